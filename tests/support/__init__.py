@@ -1,0 +1,1 @@
+"""What the tests share. Only bake.py and command.py touch meshbake."""

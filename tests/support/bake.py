@@ -1,0 +1,47 @@
+"""Bakes a scene, and holds the result to what every bake promises."""
+
+from pathlib import Path
+
+import meshbake
+
+from . import tools
+from .compare import assert_same
+from .oracle import counts
+from .reader import Gltf
+
+VILLAGE = Path(__file__).parents[2] / "fixtures" / "village.glb"
+
+
+class Baked(Gltf):
+    def __init__(self, result):
+        self.glb, self.report = result.to_bytes(), result.report
+        self.draws = self.report.after.draws
+        super().__init__(self.glb)
+
+
+def glb_of(scene):
+    return scene if isinstance(scene, bytes) else scene.glb()
+
+
+def bake(scene, like=None, moved=(), tolerance=1e-4, **options):
+    """`scene` is a Builder, GLB bytes or a path. The output must draw as `like` does, which defaults to the scene."""
+    source = scene if isinstance(scene, Path) else glb_of(scene)
+    reference = source if like is None else glb_of(like)
+    out, expected = Baked(meshbake.optimize(source, **options)), Gltf(reference)
+
+    states = [{"scene": scene} for scene in range(len(expected["scenes"]))]
+    states += [{"time": 1.3}] * bool(expected["animations"]) + [{"moved": moved}] * bool(moved)
+    for state in states:
+        assert_same(expected, out, tolerance, **state)
+
+    assert out.report.before.draws == counts(expected)["draws"]
+    assert {"draws": out.draws, "shadow_draws": out.report.after.shadow_draws} == counts(out)
+    assert sum(reason.draws for reason in out.report.reasons) == out.draws
+    for primitive in out.primitives():
+        if "indices" in primitive:
+            indices = out.stored(primitive["indices"])
+            assert indices.max() < 256**indices.itemsize - 1, "the largest index means primitive restart"
+    # Without Node, tests/browser says that this check is off.
+    if not tools.missing() and (errors := tools.validator_errors(out.glb)):
+        assert errors.keys() <= tools.validator_errors(reference).keys(), errors
+    return out
