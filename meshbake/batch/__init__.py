@@ -1,0 +1,1 @@
+"""Decides what is merged, instanced or left, and builds the output document."""

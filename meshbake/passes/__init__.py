@@ -1,0 +1,1 @@
+"""Functions from scene to scene. None prunes or renumbers."""

@@ -1,0 +1,60 @@
+"""Picks the command, and turns errors into exit codes."""
+
+import argparse
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from meshbake import MeshbakeError, __version__
+from meshbake.report.terminal import as_text
+
+from . import audit, optimize
+
+COMMANDS = {"optimize": optimize, "audit": audit}
+BAD_INPUT = 2
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise MeshbakeError(f"{message}. See `{self.prog} --help`.")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = Parser(prog="meshbake", description="Cut the draw calls of glTF scenes.", allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"meshbake {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, command in COMMANDS.items():
+        subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__, allow_abbrev=False)
+        command.configure(subparser)
+        subparser.set_defaults(run=command.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        arguments = build_parser().parse_args(argv)
+        code: int = arguments.run(arguments)
+        sys.stdout.flush()
+        return code
+    except MeshbakeError as error:
+        problem = str(error)
+    except KeyboardInterrupt:
+        problem = "interrupted. No output was left half written."
+    except OSError as error:  # the library wraps its own, so this is a closed pipe or a full disk under stdout
+        problem = f"cannot print the report: {error.strerror}."
+    print(f"meshbake: {as_text(problem)}", file=sys.stderr)
+    return BAD_INPUT
+
+
+def run() -> NoReturn:
+    """The process, which has one job to do and may skip what would only slow it down."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads take long to start, and our matrices are tiny
+    gc.disable()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    code = main()
+    sys.stderr.flush()
+    os._exit(code)  # freeing a large scene object by object takes longer than writing it

@@ -1,0 +1,123 @@
+"""Whole-array helpers: grouping, ragged runs and forests."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Key = TypeVar("Key", bound=Hashable)
+
+
+def ints(values: Iterable[int]) -> Array:
+    return np.fromiter(values, np.int64)
+
+
+def intern(values: Iterable[Key]) -> tuple[Array, list[Key]]:
+    """An id for each value, (N,), and the distinct values in order of first appearance."""
+    ids: dict[Key, int] = {}
+    return ints([ids.setdefault(value, len(ids)) for value in values]), list(ids)
+
+
+def group(*columns: Array) -> tuple[Array, Array]:
+    """Numbers the distinct rows of integer columns in order of first appearance.
+
+    Returns each row's group, (N,), and each group's first row, (G,).
+    """
+    key = np.zeros(len(columns[0]), np.int64)
+    if not len(key):
+        return key, key
+    for column in columns:
+        low, high = int(column.min()), int(column.max())
+        if (int(key.max()) + 1) * (high - low + 1) >= 2**62:
+            key, column = (np.unique(part, return_inverse=True)[1] for part in (key, column))
+            low, high = 0, len(key)
+        if high > low:
+            key = key * (high - low + 1) + (column.astype(np.int64) - low)
+    _, first, ids = np.unique(key, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    return inverse(order)[ids], first[order]
+
+
+def members(ids: Array) -> Iterator[tuple[int, Array]]:
+    """Each distinct id in rising order, with the places where it stands."""
+    order = np.argsort(ids, kind="stable")
+    cuts = np.flatnonzero(np.diff(ids[order])) + 1
+    for start, end in pairwise([0, *cuts.tolist(), len(ids)] if len(ids) else []):
+        yield int(ids[order[start]]), order[start:end]
+
+
+def distinct(ids: Array) -> Array:
+    """The distinct values of small non-negative integers, in rising order."""
+    return np.flatnonzero(np.bincount(ids))
+
+
+def inverse(order: Array) -> Array:
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return places
+
+
+def mask(size: int, places: Array | list[int]) -> Array:
+    marked = np.zeros(size, bool)
+    marked[places] = True
+    return marked
+
+
+def totals(ids: Array, values: Array, size: int = 0) -> Array:
+    """The sum of integer values for each id."""
+    return np.bincount(ids, values, size).astype(np.int64)
+
+
+def offsets(counts: Array) -> Array:
+    """Where each of N runs starts when they are laid end to end, and where the last ends: (N + 1,)."""
+    return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+
+
+def owners(counts: Array) -> Array:
+    """The run of each element when runs are laid end to end."""
+    return np.repeat(np.arange(len(counts)), counts)
+
+
+def runs(starts: Array, counts: Array) -> Array:
+    """The ranges [start, start + count), end to end."""
+    ends = offsets(counts)
+    places: Array = np.repeat(starts - ends[:-1], counts) + np.arange(ends[-1])
+    return places
+
+
+def bounds(values: Array, starts: Array) -> tuple[Array, Array]:
+    """Least and greatest of each non-empty run of a (V, W) array: two (N, W)."""
+    return np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+
+
+def nearest(parent: Array, marked: Array) -> Array:
+    """Each node's nearest marked ancestor-or-self in a forest, or -1. Each round doubles the reach."""
+    up = np.append(np.where(marked, np.arange(len(parent)), parent), -1)
+    for _ in range(len(parent).bit_length()):
+        up, before = up[up], up
+        if np.array_equal(up, before):
+            break
+    return up[:-1]
+
+
+def with_ancestors(parent: Array, marked: Array) -> Array:
+    up, marked = np.append(parent, -1), np.append(marked, False)
+    while (up >= 0).any():
+        marked[up[marked]] = True
+        up = up[up]
+    return marked[:-1]
+
+
+def lookup(values: Array, ids: Array, missing: Any) -> Array:
+    """values[ids], with `missing` where an id is -1."""
+    last = np.broadcast_to(np.asarray(missing, values.dtype), (1, *values.shape[1:]))
+    found: Array = np.concatenate([values, last])[ids]
+    return found
+
+
+def first_that_holds(*ladder: tuple[Array | int, Array], otherwise: int = 0) -> Array:
+    """For each row, the value of the first (value, condition) pair whose condition holds."""
+    return np.select([holds for _, holds in ladder], [value for value, _ in ladder], otherwise)

@@ -1,0 +1,1 @@
+"""Counts what a file costs to draw, and explains it."""

@@ -1,0 +1,100 @@
+"""From a scene and its plan to the output document."""
+
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from ..arrays import Array
+from ..engines import ENGINES
+from ..gltf.document import Document
+from ..gltf.extensions import INSTANCING, KNOWN, QUANTIZATION, SINGLE_ROOT, extensions_in
+from ..gltf.prune import Pruner, referenced
+from ..gltf.record import Record, with_record
+from ..gltf.repack import misplaced, repack
+from ..options import PATH_OPTIONS
+from ..scene.table import Scene
+from ..version import VERSION
+from .nodes import NodeBuilder
+from .plan import Plan
+from .restrict import dequantize, expand_instancing, quantized_accessors
+
+
+class Baked(NamedTuple):
+    document: Document
+    survives: Array  # per source node
+    holders: Array  # (batches, 2): the output node of each batch, and its primitive there
+
+
+def emit(scene: Scene, plan: Plan) -> Baked:
+    draft, source = scene.assets.draft(), scene.graph.document
+    builder = NodeBuilder(draft, scene, plan)
+    builder.build()
+    keep_slots = bool(scene.keeps.unknown_extensions)
+    document = _in_place(draft, source) if keep_slots else _pruned(draft, source, builder.survives)
+    document = _for_engine(document, scene, keep_slots)
+    _part_primitives_with_extras(document)
+    _list_extensions(document, source)
+
+    options = {name: value for name, value in msgspec.to_builtins(scene.options).items() if name not in PATH_OPTIONS}
+    document.json["asset"] = with_record(document.json["asset"], Record(options=options, kept=scene.keeps.requested))
+    document.json["asset"]["generator"] = f"meshbake {VERSION}"
+
+    holders = builder.holders
+    holders[:, 0] = np.cumsum(np.append(builder.survives, np.ones(len(holders), bool)))[holders[:, 0]] - 1
+    return Baked(document.draft(), builder.survives, holders)
+
+
+def _pruned(draft: Document, source: Document, survives: Array) -> Document:
+    """Removes only what the bake orphaned: a game may load by index or name what the source did not use."""
+    pruner = Pruner(draft)
+    pruner.remove("nodes", survives)
+    for collection in ("meshes", "materials", "textures", "images", "samplers"):
+        pruner.remove(collection, ~referenced(source.json, collection))
+    repack(draft, source, np.flatnonzero(referenced(draft.json, "accessors")[: len(source.accessors.items)]))
+    pruner.remove("accessors")
+    pruner.remove("bufferViews")
+    return pruner.finish()
+
+
+def _in_place(draft: Document, source: Document) -> Document:
+    repack(draft, source, misplaced(source))
+    return Pruner(draft).finish()
+
+
+def _for_engine(document: Document, scene: Scene, keep_slots: bool) -> Document:
+    engine = ENGINES[scene.options.engine]
+    if engine.instancing and engine.quantization:
+        return document
+    draft = document.draft()
+    if not engine.instancing:
+        expand_instancing(draft, document)
+    if not engine.quantization:
+        dequantize(draft, document)
+    pruner = Pruner(draft)
+    for collection in () if keep_slots else ("accessors", "bufferViews"):
+        pruner.remove(collection)
+    return pruner.finish()
+
+
+def _part_primitives_with_extras(document: Document) -> None:
+    """three.js loads primitives with equal accessors as one geometry, which has the extras of the first."""
+    primitives = [primitive for mesh in document.items("meshes") for primitive in mesh.get("primitives", ())]
+    if not any("extras" in primitive for primitive in primitives):
+        return
+    extras_of: dict[object, object] = {}
+    for primitive in primitives:
+        key = primitive.get("indices"), *sorted(primitive["attributes"].items())
+        holder, name = (primitive, "indices") if "indices" in primitive else (primitive["attributes"], "POSITION")
+        if extras_of.setdefault(key, primitive.get("extras")) != primitive.get("extras") and name in holder:
+            holder[name] = document.add("accessors", dict(document.json["accessors"][holder[name]]))
+
+
+def _list_extensions(document: Document, source: Document) -> None:
+    json = document.json
+    needed = {QUANTIZATION} if quantized_accessors(document) else set()
+    # Some extensions say what they have to say by being listed.
+    listed = {name for name in source.json.get("extensionsUsed", ()) if name not in KNOWN or name == SINGLE_ROOT}
+    used = extensions_in(json) | needed | listed
+    required = {*json.get("extensionsRequired", ()), *needed, INSTANCING}
+    json["extensionsUsed"], json["extensionsRequired"] = sorted(used), sorted(required & used)

@@ -1,0 +1,177 @@
+"""Builds the output's node tree: the source nodes that survive, and a node for each new batch."""
+
+from collections.abc import Iterator
+from itertools import count, groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import group, lookup, mask, with_ancestors
+from ..gltf.document import Document
+from ..gltf.extensions import INSTANCING, without_extension
+from ..gltf.primitives import target_attribute
+from ..gltf.references import pointed_at
+from ..gltf.schema import Json
+from ..scene import flags, transforms
+from ..scene.reasons import Reason
+from ..scene.table import Scene
+from ..scene.threenames import sanitized
+from .meshes import add_geometry, add_instances
+from .plan import Kind, Plan, float_ids
+
+MOVABLE = (Reason.NONE, Reason.BLENDED, Reason.VOLUME, Reason.ZERO_SCALE)  # may go to a child of their node
+
+
+class Batch(NamedTuple):
+    number: int
+    node: int  # the source node of its first row
+    primitive: int  # and that row's source primitive
+    material: int
+    reason: int
+    geometry: Json
+    flags: Json
+
+
+class NodeBuilder:
+    def __init__(self, draft: Document, scene: Scene, plan: Plan) -> None:
+        self._draft, self._scene, self._plan, self._graph = draft, scene, plan, scene.graph
+        self._meshes: dict[object, int] = {}
+        self._names = self._new_names()
+        self._driven = set(pointed_at(draft.json, "meshes"))
+        self._left_on = mask(self._graph.size, scene.draws.node[plan.first_rows[plan.kind == Kind.LEFT]])
+        self.survives = with_ancestors(self._graph.parent, scene.keeps.pinned | self._left_on)
+        self.survives |= bool(scene.keeps.unknown_extensions)
+        self.holders = np.zeros((len(plan.counts), 2), np.int64)  # each batch's node, and its primitive there
+
+    def build(self) -> None:
+        draws, plan = self._scene.draws, self._plan
+        self._copy_survivors()
+        columns = (
+            column[plan.first_rows].tolist() for column in (draws.node, draws.primitive, draws.material, draws.reason)
+        )
+        batches = list(
+            map(Batch, count(), *columns, add_geometry(self._draft, self._scene, plan), self._stated_flags())
+        )
+        left = np.flatnonzero(plan.kind == Kind.LEFT)
+        left = left[np.argsort(plan.first_rows[left], kind="stable")]
+        for source, on_node in groupby((batches[index] for index in left.tolist()), lambda batch: batch.node):
+            self._leave(source, list(on_node))
+        instances = add_instances(self._draft, self._scene, plan)
+        new = np.flatnonzero(plan.kind != Kind.LEFT)
+        places = (
+            column.tolist() for column in (draws.anchor[plan.first_rows[new]], plan.origin[new], plan.mirrored[new])
+        )
+        for index, anchor, origin, mirrored in zip(new.tolist(), *places, strict=True):
+            node: Json = {"translation": origin} if any(origin) else {}
+            node |= {"scale": transforms.MIRROR.tolist()} if mirrored else {}
+            node |= {"extensions": {INSTANCING: {"attributes": instances[index]}}} if index in instances else {}
+            self._hang(batches[index], node, anchor)
+
+    def _new_names(self) -> Iterator[str]:
+        """Plain, so that no rule that goes by a name takes a batch for one of its parts."""
+        taken = set(sanitized([name for name in self._graph.names if "batch" in name]))
+        yield from (name for number in count() if (name := f"batch_{number}") not in taken)
+
+    def _copy_survivors(self) -> None:
+        survives = self.survives.tolist()
+        nodes: list[Json] = [{}] * self._graph.size
+
+        def surviving(item: Json, key: str) -> Json:
+            below = [node for node in item.get(key, ()) if survives[node]]
+            return item | {key: below} if below else {k: v for k, v in item.items() if k != key}
+
+        for index in np.flatnonzero(self.survives).tolist():
+            node = self._graph.nodes[index]
+            node = surviving(node, "children") if "children" in node else node.copy()
+            if "mesh" in node and not self._left_on[index]:
+                node = {
+                    k: v for k, v in without_extension(node, INSTANCING).items() if k not in ("mesh", "skin", "weights")
+                }
+            nodes[index] = node
+        self._draft.json["nodes"] = nodes
+        self._draft.json["scenes"] = [surviving(scene, "nodes") for scene in self._draft.items("scenes")]
+
+    def _stated_flags(self) -> list[Json]:
+        """What was set, and under a node that now states a flag, what would otherwise be inherited wrongly."""
+        draws, plan, graph = self._scene.draws, self._plan, self._graph
+        is_set = np.logical_or.reduceat(~np.isnan(draws.flags[plan.rows]), plan.starts)
+        is_left = plan.kind == Kind.LEFT
+        above = np.where(is_left, draws.node[plan.first_rows], draws.anchor[plan.first_rows])
+        for flag in np.flatnonzero(is_set[is_left].any(axis=0)):
+            is_set[:, flag] |= lookup(graph.below(mask(graph.size, above[is_left & is_set[:, flag]])), above, False)
+        stated = np.where(is_set, flags.resolved(draws.flags[plan.first_rows]), np.nan)
+        ids, first = group(*float_ids(stated))
+        extras = [flags.as_extras(values) for values in stated[first].tolist()]
+        return [extras[which] for which in ids.tolist()]
+
+    def _leave(self, index: int, batches: list[Batch]) -> None:
+        node, stated = self._draft.json["nodes"][index], batches[0].flags
+        if (
+            len(batches) > 1
+            and any(b.flags for b in batches)
+            and all(b.reason in MOVABLE for b in batches)
+            and not self._graph.instanced[index]
+        ):
+            del node["mesh"]  # flags are most widely read on a node with one primitive
+            for batch in batches:
+                self._attach(batch, {"mesh": self._mesh_of_source([batch], on_node=True)}, index)
+            return
+        on_node = all(batch.flags == stated for batch in batches) and isinstance(node.get("extras") or {}, dict)
+        node["mesh"] = self._mesh_of_source(batches, on_node)
+        if on_node and stated:
+            node["extras"] = (node.get("extras") or {}) | stated
+        for slot, batch in enumerate(batches):
+            self.holders[batch.number] = index, slot
+
+    def _mesh_of_source(self, batches: list[Batch], on_node: bool) -> int:
+        """The source mesh with only these primitives. `on_node` says that the node will state their flags."""
+        key = (on_node, *((b.primitive, id(b.geometry), b.material, id(b.flags)) for b in batches))
+        if key not in self._meshes:
+            index = int(self._graph.mesh[batches[0].node])
+            source = self._draft.json["meshes"][index]
+            mesh = source | {"primitives": [self._source_primitive(batch, on_node) for batch in batches]}
+            if index in self._driven:  # an animation points at this very slot
+                self._draft.json["meshes"][index] = source = mesh
+            self._meshes[key] = index if mesh == source else self._draft.add("meshes", mesh)
+        return self._meshes[key]
+
+    def _source_primitive(self, batch: Batch, on_node: bool) -> Json:
+        primitive = self._graph.document.primitives.items[batch.primitive]
+        if batch.geometry:
+            ids, names = batch.geometry["attributes"], primitive["attributes"]
+            primitive = {key: value for key, value in primitive.items() if key != "mode"} | batch.geometry
+            primitive["attributes"] = {name: ids[name] for name in names}
+            if "targets" in primitive:
+                targets = enumerate(primitive["targets"])
+                primitive["targets"] = [{name: ids[target_attribute(i, name)] for name in each} for i, each in targets]
+        if batch.material >= 0:
+            primitive = primitive | {"material": batch.material}
+        own = {flags.NAMES[flag]: value for flag, value in flags.own_flags(primitive).items()}
+        needed = {k: v for k, v in batch.flags.items() if own.get(k, v if on_node else None) != v}
+        if needed and isinstance(primitive.get("extras") or {}, dict):
+            primitive = primitive | {"extras": (primitive.get("extras") or {}) | needed}
+        return primitive
+
+    def _hang(self, batch: Batch, node: Json, anchor: int) -> None:
+        key = id(batch.geometry), batch.material
+        if key not in self._meshes:
+            primitive = batch.geometry | ({"material": batch.material} if batch.material >= 0 else {})
+            self._meshes[key] = self._draft.add("meshes", {"primitives": [primitive]})
+        holder = self._draft.json["nodes"][anchor] if anchor >= 0 else {}
+        # A moving node that was a mesh stays one, since a game may reach for its material.
+        if anchor >= 0 and self._graph.mesh[anchor] >= 0 and "mesh" not in holder and not node and not batch.flags:
+            holder["mesh"] = self._meshes[key]
+            self.holders[batch.number] = anchor, 0
+        else:
+            self._attach(batch, {"mesh": self._meshes[key], **node}, anchor)
+
+    def _attach(self, batch: Batch, node: Json, parent: int) -> None:
+        index = self._draft.add(
+            "nodes", {"name": next(self._names), **node, **({"extras": batch.flags} if batch.flags else {})}
+        )
+        self.holders[batch.number] = index, 0
+        if parent >= 0:
+            self._draft.json["nodes"][parent].setdefault("children", []).append(index)
+            return
+        for scene in self._graph.scene_sets[self._graph.scene_set[batch.node]]:
+            self._draft.json["scenes"][scene].setdefault("nodes", []).append(index)

@@ -1,0 +1,21 @@
+"""What each engine's glTF loader reads."""
+
+from typing import Literal, NamedTuple
+
+EngineName = Literal["three", "babylon", "playcanvas", "godot", "bevy"]
+
+
+class Engine(NamedTuple):
+    instancing: bool = True
+    instance_colors: bool = True
+    quantization: bool = True
+    rgba_blends: bool = False  # four-component vertex colours switch vertex alpha on
+
+
+ENGINES: dict[EngineName, Engine] = {
+    "three": Engine(),
+    "babylon": Engine(rgba_blends=True),
+    "playcanvas": Engine(instance_colors=False),
+    "godot": Engine(instancing=False, instance_colors=False, quantization=False),
+    "bevy": Engine(instancing=False, instance_colors=False, quantization=False),
+}

@@ -1,0 +1,51 @@
+"""Adds arrays to a draft document as accessors."""
+
+import numpy as np
+
+from ..arrays import Array, bounds, offsets
+from .document import Document
+from .formats import Format
+from .schema import Json
+
+VERTICES, INDICES = 34962, 34963
+
+
+def add_accessors(
+    draft: Document, values: Array, form: Format, counts: Array, target: int | None = None, bounded: bool = False
+) -> range:
+    """One accessor for each non-empty run of a (V, width) array. They share a view, which does not copy the array."""
+    rows = np.ascontiguousarray(values, form.dtype).reshape(-1, form.width)
+    starts = offsets(counts)[:-1]
+    fields = {} if target is None else {"target": target}
+    data = rows.view(np.uint8)
+    if target == VERTICES:
+        fields["byteStride"] = form.stride
+        data = np.pad(data, [(0, 0), (0, form.stride - form.size)]) if form.stride > form.size else data
+    shared: Json = {
+        "bufferView": draft.add_view(data.reshape(-1).data.toreadonly(), **fields),
+        "componentType": form.component,
+        "type": form.type,
+    }
+    if form.normalized:
+        shared["normalized"] = True
+    places = zip((starts * data.shape[1]).tolist(), counts.tolist(), strict=True)
+    added = [{**shared, "byteOffset": start, "count": count} for start, count in places]
+    if bounded:
+        for accessor, low, high in zip(added, *finite_bounds(rows, starts), strict=True):
+            accessor["min"], accessor["max"] = low, high
+    accessors = draft.json.setdefault("accessors", [])
+    accessors += added
+    return range(len(accessors) - len(added), len(accessors))
+
+
+def add_accessor(draft: Document, values: Array, form: Format, target: int | None = None, bounded: bool = False) -> int:
+    return add_accessors(draft, values, form, np.array([len(values)]), target, bounded)[0]
+
+
+def finite_bounds(rows: Array, starts: Array) -> tuple[list[list[float]], list[list[float]]]:
+    """Bounds as JSON can hold them: NaN and infinite values are left out."""
+    low, high = bounds(rows, starts)
+    if not (np.isfinite(low).all() and np.isfinite(high).all()):
+        known = np.where(np.isfinite(rows), rows, np.nan)
+        low, high = (np.nan_to_num(pick.reduceat(known, starts)) for pick in (np.fmin, np.fmax))
+    return low.tolist(), high.tolist()

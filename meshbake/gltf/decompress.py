@@ -1,0 +1,86 @@
+"""Turns meshopt and Draco data into plain buffer views, in a document that is being read."""
+
+from typing import Any
+
+import numpy as np
+
+from ..errors import MeshbakeError
+from ..threads import in_threads
+from . import limits
+from .append import INDICES, VERTICES, add_accessor
+from .document import Document
+from .extensions import DRACO, MESHOPT, extension, without_extension
+from .formats import FLOAT, UINT, USHORT, Format
+from .meshoptimizer import decode_view
+from .primitives import POINTS, TRIANGLES
+from .schema import Json
+
+
+def decode_meshopt(document: Document) -> None:
+    views = document.items("bufferViews")
+    packed = [(i, name) for i, v in enumerate(views) if "extensions" in v for name in MESHOPT if extension(v, name)]
+    layouts = [extension(views[index], name) for index, name in packed]
+    limits.DECODED_BYTES.check(sum(layout["count"] * layout["byteStride"] for layout in layouts), "bufferViews")
+    for (index, name), layout in zip(packed, layouts, strict=True):
+        start = layout.get("byteOffset", 0)
+        try:
+            data = decode_view(document.buffers[layout["buffer"]][start : start + layout["byteLength"]], layout)
+        except (ValueError, RuntimeError) as error:
+            raise MeshbakeError(f"bufferViews[{index}]: damaged meshopt data ({error}). Export again.") from None
+        document.buffers.append(data)
+        place = {"buffer": len(document.buffers) - 1, "byteOffset": 0, "byteLength": len(data)}
+        views[index] = without_extension(views[index], name) | place
+
+
+def decode_draco(document: Document) -> None:
+    packed = [
+        (f"meshes[{m}].primitives[{p}]", mesh["primitives"], p)
+        for m, mesh in enumerate(document.items("meshes"))
+        for p, primitive in enumerate(mesh.get("primitives", ()))
+        if "extensions" in primitive and extension(primitive, DRACO)
+    ]
+    if not packed:
+        return
+    places = {extension(siblings[p], DRACO)["bufferView"]: place for place, siblings, p in packed}
+    meshes = in_threads(lambda view: _decode(document.view_bytes(view), places[view]), list(places))
+    decoded = dict(zip(places, meshes, strict=True))
+    added: dict[tuple[Any, ...], int] = {}
+    for place, siblings, p in packed:
+        siblings[p] = _plain_primitive(document, siblings[p], decoded, added, place)
+
+
+def _decode(data: memoryview, place: str) -> Any:
+    import DracoPy
+
+    try:
+        return DracoPy.decode(bytes(data))
+    except Exception as error:  # the binding raises a dozen types
+        raise MeshbakeError(f"{place}: damaged Draco data ({error}). Export again.") from None
+
+
+def _plain_primitive(
+    document: Document, primitive: Json, decoded: dict[int, Any], added: dict[tuple[Any, ...], int], place: str
+) -> Json:
+    """`added` remembers accessors, so that primitives that shared data still do."""
+    draco = extension(primitive, DRACO)
+    view, attributes = draco["bufferView"], dict(primitive["attributes"])
+    for name in [name for name in attributes if name in draco["attributes"]]:
+        declared, unique_id = document.json["accessors"][attributes[name]], draco["attributes"][name]
+        component = declared["componentType"]
+        form = Format(component, declared["type"], declared.get("normalized", False) and component != FLOAT)
+        if (view, unique_id, form) not in added:
+            found = decoded[view].get_attribute_by_unique_id(unique_id)
+            values = found and found["data"]
+            if values is None or not values.size or values.shape[1:] != (form.width,):
+                raise MeshbakeError(f"{place}: its Draco data has no {form.type} for {name}. Export again.")
+            values = form.from_float(values) if values.dtype.kind == "f" else values
+            added[view, unique_id, form] = add_accessor(document, values, form, VERTICES, name == "POSITION")
+        attributes[name] = added[view, unique_id, form]
+    plain = without_extension(primitive, DRACO) | {"attributes": attributes}
+    faces = np.asarray(getattr(decoded[view], "faces", ())).reshape(-1)
+    if not len(faces):
+        return {key: value for key, value in plain.items() if key != "indices"} | {"mode": POINTS}
+    if (view,) not in added:
+        form = Format(USHORT if faces.max() < 0xFFFF else UINT, "SCALAR")
+        added[view,] = add_accessor(document, faces, form, INDICES)
+    return plain | {"indices": added[view,], "mode": TRIANGLES}

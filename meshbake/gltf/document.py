@@ -1,0 +1,60 @@
+"""A glTF asset in memory."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..arrays import Array
+from .accessors import Accessors
+from .hierarchy import find_parents
+from .primitives import Primitives
+from .schema import Json
+
+
+@dataclass
+class Document:
+    """The JSON as plain dicts, and the bytes that its buffer views point into.
+
+    Reading leaves every byte in `buffers`, decoded: no URI and no compression remains in the JSON.
+    """
+
+    json: Json
+    buffers: list[memoryview]
+    file_bytes: int = 0  # of the file that was read, side files included
+    sources: list[Path] = field(default_factory=list)
+
+    def items(self, collection: str) -> list[Json]:
+        found: list[Json] = self.json.get(collection, [])
+        return found
+
+    def view_bytes(self, index: int) -> memoryview:
+        view = self.json["bufferViews"][index]
+        start = view.get("byteOffset", 0)
+        return self.buffers[int(view["buffer"])][start : start + view["byteLength"]]
+
+    @cached_property
+    def accessors(self) -> Accessors:
+        return Accessors(self.json, self.buffers)
+
+    @cached_property
+    def primitives(self) -> Primitives:
+        return Primitives(self.json, self.accessors)
+
+    @cached_property
+    def parents(self) -> Array:
+        return find_parents(self.json)
+
+    def draft(self, **collections: Any) -> "Document":
+        """A copy to build on. Its lists are its own; the objects in them are shared, so replace rather than edit."""
+        json = {key: list(value) if isinstance(value, list) else value for key, value in self.json.items()}
+        return replace(self, json=json | collections, buffers=list(self.buffers))
+
+    def add(self, collection: str, item: Json) -> int:
+        items: list[Json] = self.json.setdefault(collection, [])
+        items.append(item)
+        return len(items) - 1
+
+    def add_view(self, data: bytes | memoryview, **fields: int) -> int:
+        self.buffers.append(memoryview(data))
+        return self.add("bufferViews", {"buffer": len(self.buffers) - 1, "byteLength": len(data), **fields})

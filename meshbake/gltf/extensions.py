@@ -1,0 +1,79 @@
+"""The extensions that meshbake understands, and the objects that can carry one."""
+
+from collections.abc import Iterator
+
+from .schema import Json
+
+DRACO = "KHR_draco_mesh_compression"
+MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
+QUANTIZATION = "KHR_mesh_quantization"
+INSTANCING = "EXT_mesh_gpu_instancing"
+LIGHTS = "KHR_lights_punctual"
+VISIBILITY = "KHR_node_visibility"
+POINTER = "KHR_animation_pointer"
+VARIANTS = "KHR_materials_variants"
+TRANSFORM = "KHR_texture_transform"
+LOD = "MSFT_lod"
+SINGLE_ROOT = "GODOT_single_root"
+IMAGE_FORMATS = ("KHR_texture_basisu", "EXT_texture_webp", "EXT_texture_avif", "MSFT_texture_dds")
+SHADING = (
+    "EXT_materials_bump",
+    "KHR_materials_anisotropy",
+    "KHR_materials_clearcoat",
+    "KHR_materials_diffuse_transmission",
+    "KHR_materials_dispersion",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
+    "KHR_materials_iridescence",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_sheen",
+    "KHR_materials_specular",
+    "KHR_materials_transmission",
+    "KHR_materials_unlit",
+    "KHR_materials_volume",
+)
+METADATA = ("KHR_xmp", "KHR_xmp_json_ld")
+KNOWN = frozenset(
+    (DRACO, QUANTIZATION, INSTANCING, LIGHTS, VISIBILITY, POINTER, VARIANTS, TRANSFORM, LOD, SINGLE_ROOT)
+).union(MESHOPT, IMAGE_FORMATS, SHADING, METADATA)
+
+FLAT = ("accessors", "bufferViews", "buffers", "images", "meshes", "nodes", "samplers", "scenes", "skins", "textures")
+NESTED = ("animations", "cameras", "materials")
+
+
+def extension(item: Json, name: str) -> Json:
+    """The object's extension of that name, or an empty one."""
+    found = item["extensions"].get(name) if "extensions" in item else None
+    return found if isinstance(found, dict) else {}
+
+
+def without_extension(item: Json, name: str) -> Json:
+    rest = {key: value for key, value in item.get("extensions", {}).items() if key != name}
+    return {key: value for key, value in (item | {"extensions": rest}).items() if key != "extensions" or rest}
+
+
+def extended_objects(json: Json) -> Iterator[Json]:
+    """Every object that has extensions, outside extras and unknown extensions."""
+    for collection in FLAT:
+        yield from [item for item in json.get(collection, ()) if "extensions" in item]
+    for mesh in json.get("meshes", ()):
+        for primitive in mesh.get("primitives", ()):
+            if "extensions" in primitive:
+                yield primitive
+    pending = [{"extensions": json["extensions"]} if "extensions" in json else {}, json["asset"]]
+    pending += [item for collection in NESTED for item in json.get(collection, ())]
+    root = pending[0]
+    while pending:
+        item = pending.pop()
+        for key, value in item.items():
+            if key == "extensions" and isinstance(value, dict):
+                yield json if item is root else item
+                pending += [inner for name, inner in value.items() if name in KNOWN and isinstance(inner, dict)]
+            elif key != "extras" and isinstance(value, dict):
+                pending.append(value)
+            elif key != "extras" and isinstance(value, list):
+                pending += [inner for inner in value if isinstance(inner, dict)]
+
+
+def extensions_in(json: Json) -> set[str]:
+    return {name for item in extended_objects(json) for name in item["extensions"]}

@@ -1,0 +1,50 @@
+"""The element types of accessors, and their values as floats."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+
+BYTE, UBYTE, SHORT, USHORT, UINT, FLOAT = 5120, 5121, 5122, 5123, 5125, 5126
+DTYPES = {BYTE: "i1", UBYTE: "u1", SHORT: "<i2", USHORT: "<u2", UINT: "<u4", FLOAT: "<f4"}
+WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
+# Each column of a matrix starts on a four-byte boundary. The padding is carried as if it were data.
+PADDED_WIDTHS = {("MAT2", 1): 8, ("MAT3", 1): 12, ("MAT3", 2): 12}
+
+
+class Format(NamedTuple):
+    component: int
+    type: str
+    normalized: bool = False
+
+    @property
+    def dtype(self) -> np.dtype[np.generic]:
+        return np.dtype(DTYPES[self.component])
+
+    @property
+    def width(self) -> int:
+        return PADDED_WIDTHS.get((self.type, self.dtype.itemsize), WIDTHS[self.type])
+
+    @property
+    def size(self) -> int:
+        return self.width * self.dtype.itemsize
+
+    @property
+    def stride(self) -> int:
+        """Bytes per vertex on the GPU, where attributes are aligned to four."""
+        return self.size + -self.size % 4
+
+    def to_float(self, values: Array) -> Array:
+        if self.component == FLOAT:
+            return values
+        floats = values.astype(np.float32)
+        return np.maximum(floats / np.float32(np.iinfo(values.dtype).max), -1) if self.normalized else floats
+
+    def from_float(self, values: Array) -> Array:
+        if self.normalized:
+            values = np.rint(values * np.iinfo(np.dtype(DTYPES[self.component])).max)
+        return values.astype(self.dtype, copy=False)
+
+
+VEC2, VEC3, VEC4 = (Format(FLOAT, f"VEC{width}") for width in (2, 3, 4))

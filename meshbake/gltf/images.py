@@ -1,0 +1,63 @@
+"""What an image is, from its bytes."""
+
+import re
+import struct
+from importlib import import_module
+from io import BytesIO
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..errors import MeshbakeError
+from .container import impostor
+from .extensions import IMAGE_FORMATS, extension
+from .schema import Json
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+class ImageKind(NamedTuple):
+    signature: bytes
+    mime: str
+    suffix: str
+    plugin: str = ""  # Pillow's; the GPU formats have none, and give their size at `size_at`
+    size_at: int = 0
+
+
+KINDS = [
+    ImageKind(rb"\x89PNG\r\n\x1a\n", "image/png", ".png", "Png"),
+    ImageKind(rb"\xff\xd8\xff", "image/jpeg", ".jpg", "Jpeg"),
+    ImageKind(rb"RIFF....WEBP", "image/webp", ".webp", "WebP"),
+    ImageKind(rb"....ftyp.*avi[fs]", "image/avif", ".avif", "Avif"),
+    ImageKind(rb"\xabKTX 20\xbb.{20}", "image/ktx2", ".ktx2", size_at=20),
+    ImageKind(rb"DDS \x7c.{15}", "image/vnd-ms.dds", ".dds", size_at=12),
+]
+
+
+def image_kind(data: bytes | memoryview, place: str = "image") -> ImageKind:
+    for kind in KINDS:
+        if re.match(kind.signature, bytes(data[:64]), re.DOTALL):
+            return kind
+    cause = impostor(data) or "is no PNG, JPEG, WebP, AVIF or KTX2 image. Convert it to one, or mend its URI."
+    raise MeshbakeError(f"{place} {cause}")
+
+
+def open_image(data: bytes | memoryview) -> "Image":
+    """Reads the header only. The plugin is called directly, since `Image.open` refuses sizes that GPUs take."""
+    plugin = image_kind(data).plugin
+    image: Image = getattr(import_module(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")(BytesIO(data))
+    return image
+
+
+def image_pixels(data: bytes | memoryview, place: str = "image") -> int:
+    kind = image_kind(data, place)
+    try:
+        width, height = open_image(data).size if kind.plugin else struct.unpack_from("<II", data, kind.size_at)
+    except (OSError, SyntaxError, ValueError, RuntimeError) as error:
+        raise MeshbakeError(f"{place} is a damaged image ({error}). Save it again.") from None
+    return int(width * height)
+
+
+def image_of(texture: Json) -> int | None:
+    """The image that a loader with every extension takes."""
+    holders = (*(extension(texture, name) for name in IMAGE_FORMATS), texture)
+    return next((holder["source"] for holder in holders if "source" in holder), None)

@@ -1,0 +1,43 @@
+"""What a bake meant to do, as it stands in `asset.extras.meshbake` of its output."""
+
+from typing import Any
+
+import msgspec
+
+from ..errors import MeshbakeError
+from .schema import Json, check_shape
+
+FORMAT_VERSION = 1
+
+
+class Kept(msgspec.Struct, omit_defaults=True):
+    """The names that were kept by request."""
+
+    nodes: list[str] = []
+    trees: list[str] = []
+    materials: list[str] = []
+
+
+class Record(msgspec.Struct):
+    version: int = FORMAT_VERSION
+    options: dict[str, Any] = {}  # those that differ from their defaults, without paths
+    kept: Kept = msgspec.field(default_factory=Kept)
+    error_bound: float = 0  # how far lossy steps may have moved a vertex, in scene units
+
+
+def read_record(json: Json) -> Record | None:
+    extras = json["asset"].get("extras")
+    if not isinstance(extras, dict) or not isinstance(extras.get("meshbake"), dict):
+        return None
+    version = extras["meshbake"].get("version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise MeshbakeError(f"asset.extras.meshbake: has version {version}, from a later meshbake. Upgrade meshbake.")
+    check_shape(extras["meshbake"], Record, "asset.extras.meshbake")
+    return msgspec.convert(extras["meshbake"], Record)
+
+
+def with_record(asset: Json, record: Record) -> Json:
+    extras = asset.get("extras")
+    if not isinstance(extras, dict):
+        extras = {} if extras is None else {"original": extras}
+    return asset | {"version": "2.0", "extras": extras | {"meshbake": msgspec.to_builtins(record)}}

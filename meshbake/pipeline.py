@@ -1,0 +1,61 @@
+"""The order of the steps."""
+
+from .auditing.counts import count
+from .auditing.figures import Audit, Report
+from .auditing.holdouts import holdouts
+from .auditing.notices import warnings
+from .batch.emit import Baked, emit
+from .batch.plan import plan_batches
+from .gltf.document import Document
+from .gltf.write import encode_glb, size
+from .options import Options
+from .passes.intern import intern_materials
+from .passes.outline import restore_outlines
+from .passes.split import split_large
+from .passes.weld import weld
+from .result import Result
+from .scene.flatten import flatten
+from .scene.graph import Graph
+from .scene.table import Scene
+
+PASSES = (intern_materials, weld, split_large, restore_outlines)
+
+
+def prepare(graph: Graph, options: Options) -> Scene:
+    scene = flatten(graph, options)
+    for step in PASSES:
+        scene = step(scene)
+    return scene
+
+
+def bake(source: Document, options: Options, name: str) -> Result:
+    graph = Graph(source)
+    scene = prepare(graph, options)
+    plan = plan_batches(scene)
+    baked = emit(scene, plan)
+    glb = encode_glb(baked.document)
+    report = Report(
+        file=name,
+        before=count(graph, source.file_bytes),
+        after=count(Graph(baked.document), size(glb)),
+        reasons=holdouts(scene, plan),
+        lost_node_names=_lost_names(source, baked, "nodes"),
+        lost_material_names=_lost_names(source, baked, "materials"),
+        warnings=warnings(scene),
+    )
+    return Result(report, baked.document, glb, keep_slots=bool(scene.keeps.unknown_extensions))
+
+
+def examine(source: Document, options: Options, name: str) -> Audit:
+    graph = Graph(source)
+    scene = prepare(graph, options)
+    counts, reasons = count(graph, source.file_bytes), holdouts(scene, plan_batches(scene))
+    figures = {field: getattr(counts, field) for field in counts.__struct_fields__}
+    baked_draws = sum(holdout.draws for holdout in reasons)
+    return Audit(**figures, file=name, baked_draws=baked_draws, reasons=reasons, warnings=warnings(scene))
+
+
+def _lost_names(source: Document, baked: Baked, collection: str) -> list[str]:
+    remaining = {item.get("name") for item in baked.document.items(collection)}
+    names = dict.fromkeys([item.get("name") for item in source.items(collection)])
+    return [name for name in names if name and name not in remaining]

@@ -1,0 +1,80 @@
+"""Plain text for a terminal or a CI log: 80 columns, no colour."""
+
+import textwrap
+import unicodedata
+
+from ..auditing.figures import Audit, Counts, Holdout, Report
+
+WIDTH = 80
+ROWS = {
+    "draws": "draw calls",
+    "shadow_draws": "shadow draw calls",
+    "triangles": "triangles",
+    "vertices": "vertices",
+    "materials": "materials",
+    "gpu_bytes": "GPU memory",
+    "file_bytes": "file size",
+}
+
+
+def as_text(value: str) -> str:
+    """Names from a file may hold terminal escapes, line breaks or direction marks. They are shown, not obeyed."""
+    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Zl", "Zp") else c for c in value)
+
+
+def figure(field: str, value: float) -> str:
+    if not field.endswith("_bytes"):
+        return f"{value:,.0f}"
+    unit, scale = next(((u, s) for u, s in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)) if value >= s), ("B", 1))
+    return f"{value / scale:.{int(scale > 1)}f} {unit}"
+
+
+def wrapped(text: str, first: str = "", indent: int | None = None) -> list[str]:
+    rest = " " * (len(first) if indent is None else indent)
+    return textwrap.wrap(as_text(text), WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False)
+
+
+def render_report(report: Report, output: str) -> str:
+    lines = [*wrapped(f"{report.file} -> {output}"), "", f"{'':19}{'before':>14}{'after':>14}{'change':>9}"]
+    for field, label in ROWS.items():
+        before, after = getattr(report.before, field), getattr(report.after, field)
+        change = f"{after / before - 1:+.0%}" if before and abs(after / before - 1) >= 0.005 else ""
+        change = "-99%" if change == "-100%" and after else change
+        lines.append(f"  {label:17}{figure(field, before):>14}{figure(field, after):>14}{change:>9}".rstrip())
+    lines += _reasons(f"What holds the {_number(report.after.draws, 'remaining draw')}", report.reasons)
+    nodes, materials = len(report.lost_node_names), len(report.lost_material_names)
+    if nodes or materials:
+        lost = f"{_number(nodes, 'node name')} and {_number(materials, 'material name')} went with the merge"
+        mend = "Keep those that the game looks up with --keep, --keep-material or --keep-from."
+        lines += ["", *wrapped(f"{lost} (--json lists them). {mend}")]
+    return "\n".join(lines + _warnings(report.warnings))
+
+
+def render_audit(audit: Audit) -> str:
+    lines = [*wrapped(audit.file), "", *_counts(audit)]
+    if audit.baked_draws == audit.draws:
+        heading = f"What holds the {_number(audit.draws, 'draw')}"
+    else:
+        heading = f"`meshbake optimize` would leave {_number(audit.baked_draws, 'draw')}, held by"
+    return "\n".join(lines + _reasons(heading, audit.reasons) + _warnings(audit.warnings))
+
+
+def _counts(counts: Counts) -> list[str]:
+    return [f"  {label:17}{figure(field, getattr(counts, field)):>14}" for field, label in ROWS.items()]
+
+
+def _number(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def _reasons(heading: str, holdouts: list[Holdout]) -> list[str]:
+    lines = ["", f"{heading}:"] if holdouts else []
+    for holdout in holdouts:
+        examples = ", ".join(name if len(name) <= 32 else f"{name[:29]}..." for name in holdout.examples)
+        lines += wrapped(f"{holdout.description}: {examples}", f"{holdout.draws:7,}  ")
+        lines += wrapped(holdout.remedy, f"{'':9}fewer: ")
+    return lines
+
+
+def _warnings(warnings: list[str]) -> list[str]:
+    return [line for warning in warnings for line in ("", *wrapped(warning, "warning: ", 2))]

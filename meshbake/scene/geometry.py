@@ -1,0 +1,107 @@
+"""The geometry store. Many geometries lie end to end in each pool, so that work on them is a few array operations."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, bounds, intern, ints, offsets, owners, runs
+from ..gltf.formats import Format
+
+
+class Layout(NamedTuple):
+    corners: int  # of one element: 1 for points, 2 for lines, 3 for triangles
+    attributes: tuple[tuple[str, Format], ...]  # sorted by name
+
+    @property
+    def formats(self) -> dict[str, Format]:
+        return dict(self.attributes)
+
+    @property
+    def stride(self) -> int:
+        return sum(form.stride for _, form in self.attributes)
+
+    def with_formats(self, formats: dict[str, Format]) -> "Layout":
+        return Layout(self.corners, tuple(sorted((self.formats | formats).items())))
+
+
+@dataclass(frozen=True)
+class Pool:
+    layout: Layout
+    attributes: dict[str, Array]  # each (V, width), in its stored type
+    vertex_counts: Array
+    indices: Array  # lists of elements; each geometry counts from its own first vertex
+    index_counts: Array
+    ordered: bool = False  # blended, so the order of the elements shows
+
+    @cached_property
+    def vertex_starts(self) -> Array:
+        return offsets(self.vertex_counts)[:-1]
+
+    @cached_property
+    def index_starts(self) -> Array:
+        return offsets(self.index_counts)[:-1]
+
+    @cached_property
+    def bounds(self) -> tuple[Array, Array]:
+        return bounds(self.floats("POSITION"), self.vertex_starts)
+
+    def floats(self, name: str) -> Array:
+        return self.layout.formats[name].to_float(self.attributes[name])
+
+    def pool_indices(self) -> Array:
+        """The indices counted from the first vertex of the pool."""
+        indices: Array = self.indices + np.repeat(self.vertex_starts.astype(np.uint32), self.index_counts)
+        return indices
+
+    def take(self, slots: Array) -> "Pool":
+        if np.array_equal(slots, np.arange(len(self.vertex_counts))):
+            return self
+        vertices = runs(self.vertex_starts[slots], self.vertex_counts[slots])
+        indices = self.indices[runs(self.index_starts[slots], self.index_counts[slots])]
+        attributes = {name: values.take(vertices, axis=0) for name, values in self.attributes.items()}
+        return Pool(self.layout, attributes, self.vertex_counts[slots], indices, self.index_counts[slots], self.ordered)
+
+
+def join_pools(pools: Sequence[Pool]) -> Pool:
+    """Pools of one layout as one."""
+    if len(pools) == 1:
+        return pools[0]
+    return Pool(
+        pools[0].layout,
+        {name: np.concatenate([pool.attributes[name] for pool in pools]) for name in pools[0].attributes},
+        np.concatenate([pool.vertex_counts for pool in pools]),
+        np.concatenate([pool.indices for pool in pools]),
+        np.concatenate([pool.index_counts for pool in pools]),
+        pools[0].ordered,
+    )
+
+
+class Geometries:
+    """Geometry ids count through the pools in order. The columns hold one entry for each id."""
+
+    def __init__(self, pools: Sequence[Pool]) -> None:
+        self.pools = list(pools)
+        sizes = ints(len(pool.vertex_counts) for pool in pools)
+        self.size = int(sizes.sum())
+        self.first_in_pool = offsets(sizes)[:-1]
+        self.pool = owners(sizes)
+        self.slot = np.arange(self.size) - self.first_in_pool[self.pool]
+        layout_of_pool, self.layouts = intern(pool.layout for pool in pools)
+        self.layout = layout_of_pool[self.pool]
+        self.vertices = np.concatenate([ints(()), *(pool.vertex_counts for pool in pools)])
+        self.corners = np.concatenate([ints(()), *(pool.index_counts for pool in pools)])
+
+    @cached_property
+    def bounds(self) -> tuple[Array, Array]:
+        low, high = (np.concatenate([np.empty((0, 3)), *(pool.bounds[end] for pool in self.pools)]) for end in (0, 1))
+        return low, high
+
+    def plus(self, pools: Sequence[Pool]) -> "Geometries":
+        """The new geometries take the ids from `size` on."""
+        return Geometries([*self.pools, *pools])
+
+    def one(self, geometry: int) -> Pool:
+        return self.pools[int(self.pool[geometry])].take(self.slot[geometry : geometry + 1])

@@ -1,0 +1,87 @@
+"""A document's nodes as columns, and which primitives they draw."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array, intern, ints, lookup, mask, nearest, owners, runs
+from ..gltf import limits
+from ..gltf.document import Document
+from ..gltf.extensions import INSTANCING, VISIBILITY, extension
+from . import transforms
+
+
+class Graph:
+    """A *part* is one primitive on one node: `part_node` and `part_primitive` list them all, node by node."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.nodes = document.items("nodes")
+        self.size = len(self.nodes)
+        self.parent = document.parents
+        self.mesh = ints([node.get("mesh", -1) for node in self.nodes])
+        self.extended = [index for index, node in enumerate(self.nodes) if "extensions" in node]
+
+        self.instanced = self.with_extension(INSTANCING)
+        self.copies = np.ones(self.size, np.int64)
+        for index in np.flatnonzero(self.instanced).tolist():
+            self.copies[index] = document.accessors.count[next(iter(self.instance_attributes(index).values()))]
+
+        primitives = document.primitives
+        counts = lookup(primitives.count_in_mesh, self.mesh, 0)
+        limits.COPIES.check(float(counts @ self.copies.clip(1).astype(float)), "nodes")
+        self.part_node = owners(counts)
+        self.part_primitive = runs(lookup(primitives.first_in_mesh, self.mesh, 0), counts)
+        vertices = primitives.corners[self.part_primitive].astype(float)
+        limits.DRAWN_VERTICES.check(float(vertices @ self.copies[self.part_node]), "nodes")
+        self.scene_set, self.scene_sets = self._find_scene_sets()
+
+    def having(self, key: str) -> Array:
+        return np.array([key in node for node in self.nodes], bool)
+
+    def with_extension(self, name: str) -> Array:
+        return mask(self.size, [index for index in self.extended if name in self.nodes[index].get("extensions", ())])
+
+    def instance_attributes(self, node: int) -> dict[str, int]:
+        attributes: dict[str, int] = extension(self.nodes[node], INSTANCING)["attributes"]
+        return attributes
+
+    def below(self, marked: Array) -> Array:
+        """The marked nodes and all their descendants."""
+        return nearest(self.parent, marked) >= 0 if marked.any() else marked
+
+    @cached_property
+    def names(self) -> list[str]:
+        """A node without a name goes by its mesh's, as in three.js."""
+        meshes = self.document.items("meshes")
+        return [n.get("name") or (meshes[n["mesh"]].get("name", "") if "mesh" in n else "") for n in self.nodes]
+
+    def label(self, node: int) -> str:
+        return self.names[node] or f"nodes[{node}]"
+
+    @cached_property
+    def local(self) -> Array:
+        return transforms.local_matrices(self.nodes)
+
+    @cached_property
+    def world(self) -> Array:
+        return transforms.relative_matrices(self.local, self.parent, np.zeros(self.size, bool))
+
+    @cached_property
+    def shown(self) -> Array:
+        """Whether each node is visible in the default scene."""
+        default = self.document.json.get("scene", 0)
+        in_scene = np.array([default in scenes for scenes in self.scene_sets], bool)[self.scene_set]
+        hidden = [i for i in self.extended if not extension(self.nodes[i], VISIBILITY).get("visible", True)]
+        shown: Array = in_scene & ~self.below(mask(self.size, hidden))
+        return shown
+
+    def _find_scene_sets(self) -> tuple[Array, list[tuple[int, ...]]]:
+        """For each node an id for the scenes that hold it. Id 0 is no scene."""
+        holders: dict[int, tuple[int, ...]] = {-1: ()}
+        for number, scene in enumerate(self.document.items("scenes")):
+            holders |= {root: (*holders.get(root, ()), number) for root in scene.get("nodes", ())}
+        ids, sets = intern(holders.values())
+        of_root = np.zeros(self.size, np.int64)
+        of_root[list(holders)[1:]] = ids[1:]
+        return of_root[nearest(self.parent, self.parent < 0)], sets

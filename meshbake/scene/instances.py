@@ -1,0 +1,56 @@
+"""Turns the instances that a file already has into rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array, members, owners
+from . import transforms
+from .graph import Graph
+from .reasons import Reason
+from .table import Draws
+
+DEFAULTS = {"TRANSLATION": (0, 0, 0), "ROTATION": (0, 0, 0, 1), "SCALE": (1, 1, 1), "_COLOR_0": (1, 1, 1)}
+
+
+def expand_instances(graph: Graph, draws: Draws) -> Draws:
+    """A node whose instances cannot all be batched again keeps them, as one row for each primitive."""
+    instanced = np.flatnonzero(graph.instanced[draws.node])
+    if not len(instanced):
+        return draws
+    triangles = graph.document.primitives.mode[draws.primitive] >= 4
+    reason, placements = draws.reason.copy(), {}
+    for node, places in members(draws.node[instanced]):
+        rows = instanced[places]
+        # three.js draws instanced lines and points once, and other engines for each instance.
+        if not reason[rows].any() and triangles[rows].all() and (placed := _placements(graph, node)):
+            placements[node] = placed
+        else:
+            reason[rows] = np.where(reason[rows] == Reason.NONE, Reason.INSTANCE_DATA, reason[rows])
+    copies = np.ones(graph.size, np.int64)
+    copies[list(placements)] = graph.copies[list(placements)]
+    expanded = replace(draws, reason=reason).take(owners(copies[draws.node]))
+    for node, (matrices, colors) in placements.items():
+        rows = np.arange(*np.searchsorted(expanded.node, [node, node + 1]))
+        instance = np.arange(len(rows)) % len(matrices)
+        expanded.matrix[rows] = transforms.multiply(expanded.matrix[rows[0]], matrices)[instance]
+        expanded.tint[rows, :3], expanded.instance[rows], expanded.adrift[rows] = colors[instance], instance, True
+    return expanded
+
+
+def _placements(graph: Graph, node: int) -> tuple[Array, Array] | None:
+    """Matrices and colours, or None where the instances hold more than a batch can carry."""
+    attributes, count = graph.instance_attributes(node), graph.copies[node]
+    if not attributes.keys() <= DEFAULTS.keys():
+        return None
+    translation, rotation, scale, colors = (
+        graph.document.accessors.floats(attributes[name]) if name in attributes else np.tile(default, (count, 1))
+        for name, default in DEFAULTS.items()
+    )
+    if colors.shape[1] != 3 or not np.all((colors >= 0) & (colors <= 1)):
+        return None
+    matrices = transforms.compose(translation, rotation, scale)
+    # Engines disagree on which way a mirrored instance faces.
+    if np.any(transforms.is_collapsed(matrices) | (transforms.determinants(matrices) < 0)):
+        return None
+    return matrices, colors

@@ -1,0 +1,142 @@
+"""Decides which nodes and materials must survive the bake, and how."""
+
+import re
+from dataclasses import dataclass
+from fnmatch import translate
+
+import numpy as np
+
+from ..arrays import Array, first_that_holds, lookup, mask
+from ..errors import MeshbakeError
+from ..gltf import extensions as ext
+from ..gltf.record import Kept
+from ..gltf.references import Finder, pointed_at
+from ..options import Options
+from . import transforms
+from .gamedata import carrying_data, unknown_extensions
+from .graph import Graph
+from .literals import string_literals
+from .patterns import Matcher
+from .reasons import KEEPING, UNTOUCHED, Reason
+from .threenames import earlier_namesakes
+
+MARKS = ("keep", "keep-tree")
+
+
+@dataclass(frozen=True)
+class Keeps:
+    own_mesh: Array  # per node: why its mesh stays on it, or NONE
+    anchor: Array  # per node: why nothing merges across it, or NONE
+    pinned: Array  # per node: it survives whatever becomes of its mesh
+    materials: Array  # per material: it keeps its name, values and textures
+    requested: Kept
+    unknown_extensions: list[str]  # with any of these, every object keeps its slot
+
+
+def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept) -> Keeps:
+    """`earlier` is what a previous bake of this file kept, which the game still relies on."""
+    json, find = graph.document.json, Finder(graph.document.json)
+    mentioned = string_literals(options.keep_from)
+    nodes = matcher.find_nodes("keep", options.keep)
+    trees = matcher.find_nodes("keep_tree", options.keep_tree)
+    materials = matcher.find_materials("keep_material", options.keep_material)
+    if mentioned or earlier != Kept():
+        nodes[matcher.nodes.exactly([*mentioned, *earlier.nodes])] = True
+        trees[matcher.nodes.exactly(earlier.trees)] = True
+        materials[matcher.materials.exactly([*mentioned, *earlier.materials])] = True
+    material_names = [material.get("name", "") for material in graph.document.items("materials")]
+    requested = Kept(_names(graph.names, nodes), _names(graph.names, trees), _names(material_names, materials))
+
+    def nodes_at(*paths: str) -> Array:
+        return mask(graph.size, [node for path in paths for node in find(path)])
+
+    marked_nodes, marked_trees = _marked(graph)
+    own_mesh = first_that_holds(
+        (Reason.UNUSED, graph.scene_set == 0),
+        (Reason.KEPT_TREE, graph.below(trees | marked_trees)),
+        (Reason.KEPT, nodes | marked_nodes),
+        (Reason.COLLIDER, _named_as_colliders(graph, options)),
+        (Reason.GAME_DATA, _carrying_data(graph, options)),
+        (Reason.LOD, graph.with_extension(ext.LOD) | nodes_at(f"nodes.*.extensions.{ext.LOD}.ids.*")),
+        (Reason.MORPHED, np.isin(graph.mesh, pointed_at(json, "meshes"))),
+    )
+    moving = nodes_at("animations.*.channels.*.target.node", "skins.*.joints.*")
+    moving[pointed_at(json, "nodes")] = True
+    single_root = (np.arange(graph.size) == 0) & (ext.SINGLE_ROOT in json.get("extensionsUsed", ()))
+    anchor = first_that_holds(
+        (Reason.ANIMATED, moving),
+        (Reason.UNDER_KEPT, np.isin(own_mesh, KEEPING)),
+        (Reason.TOGGLED, graph.with_extension(ext.VISIBILITY) | (own_mesh != Reason.NONE)),
+        (Reason.CAMERA, graph.having("camera")),
+        (Reason.SHEARED, _irreducible(graph)),
+        (Reason.SCENES, single_root),
+    )
+    leaf_empty = (graph.mesh < 0) & ~mask(graph.size + 1, graph.parent)[:-1]
+    pinned = (anchor != Reason.NONE) | leaf_empty | graph.with_extension(ext.LIGHTS) | nodes_at("skins.*.skeleton")
+    pinned[earlier_namesakes(graph, np.flatnonzero(pinned).tolist())] = True
+    materials |= _materials_in_use(graph, own_mesh, options)
+    return Keeps(own_mesh, anchor, pinned, materials, requested, unknown_extensions(json))
+
+
+def _names(names: list[str], chosen: Array) -> list[str]:
+    return sorted({names[index] for index in np.flatnonzero(chosen).tolist()} - {""})
+
+
+def _marked(graph: Graph) -> list[Array]:
+    """The nodes whose extras say keep, and those that say keep-tree."""
+    extras = [(index, node["extras"]) for index, node in enumerate(graph.nodes) if "extras" in node]
+    marks = {index: held["meshbake"] for index, held in extras if isinstance(held, dict) and "meshbake" in held}
+    for index, mark in marks.items():
+        if mark not in MARKS:
+            raise MeshbakeError(f'nodes[{index}].extras.meshbake: is {mark!r:.40}. Write "keep" or "keep-tree".')
+    return [mask(graph.size, [index for index, mark in marks.items() if mark == wanted]) for wanted in MARKS]
+
+
+def _named_as_colliders(graph: Graph, options: Options) -> Array:
+    """Matched in any case, and without the number that a modelling tool adds to a copy."""
+    patterns = [translate(pattern) for pattern in options.colliders if pattern]
+    matches = re.compile("|".join(patterns) or "(?!)", re.IGNORECASE).match
+    stems = [name.rstrip("0123456789") for name in graph.names]
+    found = {stem for stem in set(stems) if matches(stem) or matches(stem.rstrip("._ "))}
+    return np.array([stem in found for stem in stems], bool)
+
+
+def _carrying_data(graph: Graph, options: Options) -> Array:
+    primitives, meshes = graph.document.primitives, graph.document.items("meshes")
+    in_mesh = mask(len(meshes), carrying_data(meshes, options.addon_keys))
+    in_mesh[primitives.mesh[carrying_data(primitives.items, options.addon_keys)]] = True
+    holders = carrying_data(graph.nodes, options.addon_keys)
+    # three.js moves the first child of a node that has a pivot.
+    pivoted = [graph.nodes[i] for i in holders if isinstance(graph.nodes[i].get("extras"), dict)]
+    holders += [child for node in pivoted if "pivot" in node["extras"] for child in node.get("children", ())[:1]]
+    carrying: Array = mask(graph.size, holders) | lookup(in_mesh, graph.mesh, False)
+    return carrying
+
+
+def _irreducible(graph: Graph) -> Array:
+    """Nodes whose transform must stay a transform.
+
+    Engines disagree on a `matrix` that shears. Instances under uneven scale would shear, and could not stay instances.
+    """
+    irreducible = graph.having("matrix")
+    irreducible[irreducible] = transforms.shear(graph.local[irreducible]) > 1e-4
+    if graph.instanced.any():
+        irreducible[graph.instanced] |= transforms.is_stretched(graph.world[graph.instanced])
+    return irreducible
+
+
+def _materials_in_use(graph: Graph, own_mesh: Array, options: Options) -> Array:
+    """The materials that something other than the picture depends on."""
+    document = graph.document
+    materials, primitives, find = document.items("materials"), document.primitives, Finder(document.json)
+    switched = [p for p in primitives.items if "extensions" in p and ext.VARIANTS in p["extensions"]]
+    used = [
+        *primitives.material[graph.part_primitive[np.isin(own_mesh, UNTOUCHED)[graph.part_node]]].tolist(),
+        *carrying_data(materials, options.addon_keys),
+        *pointed_at(document.json, "materials"),
+        *(primitive.get("material", -1) for primitive in switched),
+        *Finder(switched)(f"*.extensions.{ext.VARIANTS}.mappings.*.material"),
+        *find(f"materials.*.extensions.{ext.LOD}.ids.*"),
+        *(index for index, material in enumerate(materials) if ext.extension(material, ext.LOD)),
+    ]
+    return mask(len(materials) + 1, used)[:-1]

@@ -1,0 +1,42 @@
+"""Reads the names that a game's own code mentions."""
+
+import glob
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..errors import MeshbakeError
+
+# Every stretch between two equal quotes counts, so an apostrophe in a comment cannot hide a literal after it.
+STRETCHES = [re.compile(rf"{quote}(?=((?:[^{quote}\\\n]|\\.){{1,300}}){quote})") for quote in "'\"`"]
+ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|(.))")
+
+
+def string_literals(globs: Iterable[str]) -> set[str]:
+    found = set()
+    for pattern in globs:
+        for file in _files(pattern):
+            try:
+                text = file.read_text(encoding="utf-8", errors="replace")
+            except OSError as error:
+                raise MeshbakeError(f"--keep-from: cannot read {file}: {error.strerror}.") from None
+            found |= {literal for stretch in STRETCHES for literal in stretch.findall(text)}
+    return found | {ESCAPE.sub(_unescape, literal) for literal in found if "\\" in literal}
+
+
+def _files(pattern: str) -> list[Path]:
+    names = [name for plain in _without_braces(pattern) for name in glob.glob(plain, recursive=True)]  # noqa: PTH207
+    files = [path for path in map(Path, [pattern, *names]) if path.is_file()]
+    if not files:
+        raise MeshbakeError(f"--keep-from {pattern!r} matches no file. Give a glob such as 'src/**/*.ts', in quotes.")
+    return files
+
+
+def _without_braces(pattern: str) -> list[str]:
+    found = re.fullmatch(r"(.*)\{([^{}]*,[^{}]*)\}(.*)", pattern)
+    choices = found[2].split(",") if found else []
+    return [plain for c in choices if found for plain in _without_braces(found[1] + c + found[3])] or [pattern]
+
+
+def _unescape(escape: re.Match[str]) -> str:
+    return chr(int(escape[1], 16)) if escape[1] else escape[2]

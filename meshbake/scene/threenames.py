@@ -1,0 +1,71 @@
+"""The names that nodes load under in three.js, which strips some characters and numbers namesakes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from ..gltf.extensions import LIGHTS, extension
+from .graph import Graph
+
+SEPARATOR = "\0"
+
+
+def sanitized(names: list[str]) -> list[str]:
+    joined = re.sub(r"\s", "_", SEPARATOR.join(names))
+    for reserved in "[].:/":
+        joined = joined.replace(reserved, "")
+    clean = joined.split(SEPARATOR)
+    return clean if len(clean) == len(names) else [sanitized([name.replace(SEPARATOR, "\1")])[0] for name in names]
+
+
+def load_order(graph: Graph) -> Iterator[tuple[int, str]]:
+    """(node, name) for each name as three.js reserves it. Scenes, cameras and lights count too, as node -1."""
+    json = graph.document.json
+    seen: set[object] = set()
+    for scene in json.get("scenes", ()):
+        yield -1, scene.get("name", "")
+        pending = scene.get("nodes", [])[::-1]
+        while pending:
+            index = pending.pop()
+            if index in seen:
+                continue
+            seen.add(index)
+            node = graph.nodes[index]
+            yield index, node.get("name", "")
+            if "camera" in node and ("camera", node["camera"]) not in seen:
+                seen.add(("camera", node["camera"]))
+                yield -1, json["cameras"][node["camera"]].get("name", "")
+            if (light := extension(node, LIGHTS).get("light")) is not None and ("light", light) not in seen:
+                seen.add(("light", light))
+                yield -1, extension(json, LIGHTS)["lights"][light].get("name", "")
+            pending += node.get("children", [])[::-1]
+
+
+def numbered_names(graph: Graph) -> dict[int, str]:
+    """The nodes that load under a numbered name, such as Door_1."""
+    order = [(node, name) for node, name in load_order(graph) if name]
+    uses: Counter[str] = Counter()
+    numbered = {}
+    for (node, _), name in zip(order, sanitized([name for _, name in order]), strict=True):
+        if node >= 0 and uses[name]:
+            numbered[node] = f"{name}_{uses[name]}"
+        uses[name] += 1
+    return numbered
+
+
+def earlier_namesakes(graph: Graph, nodes: list[int]) -> list[int]:
+    """The nodes that must stay for these to load under the names that they had."""
+    if not nodes:
+        return []
+    names = sanitized([node.get("name", "") for node in graph.nodes])
+    uses = Counter(names)
+    contested = {node for node in nodes if names[node] and uses[names[node]] > 1}
+    if not contested:
+        return []
+    needed, namesakes = set(), []
+    for node, _ in reversed(list(load_order(graph))):
+        if node in contested:
+            needed.add(names[node])
+        elif node >= 0 and names[node] in needed:
+            namesakes.append(node)
+    return namesakes

@@ -1,0 +1,117 @@
+"""Affine transforms as (N, 3, 4) float64 arrays: the linear part, then the translation column."""
+
+from itertools import chain
+
+import numpy as np
+
+from ..arrays import Array, lookup
+from ..gltf.schema import Json
+
+IDENTITY = np.eye(3, 4)
+MIRROR = np.array([-1.0, 1.0, 1.0])  # the scale of the node that mirrored batches hang on
+LARGEST = 1e18  # products of two such numbers still fit in float32
+
+
+def compose(translation: Array, rotation: Array, scale: Array) -> Array:
+    """Like the engines, this does not normalize the quaternion."""
+    x, y, z, w = rotation.T.astype(np.float64)
+    turn = [
+        [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)],
+        [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)],
+        [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
+    ]
+    matrices = np.empty((len(x), 3, 4))
+    matrices[:, :, :3] = np.array(turn).transpose(2, 0, 1) * scale[:, None, :]
+    matrices[:, :, 3] = translation
+    return matrices
+
+
+def decompose(matrices: Array) -> tuple[Array, Array, Array]:
+    """Translation, rotation and scale of matrices that neither shear nor mirror."""
+    scale = axis_lengths(matrices)
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = (matrices[:, :, :3] / scale[:, None, :]).transpose(1, 2, 0)
+    # Each row is the quaternion times four of one of its components. The longest is the most exact.
+    rows = np.array(
+        [
+            [1 + xx - yy - zz, xy + yx, xz + zx, zy - yz],
+            [xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx],
+            [xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy],
+            [zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz],
+        ]
+    )
+    rotation = rows[np.einsum("iin->ni", rows).argmax(axis=1), :, np.arange(len(matrices))]
+    return matrices[:, :, 3], rotation / np.linalg.norm(rotation, axis=1, keepdims=True), scale
+
+
+def local_matrices(nodes: list[Json]) -> Array:
+    def column(key: str, default: tuple[float, ...], items: list[Json] = nodes) -> Array:
+        values = chain.from_iterable([node.get(key, default) for node in items])
+        return np.fromiter(values, np.float64, len(items) * len(default)).reshape(-1, len(default))
+
+    matrices = compose(column("translation", (0, 0, 0)), column("rotation", (0, 0, 0, 1)), column("scale", (1, 1, 1)))
+    explicit = [index for index, node in enumerate(nodes) if "matrix" in node]
+    columns = column("matrix", (0,) * 16, [nodes[index] for index in explicit])
+    matrices[explicit] = columns.reshape(-1, 4, 4).transpose(0, 2, 1)[:, :3]
+    return matrices
+
+
+def multiply(outer: Array, inner: Array) -> Array:
+    product: Array = outer[..., :3] @ inner
+    product[..., 3] += outer[..., 3]
+    return product
+
+
+def relative_matrices(local: Array, parent: Array, is_anchor: Array) -> Array:
+    """Each node's matrix in the space of its nearest anchor, or of the world. Each round doubles the reach."""
+    matrices = np.where(is_anchor[:, None, None], IDENTITY, local)
+    up = np.where(is_anchor | lookup(is_anchor, parent, True), -1, parent)
+    while len(open_rows := np.flatnonzero(up >= 0)):
+        matrices[open_rows] = multiply(matrices[up[open_rows]], matrices[open_rows])
+        up[open_rows] = up[up[open_rows]]
+    return matrices
+
+
+def axis_lengths(matrices: Array) -> Array:
+    lengths: Array = np.sqrt(np.einsum("nij,nij->nj", matrices[:, :, :3], matrices[:, :, :3]))
+    return lengths
+
+
+def determinants(matrices: Array) -> Array:
+    (a, b, c), (d, e, f), (g, h, i) = matrices[:, :, :3].transpose(1, 2, 0)
+    result: Array = a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)
+    return result
+
+
+def cofactors(matrices: Array) -> Array:
+    """The inverse transpose of the linear part, times its determinant: (N, 3, 3)."""
+    x, y, z = matrices[:, :, :3].transpose(2, 0, 1)
+    return np.stack([np.cross(y, z), np.cross(z, x), np.cross(x, y)], axis=2)
+
+
+def shear(matrices: Array) -> Array:
+    """The largest cosine between two axes: 0 where translation, rotation and scale can hold the matrix."""
+    x, y, z = (matrices[:, :, :3] / axis_lengths(matrices)[:, None, :]).transpose(2, 0, 1)
+    worst: Array = np.abs([np.einsum("ni,ni->n", a, b) for a, b in ((x, y), (y, z), (z, x))]).max(axis=0)
+    return worst
+
+
+def is_collapsed(matrices: Array) -> Array:
+    """Whether a matrix flattens space, or is too extreme to bake into float32."""
+    lengths = axis_lengths(matrices)
+    usable = np.abs(determinants(matrices)) > 1e-9 * lengths.prod(axis=1)
+    usable &= (lengths.min(axis=1) > 1 / LARGEST) & (np.abs(matrices).max(axis=(1, 2)) < LARGEST)
+    collapsed: Array = ~usable
+    return collapsed
+
+
+def is_stretched(matrices: Array) -> Array:
+    """Whether a matrix scales some directions more than others."""
+    lengths = axis_lengths(matrices)
+    stretched: Array = (np.ptp(lengths, axis=1) > 1e-5 * lengths.max(axis=1)) | (shear(matrices) > 1e-5)
+    return stretched
+
+
+def transformed_bounds(matrices: Array, low: Array, high: Array) -> tuple[Array, Array]:
+    centre = np.einsum("nij,nj->ni", matrices[:, :, :3], (low + high) / 2) + matrices[:, :, 3]
+    reach = np.einsum("nij,nj->ni", np.abs(matrices[:, :, :3]), (high - low) / 2)
+    return centre - reach, centre + reach
