@@ -45,8 +45,7 @@ def test_textures_count_at_their_decoded_size(b):
 def test_draws_follow_the_passes_of_three_js(b, material, mode, draws):
     crates(b)
     b.node("Pane", mesh=b.mesh(b.primitive(quad(), b.material("Pane", **material), mode=mode)))
-    audit = meshbake.audit(b.glb())
-    assert audit.draws == sum(reason.draws for reason in audit.reasons) == draws
+    assert meshbake.audit(b.glb()).draws == bake(b).report.before.draws == draws
 
 
 def test_only_the_default_scene_counts(b):
@@ -61,6 +60,7 @@ def test_the_report_agrees_with_an_audit_of_each_file():
         audit = meshbake.audit(source)
         for name in ("draws", "shadow_draws", "triangles", "vertices", "materials", "gpu_bytes", "file_bytes"):
             assert getattr(audit, name) == getattr(counts, name) > 0, name
+    assert meshbake.audit(VILLAGE).reasons == result.report.reasons
 
 
 def test_each_cause_is_a_reason_of_its_own_with_examples(b):

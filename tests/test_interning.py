@@ -43,10 +43,10 @@ def test_one_image_under_two_samplers_is_two_textures(b):
 
 
 def test_textures_inside_material_extensions_are_renumbered(b):
-    b.texture(pixels(0))
+    twins = [b.material("Wood", texture=b.texture(pixels(0))) for _ in range(2)]
     coat = {"KHR_materials_clearcoat": {"clearcoatFactor": 1, "clearcoatTexture": {"index": b.texture(pixels(1))}}}
-    signs(b, b.material("Varnish", extensions=coat))
-    assert len(bake(b)["images"]) == 1
+    signs(b, *twins, b.material("Varnish", extensions=coat))
+    assert len(bake(b)["textures"]) == 2
 
 
 @pytest.mark.parametrize("options", [{}, {"keep": ["Pane*"]}], ids=["blended", "kept"])
@@ -56,13 +56,14 @@ def test_equal_geometry_that_stays_on_its_nodes_is_stored_once(b, options):
         b.part(f"Pane{i}", box(), glass, at=[2 * i, 0, 0])
     out = bake(b, **options)
     assert out.draws == 4
-    assert len({primitive["attributes"]["POSITION"] for primitive in out.primitives()}) == 1
+    assert out["buffers"][0]["byteLength"] == len(b.blob) / 4
 
 
-def test_what_nothing_uses_is_dropped(b):
+def test_spare_meshes_and_materials_stay_for_the_game_but_stray_bytes_go(b):
     crates(b)
-    b.mesh(b.primitive(quad(), b.material("Unused", texture=b.texture(pixels(0)))))
+    b.mesh(b.primitive(quad(), b.material("Spare", texture=b.texture(pixels(0)))), name="Spare")
     b.view(b"private notes")
     out = bake(b)
-    assert [len(out[kind]) for kind in ("meshes", "materials", "images")] == [1, 0, 0]
+    assert [len(out[kind]) for kind in ("meshes", "materials", "images")] == [2, 1, 1]
+    assert out["materials"][out.named("Spare", "meshes")["primitives"][0]["material"]] == b.doc["materials"][0]
     assert b"private notes" not in out.glb

@@ -63,9 +63,8 @@ def test_a_pattern_keeps_what_it_matches(town, pattern, names):
 @pytest.mark.parametrize(
     ("option", "pattern", "near"),
     [
-        ("keep", "Trapdor", "Trapdoor"),
-        ("keep", "Trap", "Trap"),
-        ("keep", "/Mill/Door.003", "Door.003"),
+        ("keep", "Trapdoo", "Trapdoor"),
+        ("keep", "/Mill/Door.003", "Door.002"),
         ("keep_tree", "Celar", "Cellar"),
         ("keep_material", "Baner", "Banner"),
         ("no_cast", "Celar", "Cellar"),

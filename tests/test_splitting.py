@@ -113,7 +113,7 @@ def test_a_kept_mesh_is_exempt_and_reported(b):
 @pytest.mark.parametrize("instanced", [False, True], ids=["merged", "instanced"])
 def test_cell_size_caps_the_extent_of_batches(b, instanced):
     scatter(b, b.mesh(b.primitive(box())), 12, 5)
-    options = {"draw_cost": 1000} if instanced else {}
+    options = {"draw_cost": 1000} if instanced else {"instancing": False}
     assert bake(b, **options).draws == 1
     out = bake(b, cell_size=20, **options)
     assert bool(out.instanced()) == instanced

@@ -9,8 +9,8 @@ import sys
 if sys.platform == "linux":
     import resource
     resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
-from meshbake.cli.main import main
-sys.exit(main(sys.argv[1:]))
+from meshbake.cli.main import run
+run()
 """
 
 

@@ -43,8 +43,17 @@ class Gltf:
     def stored(self, index):
         """An accessor as (count, width), in its own type."""
         accessor = self["accessors"][index]
-        assert "sparse" not in accessor, "this reader knows dense accessors only"
+        found = self.rows(accessor)
+        if sparse := accessor.get("sparse"):
+            found, count = found.copy(), {"count": sparse["count"]}
+            places = self.rows(sparse["indices"] | count | {"type": "SCALAR"}).ravel()
+            found[places] = self.rows(accessor | {"byteOffset": 0} | sparse["values"] | count)
+        return found
+
+    def rows(self, accessor):
         dtype, width = np.dtype(DTYPES[accessor["componentType"]]), WIDTHS[accessor["type"]]
+        if "bufferView" not in accessor:
+            return np.zeros((accessor["count"], width), dtype)
         stride = self["bufferViews"][accessor["bufferView"]].get("byteStride", width * dtype.itemsize)
         data, offset = self.view(accessor["bufferView"]), accessor.get("byteOffset", 0)
         return np.ndarray((accessor["count"], width), dtype, data, offset, (stride, dtype.itemsize))
