@@ -94,6 +94,13 @@ def test_a_second_run_finds_nothing_left_to_weld(b):
     assert bake(once.glb).vertex_counts() == once.vertex_counts()
 
 
+def test_light_instances_under_uneven_scale_merge_in_the_first_run(b):
+    crates(b)
+    b.instances(b.part("Pegs", box(), scale=[1, 2, 3]), TRANSLATION=np.eye(3))
+    once = bake(b)
+    assert once.draws == bake(once.glb).draws == 1
+
+
 def test_light_repeats_merge_and_heavy_ones_are_instanced(b):
     for i in range(50):
         grove(b, b.mesh(b.primitive(box(0.1, 0.1 + i / 50, 0.1))), 5, b.node(f"Shelf{i}", at=[0, i, 0]))
