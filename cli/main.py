@@ -8,13 +8,13 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from meshbake import MeshbakeError, __version__
+from meshbake import MeshbakeError, MismatchError, __version__
 from meshbake.report.terminal import as_text
 
-from . import audit, optimize
+from . import audit, optimize, verify
 
-COMMANDS = {"optimize": optimize, "audit": audit}
-BAD_INPUT = 2
+COMMANDS = {"optimize": optimize, "audit": audit, "verify": verify}
+DIFFERENT, BAD_INPUT = 1, 2
 
 
 class Parser(argparse.ArgumentParser):
@@ -39,6 +39,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         code: int = arguments.run(arguments)
         sys.stdout.flush()
         return code
+    except MismatchError as error:
+        print(*(f"meshbake: {as_text(line)}" for line in error.lines), sep="\n", file=sys.stderr)
+        return DIFFERENT
     except MeshbakeError as error:
         problem = str(error)
     except KeyboardInterrupt:

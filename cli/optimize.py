@@ -9,10 +9,11 @@ from .arguments import add_json_switch, add_options, given_options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", type=Path, metavar="IN", help="a .glb or .gltf file")
+    parser.add_argument("input", type=Path, metavar="IN", help="a .glb, .gltf, .obj, .stl or .ply file")
     parser.add_argument(
         "-o", "--output", type=Path, metavar="OUT", help="a .glb or .gltf file (default: NAME.baked.glb)"
     )
+    parser.add_argument("--verify", action="store_true", help="verify the bake, and write nothing if it differs")
     add_json_switch(parser)
     add_options(parser)
 
@@ -22,6 +23,8 @@ def run(arguments: argparse.Namespace) -> int:
     from meshbake.report.terminal import render_report
 
     output = arguments.output or arguments.input.parent / f"{arguments.input.stem}.baked.glb"
-    report = meshbake.optimize(arguments.input, output, **given_options(arguments)).report
+    report = meshbake.optimize(arguments.input, output, verify=arguments.verify, **given_options(arguments)).report
     print(render_json(report) if arguments.json else render_report(report, str(output)))
+    if arguments.verify and not arguments.json:
+        print("\nVerified: the bake draws what the source draws.")
     return 0

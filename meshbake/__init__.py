@@ -3,33 +3,38 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .errors import MeshbakeError
+from .errors import MeshbakeError, MismatchError
 from .version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from .api import audit, optimize
+    from .api import audit, optimize, verify
     from .auditing.figures import Audit, Counts, Holdout, Report
     from .options import Options
     from .result import Result
+    from .verifying.verdict import Verdict
 
 __all__ = [
     "Audit",
     "Counts",
     "Holdout",
     "MeshbakeError",
+    "MismatchError",
     "Options",
     "Report",
     "Result",
+    "Verdict",
     "__version__",
     "audit",
     "optimize",
+    "verify",
 ]
 
 _HOMES = {
-    ".api": ("audit", "optimize"),
+    ".api": ("audit", "optimize", "verify"),
     ".auditing.figures": ("Audit", "Counts", "Holdout", "Report"),
     ".options": ("Options",),
     ".result": ("Result",),
+    ".verifying.verdict": ("Verdict",),
 }
 
 if not TYPE_CHECKING:

@@ -11,22 +11,33 @@ import numpy as np
 
 from . import pipeline
 from .auditing.figures import Audit
-from .errors import MeshbakeError
+from .errors import MeshbakeError, MismatchError
 from .gltf.document import Document
 from .gltf.read import read
 from .options import Options, parse_options
 from .result import Result, check_output_name
+from .verifying.verdict import Verdict
 
 Source = str | os.PathLike[str] | bytes
 
 
-def optimize(source: Source, output: str | os.PathLike[str] | None = None, **options: Any) -> Result:
-    """Bakes a scene, and saves it if `output` is given. The options are the fields of `Options`."""
+def optimize(
+    source: Source, output: str | os.PathLike[str] | None = None, *, verify: bool = False, **options: Any
+) -> Result:
+    """Bakes a scene, and saves it if `output` is given. The options are the fields of `Options`.
+
+    With `verify`, a bake that differs from its source raises MismatchError, and nothing is written.
+    """
     chosen = parse_options(options)
     if output is not None:
         check_output_name(Path(output))
     with _working_on(source) as name:
         result = pipeline.bake(_read(source, chosen), chosen, name)
+    if verify:
+        result.verdict = _compare(source, result.to_bytes(), chosen)
+        if not result.verdict.same:
+            heading = f"{name}: the bake differs from its source, so nothing was written."
+            raise MismatchError([heading, *(difference.message for difference in result.verdict.differences)])
     if output is not None:
         result.save(output)
     return result
@@ -37,6 +48,20 @@ def audit(source: Source, **options: Any) -> Audit:
     chosen = parse_options(options)
     with _working_on(source) as name:
         return pipeline.examine(_read(source, chosen), chosen, name)
+
+
+def verify(source: Source, baked: Source, *, root: str | os.PathLike[str] | None = None) -> Verdict:
+    """Whether two files draw the same thing, however they are batched."""
+    return _compare(source, baked, parse_options({"root": root or ""}))
+
+
+def _compare(source: Source, baked: Source, options: Options) -> Verdict:
+    from .verifying.compare import compare
+
+    with _working_on(baked):
+        after = _read(baked, options)
+    with _working_on(source):
+        return compare(_read(source, options), after)
 
 
 def _read(source: Source, options: Options) -> Document:

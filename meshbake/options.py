@@ -2,7 +2,8 @@
 
 import math
 import os
-from typing import Annotated, Any
+import re
+from typing import Annotated, Any, get_args
 
 import msgspec
 
@@ -84,7 +85,10 @@ def parse_options(given: dict[str, Any]) -> Options:
         return msgspec.convert(values, Options)
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at `$.")
-        raise MeshbakeError(f"{flag_name(place.rstrip('`'))}: {problem}.") from None
+        name = re.sub(r"\W.*", "", place)
+        choices = get_args(get_args(Options.__annotations__[name])[0]) if "enum" in problem else ()
+        mend = f" Choose from {', '.join(choices)}." if choices else ""
+        raise MeshbakeError(f"{flag_name(name)}: {problem}.{mend}") from None
 
 
 def _text(value: Any) -> Any:

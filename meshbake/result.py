@@ -9,6 +9,7 @@ from .auditing.figures import Report
 from .errors import MeshbakeError
 from .gltf.document import Document
 from .gltf.write import Pieces, encode_gltf, size, write_files
+from .verifying.verdict import Verdict
 
 
 def check_output_name(path: Path) -> None:
@@ -19,6 +20,7 @@ def check_output_name(path: Path) -> None:
 class Result:
     def __init__(self, report: Report, document: Document, glb: Pieces, keep_slots: bool) -> None:
         self.report = report
+        self.verdict: Verdict | None = None  # set when the bake was verified
         self._document, self._glb, self._keep_slots = document, glb, keep_slots
 
     def to_bytes(self) -> bytes:

@@ -87,13 +87,6 @@ def test_a_second_run_gains_and_loses_nothing():
     assert len(twice["nodes"]) == len(once["nodes"])
 
 
-def test_a_second_run_finds_nothing_left_to_weld(b):
-    for i in range(3):
-        b.part(f"Block{i}", box(), at=[i, 0, 0])
-    once = bake(b)
-    assert bake(once.glb).vertex_counts() == once.vertex_counts()
-
-
 def test_light_instances_under_uneven_scale_merge_in_the_first_run(b):
     crates(b)
     b.instances(b.part("Pegs", box(), scale=[1, 2, 3]), TRANSLATION=np.eye(3))

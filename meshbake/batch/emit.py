@@ -72,8 +72,10 @@ def _for_engine(document: Document, scene: Scene, keep_slots: bool) -> Document:
     if not engine.quantization:
         dequantize(draft, document)
     pruner = Pruner(draft)
-    for collection in () if keep_slots else ("accessors", "bufferViews"):
-        pruner.remove(collection)
+    if not keep_slots:
+        pruner.remove("meshes", ~referenced(document.json, "meshes"))
+        pruner.remove("accessors")
+        pruner.remove("bufferViews")
     return pruner.finish()
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import group, lookup, mask, with_ancestors
 from ..gltf.document import Document
-from ..gltf.extensions import INSTANCING, without_extension
+from ..gltf.extensions import INSTANCING
 from ..gltf.primitives import target_attribute
 from ..gltf.references import pointed_at
 from ..gltf.schema import Json
@@ -18,6 +18,7 @@ from ..scene.table import Scene
 from ..scene.threenames import sanitized
 from .meshes import add_geometry, add_instances
 from .plan import Kind, Plan, float_ids
+from .restrict import without_mesh
 
 MOVABLE = (Reason.NONE, Reason.BLENDED, Reason.VOLUME, Reason.ZERO_SCALE)  # may go to a child of their node
 
@@ -84,9 +85,7 @@ class NodeBuilder:
             node = self._graph.nodes[index]
             node = surviving(node, "children") if "children" in node else node.copy()
             if "mesh" in node and not self._left_on[index]:
-                node = {
-                    k: v for k, v in without_extension(node, INSTANCING).items() if k not in ("mesh", "skin", "weights")
-                }
+                node = without_mesh(node)
             nodes[index] = node
         self._draft.json["nodes"] = nodes
         self._draft.json["scenes"] = [surviving(scene, "nodes") for scene in self._draft.items("scenes")]

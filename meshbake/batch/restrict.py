@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from ..arrays import intern, ints
 from ..gltf.append import VERTICES, add_accessor
 from ..gltf.document import Document
 from ..gltf.extensions import INSTANCING, extension, without_extension
 from ..gltf.formats import FLOAT, UBYTE, USHORT, Format
-from ..gltf.schema import Json
+from ..gltf.schema import Json, copied
 from ..scene.flags import is_flag
 
 PLACEMENT = {"TRANSLATION": "translation", "ROTATION": "rotation", "SCALE": "scale"}
@@ -42,20 +43,39 @@ def dequantize(draft: Document, document: Document) -> None:
 
 
 def expand_instancing(draft: Document, document: Document) -> None:
-    """Each instance becomes a child node that shares the mesh."""
+    """Each instance becomes a child node. Those of one colour share a mesh."""
     for index, node in enumerate(document.items("nodes")):
         if not (attributes := extension(node, INSTANCING).get("attributes")):
             continue
+        values = {name: np.nan_to_num(document.accessors.floats(accessor)) for name, accessor in attributes.items()}
+        placed = {key: values[name].tolist() for name, key in PLACEMENT.items() if name in values}
+        meshes = [node["mesh"]] * len(next(iter(values.values())))
+        if "_COLOR_0" in values and values["_COLOR_0"].shape[1] in (3, 4):
+            which, colors = intern(map(tuple, values["_COLOR_0"][:, :3].tolist()))
+            meshes = ints(_tinted_mesh(draft, document, node["mesh"], color) for color in colors)[which].tolist()
+        shared: Json = {key: node[key] for key in ("weights", "skin") if key in node}
         extras = node["extras"] if isinstance(node.get("extras"), dict) else {}
-        shared: Json = {key: node[key] for key in ("mesh", "weights", "skin") if key in node}
         if stated := {key: value for key, value in extras.items() if is_flag(key, value)}:
             shared["extras"] = stated
-        placed = {
-            PLACEMENT[k]: np.nan_to_num(document.accessors.floats(v)).tolist()
-            for k, v in attributes.items()
-            if k in PLACEMENT
-        }
-        copies = range(document.accessors.count[next(iter(attributes.values()))])
-        children = [draft.add("nodes", shared | {key: values[i] for key, values in placed.items()}) for i in copies]
-        holder = {k: v for k, v in without_extension(node, INSTANCING).items() if k not in ("mesh", "weights", "skin")}
+        children = [
+            draft.add("nodes", {"mesh": mesh, **shared, **{key: column[copy] for key, column in placed.items()}})
+            for copy, mesh in enumerate(meshes)
+        ]
+        holder = without_mesh(node)
         draft.json["nodes"][index] = holder | ({"children": node.get("children", []) + children} if children else {})
+
+
+def without_mesh(node: Json) -> Json:
+    return {k: v for k, v in without_extension(node, INSTANCING).items() if k not in ("mesh", "skin", "weights")}
+
+
+def _tinted_mesh(draft: Document, document: Document, index: int, color: tuple[float, ...]) -> int:
+    mesh = copied(document.json["meshes"][index])
+    for attributes in (primitive["attributes"] for primitive in mesh.get("primitives", ())):
+        if "POSITION" in attributes and (count := document.accessors.count[attributes["POSITION"]]):
+            has_colors = "COLOR_0" in attributes and document.accessors.count[attributes["COLOR_0"]]
+            colors = document.accessors.floats(attributes["COLOR_0"]).copy() if has_colors else np.ones((count, 3))
+            colors[:, :3] *= color
+            form = Format(FLOAT, f"VEC{colors.shape[1]}")
+            attributes["COLOR_0"] = add_accessor(draft, colors.clip(0, 1), form, VERTICES)
+    return draft.add("meshes", mesh)

@@ -48,3 +48,11 @@ class Format(NamedTuple):
 
 
 VEC2, VEC3, VEC4 = (Format(FLOAT, f"VEC{width}") for width in (2, 3, 4))
+
+
+def srgb_to_linear(values: Array) -> Array:
+    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+
+
+def linear_to_srgb(values: Array) -> Array:
+    return np.where(values <= 0.0031308, values * 12.92, 1.055 * np.abs(values) ** (1 / 2.4) - 0.055)

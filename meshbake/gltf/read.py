@@ -15,6 +15,7 @@ from .references import check_references
 from .schema import Gltf, Json, check_shape, tidy
 from .sidefiles import DATA_URI, SideFiles, read_file
 
+FOREIGN_SUFFIXES = (".obj", ".ply", ".stl")
 INSTANCE_TYPES = {"TRANSLATION": "VEC3", "ROTATION": "VEC4", "SCALE": "VEC3"}
 
 
@@ -24,17 +25,27 @@ def read(source: Path | bytes, root: Path | None = None) -> Document:
         data = source if isinstance(source, bytes) else read_file(source, "the file")
     except OSError as error:
         raise MeshbakeError(f"cannot be read: {error.strerror}. Check the path.") from None
-    json, binary = parse(data)
-    json = _checked(json)
     side_files = SideFiles(None if isinstance(source, bytes) else source.parent, root)
-    document = Document(json, _load_buffers(json, binary, side_files))
-    decode_meshopt(document)
-    view_columns(document.items("bufferViews"), document.buffers)
-    decode_draco(document)
+    if isinstance(source, Path) and source.suffix.lower() in FOREIGN_SUFFIXES:
+        from .foreign.convert import convert
+
+        document = convert(source, data, side_files)
+    else:
+        document = _decoded(data, side_files)
     _embed_images(document, side_files)
     _check_data(document)
     document.file_bytes = len(data) + sum(map(len, side_files.read.values()))
     document.sources = [*side_files.read, *([] if isinstance(source, bytes) else [source])]
+    return document
+
+
+def _decoded(data: bytes, side_files: SideFiles) -> Document:
+    json, binary = parse(data)
+    json = _checked(json)
+    document = Document(json, _load_buffers(json, binary, side_files))
+    decode_meshopt(document)
+    view_columns(document.items("bufferViews"), document.buffers)
+    decode_draco(document)
     return document
 
 

@@ -38,8 +38,7 @@ def render_report(report: Report, output: str) -> str:
     lines = [*wrapped(f"{report.file} -> {output}"), "", f"{'':19}{'before':>14}{'after':>14}{'change':>9}"]
     for field, label in ROWS.items():
         before, after = getattr(report.before, field), getattr(report.after, field)
-        change = f"{after / before - 1:+.0%}" if before and abs(after / before - 1) >= 0.005 else ""
-        change = "-99%" if change == "-100%" and after else change
+        change = _change(before, after)
         lines.append(f"  {label:17}{figure(field, before):>14}{figure(field, after):>14}{change:>9}".rstrip())
     lines += _reasons(f"What holds the {_number(report.after.draws, 'remaining draw')}", report.reasons)
     nodes, materials = len(report.lost_node_names), len(report.lost_material_names)
@@ -57,6 +56,13 @@ def render_audit(audit: Audit) -> str:
     else:
         heading = f"`meshbake optimize` would leave {_number(audit.baked_draws, 'draw')}, held by"
     return "\n".join(lines + _reasons(heading, audit.reasons) + _warnings(audit.warnings))
+
+
+def _change(before: int, after: int) -> str:
+    ratio = after / before if before else 1
+    if abs(ratio - 1) < 0.005:
+        return ""
+    return f"{ratio:,.1f}x" if ratio >= 2 else f"{max(ratio - 1, -0.99 if after else -1):+.0%}"
 
 
 def _counts(counts: Counts) -> list[str]:

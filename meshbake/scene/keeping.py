@@ -6,7 +6,7 @@ from fnmatch import translate
 
 import numpy as np
 
-from ..arrays import Array, first_that_holds, lookup, mask
+from ..arrays import Array, first_that_holds, lookup, mask, totals
 from ..errors import MeshbakeError
 from ..gltf import extensions as ext
 from ..gltf.record import Kept
@@ -21,6 +21,7 @@ from .reasons import KEEPING, UNTOUCHED, Reason
 from .threenames import earlier_namesakes
 
 MARKS = ("keep", "keep-tree")
+TYPICAL_VERTEX_BYTES = 32
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept
         (Reason.UNDER_KEPT, np.isin(own_mesh, KEEPING)),
         (Reason.TOGGLED, graph.with_extension(ext.VISIBILITY) | (own_mesh != Reason.NONE)),
         (Reason.CAMERA, graph.having("camera")),
-        (Reason.SHEARED, _irreducible(graph)),
+        (Reason.SHEARED, _irreducible(graph, options)),
         (Reason.SCENES, single_root),
     )
     leaf_empty = (graph.mesh < 0) & ~mask(graph.size + 1, graph.parent)[:-1]
@@ -113,15 +114,17 @@ def _carrying_data(graph: Graph, options: Options) -> Array:
     return carrying
 
 
-def _irreducible(graph: Graph) -> Array:
+def _irreducible(graph: Graph, options: Options) -> Array:
     """Nodes whose transform must stay a transform.
 
-    Engines disagree on a `matrix` that shears. Instances under uneven scale would shear, and could not stay instances.
+    Engines disagree on a `matrix` that shears. Under uneven scale instances shear too, so heavy ones stay below it.
     """
     irreducible = graph.having("matrix")
     irreducible[irreducible] = transforms.shear(graph.local[irreducible]) > 1e-4
-    if graph.instanced.any():
-        irreducible[graph.instanced] |= transforms.is_stretched(graph.world[graph.instanced])
+    if graph.instanced.any() and options.instancing:
+        vertices = totals(graph.part_node, graph.document.primitives.vertices[graph.part_primitive], graph.size)
+        heavy = graph.instanced & (vertices * graph.copies * TYPICAL_VERTEX_BYTES > options.draw_cost)
+        irreducible[heavy] |= transforms.is_stretched(graph.world[heavy])
     return irreducible
 
 

@@ -1,0 +1,1 @@
+"""OBJ, STL and PLY, parsed by trimesh and brought into a Document."""

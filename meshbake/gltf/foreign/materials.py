@@ -1,0 +1,107 @@
+"""MTL materials as glTF materials."""
+
+import re
+from io import BytesIO
+from pathlib import PurePosixPath
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from trimesh.exchange.obj import parse_mtl
+
+from ...errors import MeshbakeError
+from ..container import impostor
+from ..document import Document
+from ..extensions import TRANSFORM
+from ..schema import Json
+from ..sidefiles import SideFiles
+
+OPTION = re.compile(r"-(\w+)((?:\s+(?:on|off|[-+.\d]+(?:e[-+]?\d+)?|[rgbmlz])(?=\s))+)\s+")
+FORMATS = ("PNG", "JPEG", "BMP", "TGA", "TIFF", "GIF", "WEBP", "DDS")
+
+
+class MaterialLibrary:
+    def __init__(self, document: Document, side_files: SideFiles) -> None:
+        self._document, self._side_files = document, side_files
+        self._described: dict[str, tuple[dict[str, Any], str]] = {}
+        self._materials: dict[str, int] = {}
+        self._textures: dict[str, tuple[int, Image.Image]] = {}
+
+    def load_files(self, names: str, place: str) -> None:
+        """One name, which may hold spaces, or several that end in .mtl."""
+        for name in re.split(r"(?i)(?<=\.mtl)\s+", names.strip('"')):
+            data = self._side_files.load(name, f"{place}, mtllib")
+            if data and (cause := impostor(data)):
+                raise MeshbakeError(f"{place}, mtllib: {name!r:.200} {cause}")
+            self.load(data.decode("utf-8-sig", errors="replace"), str(PurePosixPath(name.replace("\\", "/")).parent))
+
+    def load(self, text: str, folder: str) -> None:
+        # Under another key, since trimesh would open the image itself and hide any failure.
+        parsed: Any = parse_mtl(re.sub(r"(?im)^\s*map_kd\b", "map_base", text))  # type: ignore[no-untyped-call]
+        self._described |= {name: (fields, folder) for name, fields in parsed.items()}
+
+    def index(self, name: str) -> int:
+        if name not in self._materials:
+            material = self._material(*self._described.get(name, ({}, "")))
+            self._materials[name] = self._document.add("materials", ({"name": name} if name else {}) | material)
+        return self._materials[name]
+
+    def _material(self, fields: dict[str, Any], folder: str) -> Json:
+        def numbers(key: str, default: float, size: int = 1) -> list[float]:
+            values: list[float] = np.resize(np.array(fields.get(key, default), float), size).tolist()
+            return values
+
+        def unit(values: list[float]) -> list[float]:
+            return [min(max(value, 0.0), 1.0) if value == value else 0.0 for value in values]
+
+        (alpha,) = unit(numbers("d", 1 - numbers("tr", 0)[0]))
+        roughness = 1 - unit([numbers("ns", 0)[0] / 1000])[0] ** 0.5  # the inverse of Blender's export
+        pbr: Json = {
+            "baseColorFactor": [*([1.0] * 3 if "map_base" in fields else unit(numbers("kd", 1, 3))), alpha],
+            "metallicFactor": unit(numbers("pm", 0))[0],
+            "roughnessFactor": unit(numbers("pr", roughness))[0],
+        }
+        material: Json = {"pbrMetallicRoughness": pbr, "emissiveFactor": unit(numbers("ke", "map_ke" in fields, 3))}
+        if alpha < 1:
+            material["alphaMode"] = "BLEND"
+        if "map_base" in fields:
+            pbr["baseColorTexture"], image = self._texture(fields["map_base"], folder)
+            if alpha == 1 and "map_d" in fields and image.has_transparency_data:
+                material["alphaMode"] = "MASK"
+        if "map_ke" in fields:
+            material["emissiveTexture"] = self._texture(fields["map_ke"], folder)[0]
+        if bump := next((fields[key] for key in ("norm", "map_bump", "bump") if key in fields), None):
+            use, image = self._texture(bump, folder)
+            red, green, blue = np.asarray(image.convert("RGB").resize((1, 1), Image.Resampling.BOX), int)[0, 0]
+            if blue > max(red, green) + 32:  # a height map is grey, and glTF has no slot for it
+                material["normalTexture"] = use
+        return material
+
+    def _texture(self, words: list[str], folder: str) -> tuple[Json, Image.Image]:
+        name, options = " ".join(words), {}
+        while option := OPTION.match(name):
+            name, options[option[1]] = name[option.end() :], option[2].split()
+        name = str(PurePosixPath(folder, name.strip('"').replace("\\", "/"))) if ":" not in name else name
+        if name not in self._textures:
+            self._textures[name] = self._add_texture(name)
+        index, image = self._textures[name]
+        use: Json = {"index": index}
+        if options.keys() & {"o", "s"}:
+            u, v = map(float, [*options.get("o", ()), 0, 0][:2])
+            width, height = map(float, [*options.get("s", ()), 1, 1][:2])
+            use["extensions"] = {TRANSFORM: {"offset": [u, 1 - height - v], "scale": [width, height]}}
+        return use, image
+
+    def _add_texture(self, name: str) -> tuple[int, Image.Image]:
+        data = self._side_files.load(name, "a texture")
+        try:
+            image = Image.open(BytesIO(data), formats=FORMATS)
+        except OSError:
+            raise MeshbakeError(
+                f"a texture: {name!r:.200} {impostor(data) or 'is no image. Save it as PNG.'}"
+            ) from None
+        if image.format not in ("PNG", "JPEG"):
+            image.convert("RGBA" if image.has_transparency_data else "RGB").save(converted := BytesIO(), "PNG")
+            data = converted.getvalue()
+        entry = {"name": PurePosixPath(name).name, "bufferView": self._document.add_view(data)}
+        return self._document.add("textures", {"source": self._document.add("images", entry)}), image
