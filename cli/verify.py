@@ -1,0 +1,25 @@
+"""Prove that two files draw the same thing."""
+
+import argparse
+from pathlib import Path
+
+import meshbake
+
+from .arguments import add_json_switch
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", type=Path, metavar="SOURCE", help="the .glb or .gltf file before the bake")
+    parser.add_argument("baked", type=Path, metavar="BAKED", help="what meshbake or another tool made of it")
+    parser.add_argument("--root", metavar="DIR", help="the folder that side files must lie in")
+    add_json_switch(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from meshbake.report.data import render_json
+    from meshbake.report.verdict import render_verdict
+
+    source, baked = arguments.source, arguments.baked
+    verdict = meshbake.verify(source, baked, root=arguments.root)
+    print(render_json(verdict) if arguments.json else render_verdict(verdict, str(source), str(baked)))
+    return 0 if verdict.same else 1

@@ -1,0 +1,1 @@
+"""Finds how two documents differ in what they draw. It shares only the glTF reader with the bake."""

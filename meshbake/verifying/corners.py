@@ -1,0 +1,116 @@
+"""What a vertex shader would compute for some elements in a pose."""
+
+from copy import copy
+from typing import Self
+
+import numpy as np
+
+from ..arrays import Array
+from ..gltf.primitives import target_attribute
+from .side import Elements
+from .tree import Pose
+
+NOWHERE = 1e9  # stands in for a position that is not finite, so that two such are equal
+
+
+class Corners:
+    """Arrays are (elements, corners, width). Corners run anticlockwise, seen from the front."""
+
+    def __init__(self, elements: Elements, pose: Pose, ids: Array) -> None:
+        self.side = side = elements.side
+        self.pose, self.draw = pose, elements.draw[ids]
+        self.primitive, self.node = side.draws.primitive[self.draw], side.draws.node[self.draw]
+        self.vertex = elements.vertices(ids)
+        if elements.corners == 3:  # engines take the front from the node alone, whatever an instance does
+            flipped = pose.mirrored[self.node]
+            self.vertex[flipped] = self.vertex[flipped, ::-1]
+        self.draws, self.draw_row = np.unique(self.draw, return_inverse=True)
+        self.matrices = side.matrices(pose, self.draws)
+
+        local = self.attribute("POSITION")
+        self._skinned = side.skins.skin[self.draw] >= 0
+        self._skin = np.empty((0, elements.corners, 3, 4))
+        if (rows := self._skinned).any():
+            self._skin = side.skins.matrices(pose.world, self.draw[rows], self.primitive[rows], self.vertex[rows])
+        self.position = self._turned(local, self.matrices[:, :3, :3])
+        shift = self.matrices[:, None, :3, 3].take(self.draw_row, axis=0)
+        if len(self._skin):
+            shift = np.repeat(shift, elements.corners, 1)
+            shift[rows] = self._skin[..., 3]
+        self.position += shift
+        if not np.isfinite(self.position.sum()):
+            self.position[~np.isfinite(self.position).all(-1)] = NOWHERE
+
+    def pick(self, rows: Array, turn: int = 0) -> Self:
+        """Some of the elements, with their corners rotated."""
+        if len(rows) == len(self.draw) and not turn:
+            return self
+        picked = copy(self)
+        picked.draw, picked.draw_row = self.draw[rows], self.draw_row[rows]
+        picked.primitive, picked.node, picked._skinned = self.primitive[rows], self.node[rows], self._skinned[rows]
+        picked.vertex, picked.position = (np.roll(v.take(rows, axis=0), turn, 1) for v in (self.vertex, self.position))
+        picked._skin = np.roll(self._skin[(np.cumsum(self._skinned) - 1)[rows[picked._skinned]]], turn, 1)
+        return picked
+
+    @property
+    def surface(self) -> Array:
+        return self.side.surface[self.draw]
+
+    def has(self, name: str) -> Array:
+        found = np.zeros(len(self.draw), bool)
+        for columns, owner in ((self.side.columns, self.primitive), (self.side.draws.columns, self.node)):
+            if name in columns:
+                found |= columns[name].has(owner)
+        return found
+
+    def attribute(self, name: str, width: int = 1) -> Array:
+        """With its morph targets applied. Where it is absent: 1 for colours, else 0."""
+        columns = self.side.columns
+        if name not in columns:
+            return np.full((*self.vertex.shape, width), name.startswith("COLOR_"), np.float32)
+        values = columns[name].read(self.primitive, self.vertex)
+        if self.pose.weights.size and (row := self.side.tree.weight_row[self.node]).max(initial=-1) >= 0:
+            values = values.astype(float)
+            for target in np.flatnonzero(self.pose.weights[np.unique(row)].any(0)).tolist():
+                if moves := columns.get(target_attribute(target, name)):
+                    offset = moves.read(self.primitive, self.vertex)[..., : values.shape[2]]
+                    values[..., : offset.shape[2]] += offset * self.pose.weights[row, target, None, None]
+        return values
+
+    def of_instance(self, name: str) -> Array | None:
+        column = self.side.draws.columns.get(name)
+        return column.read(self.node, self.side.draws.copy[self.draw, None]) if column else None
+
+    def normals(self) -> Array:
+        """Unit length, or zero where there is no direction."""
+        x, y, z = (self.matrices[:, :3, axis] for axis in range(3))
+        cofactors = np.stack([np.cross(y, z), np.cross(z, x), np.cross(x, y)], -1)
+        cofactors /= np.square(self.matrices[:, :3, :3]).sum((1, 2), keepdims=True)
+        cofactors *= self._handedness(self.draws)[:, None, None]
+        return _unit(self._turned(self.attribute("NORMAL", 3), cofactors))
+
+    def tangents(self) -> Array:
+        return _unit(self._turned(self.attribute("TANGENT", 4)[..., :3], self.matrices[:, :3, :3]))
+
+    def bitangent_signs(self) -> tuple[Array, Array]:
+        """As the specification has them, where a mirror flips them, and as three.js has them."""
+        stored = np.where(self.attribute("TANGENT", 4)[..., 3:] < 0, -1.0, 1.0)
+        return stored * self._handedness(self.draw)[:, None, None], stored
+
+    def _handedness(self, draw: Array) -> Array:
+        draws = self.side.draws
+        return np.where(self.pose.mirrored[draws.node[draw]] ^ draws.placement_mirrors[draws.instance[draw]], -1, 1)
+
+    def _turned(self, vectors: Array, linear: Array) -> Array:
+        """Applies each draw's matrix. Engines apply a skin's as it is, to normals too."""
+        turned: Array = vectors.astype(float) @ np.ascontiguousarray(linear.mT).take(self.draw_row, axis=0)
+        if len(self._skin):
+            turned[self._skinned] = np.einsum("nkij,nkj->nki", self._skin[..., :3], vectors[self._skinned])
+        return turned
+
+
+def _unit(vectors: Array) -> Array:
+    length = np.sqrt(np.einsum("nki,nki->nk", vectors, vectors))[..., None]
+    usable = (length > 1e-12) & (length < np.inf)
+    vectors /= length
+    return vectors if usable.all() else np.where(usable, vectors, 0)

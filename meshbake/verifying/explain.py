@@ -1,0 +1,129 @@
+"""Says in words why elements were left without a partner."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, group
+from ..gltf.schema import Json
+from .gaps import apart
+from .intent import Check
+from .judge import BAKED, SOURCE, Judge
+from .matching import Matching
+from .materials import canonical
+from .verdict import Difference
+
+NOUNS = {1: "point", 2: "line", 3: "triangle"}
+MOST_LISTED, CANDIDATES = 20, 16
+
+
+class Finding(NamedTuple):
+    what: str
+    text: str
+    amount: float | None = None
+
+
+def first_change(before: Json, after: Json) -> str:
+    """The first key in which two unequal objects differ, with both values."""
+    key = next(
+        k for k in before | after if (k in before) != (k in after) or canonical(before[k]) != canonical(after[k])
+    )
+    if isinstance(before.get(key), dict) and isinstance(after.get(key), dict):
+        return f"{key:.60}: {first_change(before[key], after[key])}"
+    was, now = (f"{canonical(item[key]):.60}" if key in item else "absent" for item in (before, after))
+    return f"{key:.60} was {was} and is {now}"
+
+
+def explain(matching: Matching, when: str) -> list[Difference]:
+    judge, lost, added = matching.judge, matching.free(SOURCE), matching.free(BAKED)
+    if not judge.intent.applies(Check.NOTHING_MISSING):
+        return _added(matching, added, when) if judge.intent.applies(Check.NOTHING_ADDED) else []
+    found, source = [], judge.elements[SOURCE]
+    nodes, spare = _by_node(matching, SOURCE, lost), matching.centres[BAKED][added]
+    for node, place, count in nodes[:MOST_LISTED]:
+        finding = Finding("missing", "missing from the baked file")
+        if len(added):
+            candidates = matching.ids[BAKED][added[_nearest(spare, matching.centres[SOURCE][place])]]
+            finding = _cause(judge, matching.ids[SOURCE][place], candidates)
+        message = f"{source.side.describe(node)}, {_counted(count, source.corners)}{when}: {finding.text}"
+        found.append(Difference(message, finding.what, node, finding.amount))
+    if len(nodes) > MOST_LISTED:
+        found.append(Difference(f"{NOUNS[source.corners]}s of {len(nodes) - MOST_LISTED:,} more nodes differ", "more"))
+    if len(added) > len(lost) and judge.intent.applies(Check.NOTHING_ADDED):
+        found += _added(matching, added, when)
+    return found
+
+
+def _added(matching: Matching, added: Array, when: str) -> list[Difference]:
+    (source, baked), found = matching.judge.elements, []
+    for node, place, count in _by_node(matching, BAKED, added)[:MOST_LISTED]:
+        message, near = (
+            f"baked {baked.side.describe(node)}, {_counted(count, baked.corners)}{when}: not in the source",
+            None,
+        )
+        if len(matching.ids[SOURCE]):
+            nearest = _nearest(matching.centres[SOURCE], matching.centres[BAKED][place])[0]
+            near = int(source.side.draws.node[source.draw[matching.ids[SOURCE][nearest]]])
+            message += f", or drawn twice; the nearest there is {source.side.describe(near)}"
+        found.append(Difference(message, "added", near))
+    return found
+
+
+def _by_node(matching: Matching, side: int, places: Array) -> list[tuple[int, int, int]]:
+    """Each node that has such elements, its first, and their number."""
+    elements = matching.judge.elements[side]
+    node = elements.side.draws.node[elements.draw[matching.ids[side][places]]]
+    ids, first = group(node)
+    return list(zip(node[first].tolist(), places[first].tolist(), np.bincount(ids).tolist(), strict=True))
+
+
+def _counted(count: int, corners: int) -> str:
+    return f"{count:,} {NOUNS[corners]}{'s' * (count != 1)}"
+
+
+def _nearest(points: Array, point: Array) -> Array:
+    distance = apart(points, point[None])
+    few = np.argpartition(distance, min(CANDIDATES, len(points)) - 1)[:CANDIDATES]
+    return few[np.argsort(distance[few])]
+
+
+def _cause(judge: Judge, element: int, candidates: Array) -> Finding:
+    """What sets an element apart from the most like of the unpaired ones near it."""
+    rows = np.arange(len(candidates))
+    ours, theirs = judge.corners(SOURCE, np.full(len(rows), element)), judge.corners(BAKED, candidates)
+    allowed, turns = float(judge.allowed(np.array([element]))[0]), range(ours.vertex.shape[1])
+    accounts, least, reversed_least = [], np.inf, np.inf
+    for lined_up in (theirs.pick(rows, turn) for turn in turns):
+        distance = apart(ours.position, lined_up.position)
+        least = min(least, distance.min())
+        reversed_least = min(reversed_least, apart(ours.position, lined_up.position[:, ::-1]).min())
+        gaps = list(judge.gaps(ours, lined_up))
+        for row in np.flatnonzero(distance <= allowed):
+            measured = [(gap.what, gap.amount[row], np.broadcast_to(gap.allowed, len(rows))[row]) for gap in gaps]
+            account = _relabelled(judge, ours.draw[row], theirs.draw[row])
+            accounts.append(account + [_measured(*gap) for gap in measured if not gap[1] <= gap[2]])
+    if accounts:
+        account = min(accounts, key=len) or [Finding("crowd", "too many others lie within the tolerance to pair it")]
+        return account[0]._replace(text="; ".join(finding.text for finding in account[:3]))
+    if reversed_least <= allowed:
+        return Finding("facing", "facing the other way")
+    return _measured("position", least, allowed)
+
+
+def _measured(what: str, amount: float, allowed: float) -> Finding:
+    if not np.isfinite(amount):
+        return Finding(what, f"{what} differs")
+    return Finding(what, f"{what} differs by {amount:.3g} (tolerance {allowed:.2g})", float(amount))
+
+
+def _relabelled(judge: Judge, ours: int, theirs: int) -> list[Finding]:
+    found = []
+    for name, column in judge.labels.columns[SOURCE].items():
+        values: list[Any] = [column[ours].item(), judge.labels.columns[BAKED][name][theirs].item()]
+        if values[0] == values[1]:
+            continue
+        if name == "material":
+            sides = zip((elements.side for elements in judge.elements), (ours, theirs), strict=True)
+            values = [side.surfaces.settings[side.surface[draw]] for side, draw in sides]
+        found.append(Finding(name, first_change({name: values[0]}, {name: values[1]})))
+    return found

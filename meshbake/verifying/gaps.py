@@ -1,0 +1,98 @@
+"""How far paired elements are apart in the data on their vertices."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from .corners import Corners
+from .intent import Check, Intent
+
+COMPARED_ELSEWHERE = ("POSITION", "NORMAL", "TANGENT", "COLOR_0", "_COLOR_0", "JOINTS_", "WEIGHTS_")
+
+
+class Gap(NamedTuple):
+    what: str
+    amount: Array  # (N,); infinite where the difference is no number
+    allowed: Array | float
+
+
+def largest(values: Array) -> Array:
+    """The greatest value of each element. Column by column is many times faster than along short rows."""
+    columns = values.reshape(len(values), np.prod(values.shape[1:])).T
+    most = columns[0].copy()
+    for column in columns[1:]:
+        np.maximum(most, column, out=most)
+    return most
+
+
+def apart(ours: Array, theirs: Array) -> Array:
+    """The largest difference in each element. NaN equals NaN, and nothing else."""
+    gap = largest(np.abs(ours - theirs))
+    if np.isnan(gap).any():
+        equal = (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))
+        gap = largest(np.where(equal, 0, np.nan_to_num(np.abs(ours - theirs), nan=np.inf, posinf=np.inf)))
+    return gap
+
+
+def unequal(what: str, differs: Array) -> Gap:
+    return Gap(what, np.where(differs, np.inf, 0), 0)
+
+
+def direction_gaps(ours: Corners, theirs: Corners, intent: Intent) -> Iterator[Gap]:
+    allowed, shaded = intent.tolerances.direction, ours.has("NORMAL")
+    yield unequal("presence of normals", shaded != theirs.has("NORMAL"))
+    if shaded.any():
+        yield Gap("normal", _turned_by(ours.normals(), theirs.normals()), allowed)
+    had, has = ours.has("TANGENT"), theirs.has("TANGENT")
+    if not (had | has).any() or not intent.applies(Check.SHADING):
+        return
+    read = ours.side.surfaces.reads_tangents[ours.surface]
+    yield unequal("presence of tangents", (had != has) & (read | (had & intent.applies(Check.UNREAD))))
+    both = had & has
+    yield Gap("tangent", np.where(both, _turned_by(ours.tangents(), theirs.tangents()), 0), allowed)
+    by_spec, by_three = (
+        apart(*signs) > 0 for signs in zip(ours.bitangent_signs(), theirs.bitangent_signs(), strict=True)
+    )
+    mapped = ours.side.surfaces.slot("normalTexture").texture[ours.surface] >= 0
+    yield unequal("tangent handedness", both & (by_spec | (by_three & mapped)))
+
+
+def _turned_by(ours: Array, theirs: Array) -> Array:
+    """A source vector of no length has no direction to keep."""
+    return largest(np.abs(ours - theirs) * (np.einsum("nki,nki->nk", ours, ours) > 0)[..., None])
+
+
+def carried_names(corners: Corners, intent: Intent) -> list[str]:
+    """The attributes that only a game's own shaders read, and the UV sets."""
+    names = {*corners.side.columns, *corners.side.draws.columns} - ({"_PART_ID"} if intent.new_part_ids else set())
+    return sorted(name for name in names if ":" not in name and not name.startswith(COMPARED_ELSEWHERE))
+
+
+def carried(corners: Corners, name: str, width: int = 1) -> Array:
+    """An attribute of the vertex, or else of the instance, at least `width` wide."""
+    values, of_instance = corners.attribute(name), corners.of_instance(name)
+    if of_instance is not None:
+        width = max(width, values.shape[2], of_instance.shape[2])
+        given = corners.side.draws.columns[name].has(corners.node)[:, None, None]
+        values = np.where(given, _widened(of_instance, width), _widened(values, width))
+    return _widened(values, width)
+
+
+def _widened(values: Array, width: int) -> Array:
+    return values if values.shape[2] >= width else np.pad(values, [(0, 0), (0, 0), (0, width - values.shape[2])])
+
+
+def attribute_gaps(ours: Corners, theirs: Corners, intent: Intent) -> Iterator[Gap]:
+    for name in carried_names(ours, intent):
+        due = ours.has(name) & ~ours.side.surfaces.sampling(name)[ours.surface]
+        if not intent.applies(Check.UNREAD):  # a set that was pruned may now hold padding or a palette's UVs
+            due &= theirs.has(name) & (not name.startswith("TEXCOORD_"))
+        if not due.any():
+            continue
+        yield unequal(f"presence of {name}", due & ~theirs.has(name))
+        before = carried(ours, name)
+        after = carried(theirs, name, before.shape[2])
+        allowed = {"TEXCOORD": intent.tolerances.uv, "COLOR": intent.tolerances.factor}.get(name.split("_")[0], 0)
+        yield Gap(name, np.where(due, apart(_widened(before, after.shape[2]), after), 0), allowed or 1e-7)

@@ -1,0 +1,144 @@
+"""Whether an element of the source and one of the baked file are the same."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, group, intern
+from ..threads import in_threads
+from .corners import Corners
+from .flags import CAST, ORDER, RECEIVE
+from .gaps import Gap, apart, attribute_gaps, carried, carried_names, direction_gaps
+from .intent import Check, Intent
+from .materials import canonical
+from .shading import TITLES, multiplier, surface_gaps
+from .side import Elements, Side, chunks
+from .texels import Texels
+from .tree import Pose
+
+SOURCE, BAKED = 0, 1
+ROUNDING = 4 * 2.0**-23  # of the largest coordinate
+MOST_ROUNDING, MOST_ROUNDING_SHARE = 1e-4, 1e-3  # in scene units, or of the part's size
+COPY_SHARE = 2e-5  # of the part's size: how well an instance has to fit the copy that it replaces
+
+
+class Labels:
+    """The properties of draws that must be equal, numbered alike on both sides."""
+
+    def __init__(self, source: Side, baked: Side, intent: Intent) -> None:
+        numbers = intern(canonical(found) for side in (source, baked) for found in side.surfaces.settings)[0]
+        self.columns: list[dict[str, Array]] = []
+        for side, settings in zip((source, baked), np.split(numbers, [len(source.surfaces.settings)]), strict=True):
+            columns = {"scene": side.draws.scene, "level of detail": side.draws.level, "visible": ~side.draws.hidden}
+            if intent.applies(Check.CASTING):
+                columns["castShadow"] = side.flags[:, CAST] > 0
+            columns |= {"receiveShadow": side.flags[:, RECEIVE] > 0, "renderOrder": side.flags[:, ORDER]}
+            self.columns.append(columns | {"material": settings[side.surface]})
+        joined = (np.concatenate([ours, self.columns[BAKED][name]]) for name, ours in self.columns[SOURCE].items())
+        ids = group(*(np.unique(column, return_inverse=True)[1] for column in joined))[0]
+        self.of_draw = np.split(ids, [len(source.surface)])
+
+
+class Slack:
+    """How far each part of the source may move."""
+
+    def __init__(self, source: Side, boxes: Array, error_bound: float) -> None:
+        self._side, self._extent, self._error_bound = source, boxes[1] - boxes[0], error_bound
+        draws = np.arange(len(source.surface))
+        matrices = np.abs(source.matrices(source.tree.rest, draws)[:, :3])
+        reach = (matrices[..., :3] @ np.abs(boxes).max(0)[source.draws.primitive, :, None])[..., 0] + matrices[..., 3]
+        origins = np.abs(source.tree.rest.world[source.draws.in_use, :3, 3])
+        self.reach = float(max(values[np.isfinite(values)].max(initial=1e-30) for values in (reach, origins)))
+        self._rest_size = self._size(draws, matrices)
+        self.at_rest = self.of(draws, matrices)
+
+    def of(self, draw: Array, matrices: Array) -> Array:
+        size = self._size(draw, matrices)
+        growth = np.fmax(size / self._rest_size[draw], 1)  # a clip that enlarges a part enlarges its errors
+        rounding = np.minimum(ROUNDING * self.reach * growth, np.maximum(MOST_ROUNDING, MOST_ROUNDING_SHARE * size))
+        return np.asarray(rounding + COPY_SHARE * size + self._error_bound * np.where(growth < np.inf, growth, 1))
+
+    def _size(self, draw: Array, matrices: Array) -> Array:
+        extent = np.abs(matrices[:, :3, :3]) @ self._extent[self._side.draws.primitive[draw], :, None]
+        return np.asarray(np.nan_to_num(np.linalg.norm(extent[..., 0], axis=1), posinf=0))
+
+
+@dataclass(frozen=True)
+class Judge:
+    """For one kind of element in one pose. Pairs are indexed by SOURCE and BAKED."""
+
+    elements: tuple[Elements, Elements]
+    poses: tuple[Pose, Pose]
+    labels: Labels
+    slack: Slack
+    intent: Intent
+    texels: Texels
+
+    def corners(self, side: int, ids: Array) -> Corners:
+        return Corners(self.elements[side], self.poses[side], ids)
+
+    def label(self, side: int, ids: Array) -> Array:
+        return np.asarray(self.labels.of_draw[side][self.elements[side].draw[ids]])
+
+    def allowed(self, ids: Array) -> Array:
+        """The position tolerance of source elements."""
+        draws, row = np.unique(self.elements[SOURCE].draw[ids], return_inverse=True)
+        return self.slack.of(draws, self.elements[SOURCE].side.matrices(self.poses[SOURCE], draws))[row]
+
+    def centres(self, side: int, ids: Array) -> Array:
+        def centre(part: slice) -> Array:
+            return np.asarray(
+                np.einsum("nki->ni", self.corners(side, ids[part]).position) / self.elements[side].corners
+            )
+
+        return _in_chunks(centre, np.empty((len(ids), 3)))
+
+    def fingerprints(self, side: int, ids: Array, with_attributes: bool) -> Array:
+        """A number that is nearly equal for equal elements, and tells apart those that share a place."""
+
+        def fingerprint(part: slice) -> Array:
+            corners = self.corners(side, ids[part])
+            edges = corners.position - np.roll(corners.position, 1, 1)
+            normals, colour = corners.normals(), [multiplier(corners, slot) for slot in TITLES]
+            values = [np.abs(edges), np.cross(edges[:, :1], edges[:, -1:]), normals, *colour]
+            if with_attributes:
+                names = carried_names(self.corners(SOURCE, ids[:0]), self.intent)
+                values += [corners.tangents(), *(carried(corners, name) for name in names)]
+            weighed = (v.mean(1) @ np.sin(np.arange(v.shape[2]) * 1.7 + 7.3 * i + 1) for i, v in enumerate(values))
+            return np.asarray(sum(np.nan_to_num(value, posinf=0, neginf=0) for value in weighed))
+
+        return _in_chunks(fingerprint, np.empty(len(ids)))
+
+    def gaps(self, ours: Corners, theirs: Corners, surfaces: bool = True) -> Iterator[Gap]:
+        """All but position and labels, for elements whose corners are lined up."""
+        yield from direction_gaps(ours, theirs, self.intent)
+        if surfaces:
+            yield from surface_gaps(ours, theirs, self.intent, self.texels)
+            yield from attribute_gaps(ours, theirs, self.intent)
+
+    def same(self, source: Array, baked: Array, surfaces: bool = True) -> Array:
+        """Whether each pair is the same, starting from any corner."""
+
+        def judge(part: slice) -> Array:
+            ours, theirs = self.corners(SOURCE, source[part]), self.corners(BAKED, baked[part])
+            allowed = self.slack.of(ours.draws, ours.matrices)[ours.draw_row]
+            same = np.zeros(len(allowed), bool)
+            alike = self.label(SOURCE, source[part]) == self.label(BAKED, baked[part])
+            for turn in range(self.elements[SOURCE].corners):
+                rows = np.flatnonzero(alike & ~same)
+                rows = rows[apart(ours.pick(rows).position, theirs.pick(rows, turn).position) <= allowed[rows]]
+                if len(rows):
+                    gaps = self.gaps(ours.pick(rows), theirs.pick(rows, turn), surfaces)
+                    same[rows] = np.all([gap.amount <= gap.allowed for gap in gaps], 0)
+            return same
+
+        return _in_chunks(judge, np.empty(len(source), bool))
+
+
+def _in_chunks(work: Callable[[slice], Array], results: Array) -> Array:
+    def fill(part: slice) -> None:
+        results[part] = work(part)
+
+    in_threads(fill, chunks(len(results)))
+    return results

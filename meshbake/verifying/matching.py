@@ -1,0 +1,108 @@
+"""Pairs the elements of two files one to one, whatever their order.
+
+Sorting proposes nearly all pairs, and a search among neighbours the rest. The judge alone accepts a pair.
+"""
+
+import numpy as np
+
+from ..arrays import Array
+from .grid import Neighbours, cell_keys, pair_in_order
+from .judge import BAKED, SOURCE, Judge
+
+CELL_SIZES = (16, 16, 128, 4, 1, 32, 8, 1024)  # of each round of sorting, in typical tolerances
+SLANT = np.array([0.5377, 0.3188, 0.1435])  # a direction along which no regular layout lines up
+PLACE_BITS = np.uint64(20)
+MOST_SEARCHES = 64
+
+
+class Matching:
+    """`ids` holds the elements to pair on each side; `partner` each one's place in the other side's ids, or -1."""
+
+    def __init__(self, judge: Judge, source: Array, baked: Array) -> None:
+        self.judge, self.ids = judge, (source, baked)
+        self.partner = np.full(len(source), -1), np.full(len(baked), -1)
+        self.centres = judge.centres(SOURCE, source), judge.centres(BAKED, baked)
+        if not len(source) or not len(baked):
+            return
+        self._labels = judge.label(SOURCE, source), judge.label(BAKED, baked)
+        for number, size in enumerate(CELL_SIZES):
+            if not self._done():
+                self._pair_by_sorting(number, size)
+        neighbours = Neighbours(self.centres[BAKED], self._labels[BAKED])
+        for _ in range(MOST_SEARCHES):
+            if self._done() or not self._pair_by_searching(neighbours):
+                break
+
+    def free(self, side: int) -> Array:
+        return np.flatnonzero(self.partner[side] < 0)
+
+    def _done(self) -> bool:
+        return any(partner.min() >= 0 for partner in self.partner)
+
+    def _same(self, ours: Array, theirs: Array) -> Array:
+        return self.judge.same(self.ids[SOURCE][ours], self.ids[BAKED][theirs])
+
+    def _join(self, ours: Array, theirs: Array) -> None:
+        self.partner[SOURCE][ours], self.partner[BAKED][theirs] = theirs, ours
+
+    def _pair_by_sorting(self, number: int, cells: float) -> None:
+        """Each round has another grid, so a pair that rounding put across one border is not split by the next."""
+        free = self.free(SOURCE)
+        size = cells * float(np.median(self.judge.allowed(self.ids[SOURCE][free[:: len(free) // 4096 + 1]])))
+        (ours, our_keys), (theirs, their_keys) = (self._sorted(side, number, size) for side in (SOURCE, BAKED))
+        here, there = pair_in_order(our_keys, their_keys)
+        proposed = np.full(len(self.ids[SOURCE]), -1)  # judged in the source's order, which reads memory in order
+        proposed[ours[here]] = theirs[there]
+        ours = np.flatnonzero(proposed >= 0)
+        ours = ours[self._same(ours, proposed[ours])]
+        self._join(ours, proposed[ours])
+
+    def _sorted(self, side: int, number: int, size: float) -> tuple[Array, Array]:
+        """The free elements by cell and by a value within it, and their cells."""
+        free, shift = self.free(side), np.random.default_rng(number).random(3)
+        centres = self.centres[side] if number == 0 else self.centres[side][free]
+        cells = cell_keys(centres, self._labels[side][free], size, shift) >> PLACE_BITS
+        if number == 0:
+            place = sum((centres[:, axis] / size + shift[axis]) % 1 * SLANT[axis] for axis in range(3))
+            order = np.argsort(cells << PLACE_BITS | (place * 2.0**PLACE_BITS).astype(np.uint64))
+        else:
+            prints = self.judge.fingerprints(side, self.ids[side][free], with_attributes=number % 2 == 1)
+            order = np.lexsort((prints + centres @ SLANT, cells))
+        return free[order], cells[order]
+
+    def _pair_by_searching(self, neighbours: Neighbours) -> bool:
+        """Pairs free elements, by shifting a chain of earlier pairs along where their partner is taken.
+
+        One breadth-first tree grows from each free source element. No two share an element, so all can shift at once.
+        """
+        frontier = self.free(SOURCE)
+        root, came_from = np.arange(len(self.ids[SOURCE])), np.full(len(self.ids[BAKED]), -1)
+        served = np.zeros(len(root), bool)
+        while len(frontier):
+            taken, reach = [], self.judge.allowed(self.ids[SOURCE][frontier])
+            for query, theirs in neighbours.near(self.centres[SOURCE][frontier], self._labels[SOURCE][frontier], reach):
+                ours = frontier[query]
+                worth = np.flatnonzero((came_from[theirs] < 0) & ~served[root[ours]])
+                worth = worth[self._same(ours[worth], theirs[worth])]
+                # In a crowd of equals, each seeker should reach a different one first.
+                worth = np.random.default_rng(0).permutation(worth)
+                reached, first = np.unique(theirs[worth], return_index=True)
+                came_from[reached] = ours[worth[first]]
+                is_free = self.partner[BAKED][reached] < 0
+                trees, first = np.unique(root[came_from[reached[is_free]]], return_index=True)
+                served[trees] = True
+                came_from[np.delete(reached[is_free], first)] = -1
+                self._shift_along(reached[is_free][first], came_from)
+                taken.append(reached[~is_free])
+            onward = np.concatenate(taken)
+            onward = onward[~served[root[came_from[onward]]]]
+            frontier = self.partner[BAKED][onward]
+            root[frontier] = root[came_from[onward]]
+        return bool(served.any())
+
+    def _shift_along(self, theirs: Array, came_from: Array) -> None:
+        while len(theirs):
+            ours = came_from[theirs]
+            released = self.partner[SOURCE][ours]
+            self._join(ours, theirs)
+            theirs = released[released >= 0]

@@ -1,0 +1,200 @@
+"""Materials, split into what a bake may store in another way and what must stay as it is."""
+
+import json
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, intern
+from ..gltf.document import Document
+from ..gltf.extensions import LOD, SHADING, TRANSFORM, VARIANTS, extension
+from ..gltf.images import image_of
+from ..gltf.references import texture_uses
+from ..gltf.schema import Json
+from .clips import Clips
+from .intent import Check, Intent
+
+BASE, METAL, EMISSIVE, OCCLUSION = "baseColorTexture", "metallicRoughnessTexture", "emissiveTexture", "occlusionTexture"
+STRENGTH, UNLIT = "KHR_materials_emissive_strength", "KHR_materials_unlit"
+REPEAT, NEAREST = 10497, 9728
+DEFAULTS: Json = {
+    **dict.fromkeys(("anisotropyRotation", "anisotropyStrength", "clearcoatFactor", "clearcoatRoughnessFactor"), 0),
+    **dict.fromkeys(("diffuseTransmissionFactor", "dispersion", "iridescenceFactor", "sheenRoughnessFactor"), 0),
+    **dict.fromkeys(("thicknessFactor", "transmissionFactor"), 0),
+    **dict.fromkeys(("attenuationColor", "diffuseTransmissionColorFactor", "specularColorFactor"), [1, 1, 1]),  # noqa: RUF024
+    **{"ior": 1.5, "iridescenceIor": 1.3, "iridescenceThicknessMinimum": 100, "iridescenceThicknessMaximum": 400},
+    **{"sheenColorFactor": [0, 0, 0], "specularFactor": 1},
+}
+
+
+class Texture(NamedTuple):
+    """An image, and how it is sampled."""
+
+    image: bytes  # a digest
+    wrap: tuple[int, int]
+    nearest: bool
+    mipmapped: bool
+
+
+class Slot(NamedTuple):
+    """One texture slot, for each surface."""
+
+    texture: Array  # into `Textures.listed`, or -1
+    uv_set: Array
+    transform: Array  # (S, 2, 3)
+    strength: Array
+
+
+class Textures:
+    """The textures of both files, numbered by content."""
+
+    def __init__(self) -> None:
+        self.listed: list[Texture] = []
+        self.images: dict[bytes, memoryview] = {}
+        self._ids: dict[Texture, int] = {}
+
+    def add(self, document: Document) -> list[int]:
+        """The number of each of a document's textures, or -1 for one without an image."""
+        contents = [document.view_bytes(image["bufferView"]) for image in document.items("images")]
+        digests = [blake2b(data).digest() for data in contents]
+        self.images |= zip(digests, contents, strict=True)
+        ids = []
+        for item in document.items("textures"):
+            if (image := image_of(item)) is None:
+                ids.append(-1)
+                continue
+            sampler = document.items("samplers")[item["sampler"]] if "sampler" in item else {}
+            wrap = sampler.get("wrapS", REPEAT), sampler.get("wrapT", REPEAT)
+            mipmapped = sampler.get("minFilter") not in (NEAREST, NEAREST + 1)
+            texture = Texture(digests[image], wrap, sampler.get("magFilter") == NEAREST, mipmapped)
+            ids.append(self._ids.setdefault(texture, len(self._ids)))
+        self.listed = list(self._ids)
+        return ids
+
+
+def canonical(value: Any) -> str:
+    """JSON that is equal for equal values, such as 1 and 1.0."""
+    return json.dumps(_plain(value), sort_keys=True)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(inner) for inner in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def rounded(value: Any) -> Any:
+    """A setting to six digits, since other tools write them through float32."""
+    if isinstance(value, dict):
+        return {key: rounded(inner) for key, inner in value.items() if key not in ("extras", "extensions")}
+    if isinstance(value, list):
+        return [rounded(inner) for inner in value]
+    return float(f"{value:.6g}") if isinstance(value, float) else value
+
+
+class Surfaces:
+    """A surface is a material together with the variants that may replace it."""
+
+    def __init__(self, document: Document, clips: Clips, textures: Textures, intent: Intent) -> None:
+        self._items, self._clips, self._intent = [*document.items("materials"), {}], clips, intent
+        self._texture_ids, self._kept = textures.add(document), set(intent.kept.materials)
+        self.of_primitive, kinds = intern((p.get("material", -1), _variants(p)) for p in document.primitives.items)
+        materials = [self._items[index] for index, _ in kinds]
+        self.settings = [self._settings(index, variants) for index, variants in kinds]
+
+        factors = [_factors(material) for material in materials]
+        self.factors = {slot: np.array([f[slot] for f in factors], float).reshape(-1, 4) for slot in _factors({})}
+        self.slots: dict[str, Slot] = {}
+        for surface, material in enumerate(materials):
+            for name, use in texture_uses(material):
+                if name == BASE or not _is_unlit(material):
+                    if name not in self.slots:
+                        self.slots[name] = self._empty_slot()
+                    for column, value in zip(self.slots[name], self._use(use), strict=True):
+                        column[surface] = value
+        self._no_slot = self._empty_slot()
+        self.opaque = np.array([material.get("alphaMode", "OPAQUE") == "OPAQUE" for material in materials], bool)
+        self.reads_tangents = np.array([_reads_tangents(material) for material in materials], bool)
+
+    def slot(self, name: str) -> Slot:
+        return self.slots.get(name, self._no_slot)
+
+    def sampling(self, uv_set: str) -> Array:
+        """Whether each surface samples the attribute of that name."""
+        found = np.zeros(len(self.settings), bool)
+        for slot in self.slots.values():
+            found |= (slot.texture >= 0) & (np.char.mod("TEXCOORD_%d", slot.uv_set) == uv_set)
+        return found
+
+    def _empty_slot(self) -> Slot:
+        count = len(self.settings)
+        return Slot(np.full(count, -1), np.zeros(count, int), np.zeros((count, 2, 3)), np.ones(count))
+
+    def _use(self, use: Json) -> tuple[int, int, list[list[float]], float]:
+        moved = extension(use, TRANSFORM)
+        (u, v), (width, height) = moved.get("offset", (0, 0)), moved.get("scale", (1, 1))
+        cos, sin = float(np.cos(float(moved.get("rotation", 0)))), float(np.sin(float(moved.get("rotation", 0))))
+        transform = [[width * cos, height * sin, u], [-width * sin, height * cos, v]]
+        uv_set = moved.get("texCoord", use.get("texCoord", 0))
+        return self._texture_ids[use["index"]], uv_set, transform, use.get("scale", use.get("strength", 1))
+
+    def _settings(self, index: int, variants: tuple[tuple[int, int], ...]) -> Json:
+        """All that no fold or atlas may change."""
+        material = self._items[index]
+        found = self._shading(material) | {f"variant {number}": self._whole(other) for number, other in variants}
+        lower = enumerate(extension(material, LOD).get("ids", ()), 1)
+        found |= {f"level of detail {level}": self._whole(other) for level, other in lower}
+        data, keyframes = self._intent.game_data(material), self._clips.keyframes("materials", index)
+        if data or material.get("name") in self._kept:
+            found |= {"name": material.get("name"), "game data": data}
+        if data or keyframes or "name" in found:
+            found |= {"keyframes": keyframes, "own values": self._whole(index)}
+        return found
+
+    def _shading(self, material: Json) -> Json:
+        found = {"alphaMode": material.get("alphaMode", "OPAQUE"), "doubleSided": material.get("doubleSided", False)}
+        if found["alphaMode"] == "MASK":
+            found["alphaCutoff"] = rounded(material.get("alphaCutoff", 0.5))
+        for name in material.get("extensions", ()) if self._intent.applies(Check.SHADING) else ():
+            if name in SHADING and name != STRENGTH:
+                values = rounded(extension(material, name)).items()
+                found[name] = {k: v for k, v in values if not k.endswith("Texture") and v != DEFAULTS.get(k)}
+        return found
+
+    def _whole(self, index: int) -> Json:
+        material, whole = self._items[index], self._intent.applies(Check.SHADING)
+        found = self._shading(material) | {"factors": rounded(_factors(material))}
+        for name, use in texture_uses(material):
+            if whole or name in (BASE, EMISSIVE):
+                found[name] = rounded(list(self._use(use))[not self._intent.applies(Check.TEXELS) :])
+        return found
+
+
+def _variants(primitive: Json) -> tuple[tuple[int, int], ...]:
+    if "extensions" not in primitive:
+        return ()
+    mappings = extension(primitive, VARIANTS).get("mappings", ())
+    return tuple(sorted((variant, item["material"]) for item in mappings for variant in item["variants"]))
+
+
+def _is_unlit(material: Json) -> bool:
+    return UNLIT in material.get("extensions", ())
+
+
+def _reads_tangents(material: Json) -> bool:
+    mapped = any(name.lower().endswith("normaltexture") for name, _ in texture_uses(material))
+    return mapped or "KHR_materials_anisotropy" in material.get("extensions", ())
+
+
+def _factors(material: Json) -> dict[str, list[float]]:
+    """What multiplies each channel of a texture. A channel that nothing reads gets 0."""
+    pbr, lit = material.get("pbrMetallicRoughness", {}), not _is_unlit(material)
+    strength = extension(material, STRENGTH).get("emissiveStrength", 1) * lit
+    return {
+        BASE: pbr.get("baseColorFactor", [1, 1, 1, 1]),
+        METAL: [0, pbr.get("roughnessFactor", 1) * lit, pbr.get("metallicFactor", 1) * lit, 0],
+        EMISSIVE: [*(value * strength for value in material.get("emissiveFactor", (0, 0, 0))), 0],
+    }

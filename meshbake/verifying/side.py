@@ -1,0 +1,96 @@
+"""One of the two files, read for comparison."""
+
+import numpy as np
+
+from ..arrays import Array, bounds, distinct, mask, offsets, owners, runs
+from ..gltf.document import Document
+from .clips import Clips
+from .draws import Draws
+from .flags import ruled_flags, stated_flags
+from .intent import Intent
+from .materials import Surfaces, Textures
+from .patterns import node_names
+from .skins import Skins
+from .tree import Pose, Tree
+from .vertices import element_lists, vertex_columns
+
+CHUNK = 1 << 14  # elements in hand at a time, so that the work stays in the cache
+
+
+def chunks(count: int) -> list[slice]:
+    return [slice(start, start + CHUNK) for start in range(0, count, CHUNK)]
+
+
+class Side:
+    def __init__(self, document: Document, textures: Textures, intent: Intent, apply_rules: bool) -> None:
+        self.document, self.names = document, node_names(document)
+        self.draws = draws = Draws(document)
+        self.tree, self.clips = Tree(document), Clips(document)
+        self.columns = vertex_columns(document, mask(len(document.primitives.items), draws.primitive))
+        self.skins = Skins(document, draws, self.columns)
+        self.surfaces = Surfaces(document, self.clips, textures, intent)
+        self.surface = self.surfaces.of_primitive[draws.primitive]
+        if apply_rules:
+            self.flags = ruled_flags(document, draws.node, draws.primitive, intent.options)
+        else:
+            self.flags = stated_flags(document, draws.node, draws.primitive)
+
+    def describe(self, node: int) -> str:
+        return f"{self.names[node]!r:.80} (nodes[{node}])" if self.names[node] else f"nodes[{node}]"
+
+    def matrices(self, pose: Pose, draw: Array) -> Array:
+        """From mesh to world: (D, 4, 4). For a skinned draw it is that of the first joint."""
+        matrices: Array = pose.world[self.draws.node[draw]] @ self.draws.placements[self.draws.instance[draw]]
+        if (skinned := self.skins.skin[draw] >= 0).any():
+            matrices[skinned] = self.skins.first_matrices(pose.world, draw[skinned])
+        return matrices
+
+
+class Elements:
+    """All triangles, all lines or all points of a side, numbered draw by draw."""
+
+    def __init__(self, side: Side, corners: int) -> None:
+        self.side, self.corners = side, corners
+        primitive, self._chosen = side.draws.primitive, np.flatnonzero(side.draws.corners == corners)
+        self._lists, self._list_start = element_lists(side.document, distinct(primitive[self._chosen]), corners)
+        self._counts = side.document.primitives.elements[primitive] * (side.draws.corners == corners)
+        self._first = offsets(self._counts)
+        self.draw = owners(self._counts).astype(np.int32)
+
+        skinned = self._chosen[side.skins.skin[self._chosen] >= 0]
+        self._skinned = runs(self._first[skinned], self._counts[skinned])
+        self._joint = np.empty(len(self._skinned), int)
+        for part in chunks(len(self._skinned)):
+            ids = self._skinned[part]
+            self._joint[part] = side.skins.sole_joint(self.draw[ids], primitive[self.draw[ids]], self.vertices(ids))
+
+    def __len__(self) -> int:
+        return len(self.draw)
+
+    def vertices(self, ids: Array) -> Array:
+        """Each element's corners, as numbered in its primitive: (N, corners)."""
+        draw = self.draw[ids]
+        rows = ids - self._first[draw] + self._list_start[self.side.draws.primitive[draw]]
+        return np.asarray(self._lists.take(rows, axis=0))
+
+    def boxes(self) -> Array:
+        """The box around the finite vertices that each primitive uses, in mesh space: (2, P, 3)."""
+        primitives, column = self.side.document.primitives, self.side.columns.get("POSITION")
+        boxes, used = np.zeros((2, len(primitives.items), 3)), distinct(self.side.draws.primitive[self._chosen])
+        batch = offsets(primitives.elements[used])[:-1] // (16 * CHUNK)
+        for some in np.split(used, np.flatnonzero(np.diff(batch)) + 1) if column and len(used) else ():
+            counts = primitives.elements[some]
+            vertex = self._lists[runs(self._list_start[some], counts)]
+            points = self.side.columns["POSITION"].read(np.repeat(some, counts), vertex).reshape(-1, 3)
+            boxes[:, some] = bounds(np.nan_to_num(points, posinf=0, neginf=0), offsets(counts)[:-1] * self.corners)
+        return boxes
+
+    def moving(self, pose: Pose) -> Array:
+        """The elements that a pose may change."""
+        side, chosen = self.side, self._chosen
+        moved = chosen[pose.changed[side.draws.node[chosen]]]
+        found = runs(self._first[moved], self._counts[moved])
+        if pose.changed[side.skins.joints].any():
+            bent = self._skinned[(self._joint < 0) | pose.changed[self._joint]]
+            found = np.concatenate([found, bent])
+        return found
