@@ -14,7 +14,7 @@ from ..gltf.record import read_record
 from .contents import content_differences
 from .explain import explain
 from .intent import Check, Intent
-from .judge import BAKED, MOST_ROUNDING, ROUNDING, SOURCE, Judge, Labels, Slack
+from .judge import BAKED, ROUNDING, SOURCE, Judge, Labels, Slack
 from .landmarks import Landmarks
 from .matching import Matching
 from .materials import Textures
@@ -38,7 +38,7 @@ def compare(source: Document, baked: Document) -> Verdict:
     if not intent.applies(Check.TRIANGLES):
         del kinds[3]
     rest, labels, texels = (ours.tree.rest, theirs.tree.rest), Labels(ours, theirs, intent), Texels(textures)
-    landmarks, node_slack = Landmarks(ours, theirs, intent), min(ROUNDING * slack.reach, MOST_ROUNDING)
+    landmarks, node_slack = Landmarks(ours, theirs, intent), ROUNDING * slack.reach
 
     found = content_differences(source, baked, intent) + landmarks.differences()
     found += landmarks.displaced(rest, node_slack, "")

@@ -3,9 +3,8 @@
 from ..gltf.document import Document
 from ..gltf.extensions import VARIANTS, extended_objects, extension
 from ..gltf.schema import Json
-from .explain import first_change
 from .intent import Intent
-from .materials import canonical
+from .values import canonical, first_change
 from .verdict import Difference
 
 

@@ -54,7 +54,7 @@ class Corners:
 
     @property
     def surface(self) -> Array:
-        return self.side.surface[self.draw]
+        return np.asarray(self.side.surface[self.draw])
 
     def has(self, name: str) -> Array:
         found = np.zeros(len(self.draw), bool)

@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Array, group
-from ..gltf.schema import Json
 from .gaps import apart
 from .intent import Check
 from .judge import BAKED, SOURCE, Judge
 from .matching import Matching
-from .materials import canonical
+from .values import first_change
 from .verdict import Difference
 
 NOUNS = {1: "point", 2: "line", 3: "triangle"}
@@ -21,17 +20,6 @@ class Finding(NamedTuple):
     what: str
     text: str
     amount: float | None = None
-
-
-def first_change(before: Json, after: Json) -> str:
-    """The first key in which two unequal objects differ, with both values."""
-    key = next(
-        k for k in before | after if (k in before) != (k in after) or canonical(before[k]) != canonical(after[k])
-    )
-    if isinstance(before.get(key), dict) and isinstance(after.get(key), dict):
-        return f"{key:.60}: {first_change(before[key], after[key])}"
-    was, now = (f"{canonical(item[key]):.60}" if key in item else "absent" for item in (before, after))
-    return f"{key:.60} was {was} and is {now}"
 
 
 def explain(matching: Matching, when: str) -> list[Difference]:

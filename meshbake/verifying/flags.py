@@ -7,10 +7,10 @@ from ..gltf.document import Document
 from ..gltf.extensions import extension
 from ..gltf.schema import Json
 from ..options import Options
+from .intent import FLAG_KEYS, HUBS
 from .patterns import NodeFinder, matches
 
 CAST, RECEIVE, ORDER = range(3)
-SPELLINGS = (("castShadow", "castShadows"), ("receiveShadow", "receiveShadows"), ("renderOrder",))
 HUBS_KEYS = ("cast", "receive", None)
 UNSET = (1.0, 1.0, 0.0)
 
@@ -53,8 +53,8 @@ def _stated(items: list[Json]) -> Array:
     """Each object's own flags, NaN where it has none: (N, 3)."""
     flags = np.full((len(items), 3), np.nan)
     for index in [i for i, item in enumerate(items) if "extras" in item or "extensions" in item]:
-        extras, hubs = items[index].get("extras"), extension(items[index], "MOZ_hubs_components").get("shadow")
-        for flag, keys in enumerate(SPELLINGS):
+        extras, hubs = items[index].get("extras"), extension(items[index], HUBS).get("shadow")
+        for flag, keys in enumerate(FLAG_KEYS):
             offered = [extras.get(key) for key in keys] if isinstance(extras, dict) else []
             offered += [hubs.get(HUBS_KEYS[flag])] if isinstance(hubs, dict) else []
             if values := [value for value in offered if isinstance(value, int | float) and abs(value) < 1e308]:

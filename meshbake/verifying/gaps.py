@@ -21,7 +21,7 @@ class Gap(NamedTuple):
 def largest(values: Array) -> Array:
     """The greatest value of each element. Column by column is many times faster than along short rows."""
     columns = values.reshape(len(values), np.prod(values.shape[1:])).T
-    most = columns[0].copy()
+    most: Array = columns[0].copy()
     for column in columns[1:]:
         np.maximum(most, column, out=most)
     return most

@@ -8,12 +8,12 @@ import numpy as np
 from ..arrays import Array, members, offsets, owners, runs
 
 MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0xD6E8FEB86659FD93], np.uint64)
-FEWEST_CANDIDATES, CANDIDATES_IN_ALL, CANDIDATES_IN_HAND = 32, 1 << 23, 1 << 20
+FEWEST_CANDIDATES, CANDIDATES_IN_ALL, CANDIDATES_IN_HAND = 32, 1 << 21, 1 << 20
 
 
 def cell_keys(points: Array, labels: Array, size: float, shift: Array) -> Array:
     """A hash of each point's label and grid cell. A collision costs time, never a wrong result."""
-    keys = labels.astype(np.uint64) * MIXERS[3]
+    keys: Array = labels.astype(np.uint64) * MIXERS[3]
     for axis in range(3):
         keys ^= keys >> np.uint64(29)
         keys += np.floor(points[:, axis] / size + shift[axis]).astype(np.int64).view(np.uint64)

@@ -35,9 +35,11 @@ WAIVED_BY = {
     "prune_attributes": [Check.UNREAD],
 }
 QUANTIZED = Tolerances(direction=2e-2, factor=1 / 255, uv=2**-12, texel=8 / 255)
-FLAG_KEYS = ("castShadow", "castShadows", "receiveShadow", "receiveShadows", "renderOrder")
+FLAG_KEYS = (("castShadow", "castShadows"), ("receiveShadow", "receiveShadows"), ("renderOrder",))
+NO_DATA = {"targetNames"}.union(*FLAG_KEYS)
 NEVER_DROPPED = ("meshbake", "pivot", "MSFT_screencoverage")
-RULES = ("no_cast", "no_receive", "render_order", "drop_data", "colliders", "addon_keys")
+HUBS = "MOZ_hubs_components"
+RULES = ("keep", "keep_tree", "no_cast", "no_receive", "render_order", "drop_data", "colliders", "addon_keys")
 
 
 class Intent:
@@ -68,13 +70,18 @@ class Intent:
 
     def unknown_extensions(self, item: Json) -> Json:
         extensions = item.get("extensions")
-        found = extensions.items() if isinstance(extensions, dict) else ()
+        found = list(extensions.items()) if isinstance(extensions, dict) else []
+        found = [(name, value) for name, value in found if name != HUBS or not _only_flags(value)]
         return {f"extensions.{name}": value for name, value in found if name not in KNOWN and not self._dropped(name)}
 
     def _is_data(self, key: str) -> bool:
-        if key in FLAG_KEYS or key == "targetNames" or any(matches(addon, key) for addon in self.options.addon_keys):
+        if key in NO_DATA or any(matches(addon, key) for addon in self.options.addon_keys):
             return False
         return key in NEVER_DROPPED or not self._dropped(key)
 
     def _dropped(self, key: str) -> bool:
         return any(matches(pattern, key) for pattern in self.options.drop_data)
+
+
+def _only_flags(components: Any) -> bool:
+    return isinstance(components, dict) and components.keys() <= {"shadow"}

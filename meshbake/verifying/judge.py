@@ -11,11 +11,11 @@ from .corners import Corners
 from .flags import CAST, ORDER, RECEIVE
 from .gaps import Gap, apart, attribute_gaps, carried, carried_names, direction_gaps
 from .intent import Check, Intent
-from .materials import canonical
 from .shading import TITLES, multiplier, surface_gaps
 from .side import Elements, Side, chunks
 from .texels import Texels
 from .tree import Pose
+from .values import canonical
 
 SOURCE, BAKED = 0, 1
 ROUNDING = 4 * 2.0**-23  # of the largest coordinate

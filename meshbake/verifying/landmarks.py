@@ -1,96 +1,28 @@
 """The nodes that a game relies on, and their counterparts in the baked file."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 
 import numpy as np
 
-from ..arrays import Array, intern, mask, nearest
-from ..gltf.extensions import INSTANCING, LIGHTS, LOD, VISIBILITY, extension
+from ..arrays import intern
+from ..gltf.extensions import INSTANCING, extension
 from ..gltf.schema import Json
-from .explain import first_change
 from .gaps import apart
 from .intent import Check, Intent
-from .materials import canonical, rounded
-from .patterns import matches
+from .marks import Marks
 from .side import Side
 from .tree import Pose, down_the_tree
+from .values import canonical, first_change
 from .verdict import Difference
 
 MATRIX_TOLERANCE = 1e-5  # of the length of each axis
 
 
-class Marks:
-    """Which nodes of one file matter and why. Both files are read by the same rules."""
-
-    def __init__(self, side: Side, intent: Intent) -> None:
-        self._side, self._intent = side, intent
-        nodes, in_use = side.document.items("nodes"), side.draws.in_use
-        self._mesh_data = [self._data_of_mesh(mesh) for mesh in side.document.items("meshes")]
-        self.traits = [self._traits(index, node) for index, node in enumerate(nodes)]
-        kept = self._kept()
-        toggled = self._having(lambda i: "visibility" in self.traits[i] or "levels of detail" in self.traits[i])
-        animated = mask(len(nodes), [*side.clips.driven("nodes"), *side.skins.joints.tolist()])
-        self.movable = in_use & (kept | toggled | (animated & intent.recorded))
-        self.needed = self.movable | (in_use & self._having(lambda i: bool(self.traits[i])))
-        bare = self._having(lambda i: "mesh" not in nodes[i] and not nodes[i].get("children"))
-        self.empty = in_use & bare & ~self.needed & intent.recorded
-        for index in np.flatnonzero(kept & intent.recorded).tolist():
-            self.traits[index] |= self._own_mesh(nodes[index])
-
-    def _having(self, holds: Callable[[int], bool]) -> Array:
-        return np.array([holds(index) for index in range(len(self.traits))], bool)
-
-    def _kept(self) -> Array:
-        names, intent = self._side.names, self._intent
-        by_name, trees = set(intent.kept.nodes), set(intent.kept.trees)
-        if intent.recorded:
-            lowered = [pattern.lower() for pattern in intent.options.colliders]
-            by_name |= {name for name in set(names) if name and any(matches(p, name.lower()) for p in lowered)}
-        marked = [traits.get("game data", {}).get("meshbake") for traits in self.traits]
-        tops = self._having(lambda i: names[i] in trees or marked[i] == "keep-tree")
-        own = self._having(lambda i: names[i] in by_name or not {"game data", "mesh data"}.isdisjoint(self.traits[i]))
-        return own | (nearest(self._side.tree.parent, tops) >= 0)
-
-    def _traits(self, index: int, node: Json) -> Json:
-        document, clips = self._side.document, self._side.clips
-        found: Json = {
-            "game data": self._intent.game_data(node),
-            "mesh data": "mesh" in node and self._mesh_data[node["mesh"]],
-            "keyframes": clips.keyframes("nodes", index, posing=self._intent.recorded),
-        }
-        if "camera" in node:
-            found["camera"] = self._fitting(document.items("cameras"), "cameras", node["camera"])
-        if "extensions" in node:
-            if light := extension(node, LIGHTS):
-                found["light"] = self._fitting(extension(document.json, LIGHTS)["lights"], "lights", light["light"])
-            if VISIBILITY in node["extensions"]:
-                found["visibility"] = {"visible": extension(node, VISIBILITY).get("visible", True)}
-            found["levels of detail"] = len(extension(node, LOD).get("ids", ()))
-        return {key: value for key, value in found.items() if value}
-
-    def _fitting(self, items: list[Json], collection: str, index: int) -> Json:
-        keyframes = self._side.clips.keyframes(collection, index)
-        return {**rounded(items[index]), "game data": self._intent.game_data(items[index]), "keyframes": keyframes}
-
-    def _data_of_mesh(self, mesh: Json) -> Json:
-        listed = {canonical(data) for item in mesh.get("primitives", ()) if (data := self._intent.game_data(item))}
-        return self._intent.game_data(mesh) | ({"primitives": sorted(listed)} if listed else {})
-
-    def _own_mesh(self, node: Json) -> Json:
-        """A game reaches the materials of a kept node through that node."""
-        if "mesh" not in node or extension(node, INSTANCING) or not self._intent.applies(Check.NOTHING_MISSING):
-            return {}
-        primitives, materials = self._side.document.primitives, [*self._side.document.items("materials"), {}]
-        own = primitives.first_in_mesh[node["mesh"]] + np.arange(primitives.count_in_mesh[node["mesh"]])
-        used = primitives.material[own[primitives.elements[own] > 0]]
-        return {"own materials": sorted({materials[index].get("name", "") for index in used})} if len(used) else {}
-
-
 class Landmarks:
     def __init__(self, source: Side, baked: Side, intent: Intent) -> None:
         self._sides, self._intent = (source, baked), intent
-        self._marks = Marks(source, intent), Marks(baked, intent)
+        self._marks = Marks(source, intent, baked), Marks(baked, intent)
         self.due = np.flatnonzero(self._marks[0].needed | self._marks[0].empty)
         self._partner = self._pair()
         self.ours, self.theirs = np.array(list(self._partner.items()), int).reshape(-1, 2).T
@@ -100,17 +32,20 @@ class Landmarks:
         """Namesakes are told apart by what they hold and where they are, and last by their order."""
 
         def name(side: int, node: int) -> Hashable:
-            return self._sides[side].document.items("nodes")[node].get("name", "")
+            return str(self._sides[side].document.items("nodes")[node].get("name", ""))
+
+        def loaded(side: int, node: int) -> Hashable:
+            return self._sides[side].loaded_names[node]
 
         def held(side: int, node: int) -> Hashable:
             return self._marks[side].movable[node], canonical(self._marks[side].traits[node])
 
         def place(side: int, node: int) -> Hashable:
-            return (self._sides[side].tree.rest.world[node].astype(np.float32) + 0).tobytes()
+            return bytes((self._sides[side].tree.rest.world[node].astype(np.float32) + 0).data)  # + 0 makes -0 into 0
 
         partner: dict[int, int] = {}
         seeking, offered = self.due.tolist(), np.flatnonzero(self._sides[1].draws.in_use).tolist()
-        for aspects in ((name, held, place), (name, held), (name, place), (name,)):
+        for aspects in ((name, loaded, held, place), (name, held, place), (name, held), (name, place), (name,)):
             waiting: dict[Hashable, deque[int]] = defaultdict(deque)
             names = {name(0, node) for node in seeking}
             offered = [node for node in offered if name(1, node) in names]
@@ -126,20 +61,33 @@ class Landmarks:
     def differences(self) -> list[Difference]:
         (source, baked), (before, after), found = self._sides, self._marks, []
         for node in self.due.tolist():
-            traits = before.traits[node]
-            if node not in self._partner and self._intent.applies(Check.NOTHING_MISSING):
-                holding = f", with its {' and '.join(traits)}" if traits else ""
+            if node in self._partner:
+                was, now = self._holding(0, node, node), self._holding(1, self._partner[node], node)
+                for key in [key for key in was if canonical(was[key]) != canonical(now.get(key))]:
+                    change = first_change({key: was[key]}, {key: now[key]} if key in now else {})
+                    found.append(Difference(f"{source.describe(node)}: {change}", key, node))
+            elif self._intent.applies(Check.NOTHING_MISSING):
+                holding = f", with its {' and '.join(before.traits[node])}" if before.traits[node] else ""
                 found.append(Difference(f"{source.describe(node)}: the node is missing{holding}", "node", node))
-            for key in traits if node in self._partner else ():
-                now = {key: value for held, value in after.traits[self._partner[node]].items() if held == key}
-                if canonical({key: traits[key]}) != canonical(now):
-                    found.append(
-                        Difference(f"{source.describe(node)}: {first_change({key: traits[key]}, now)}", key, node)
-                    )
         for node in sorted(set(np.flatnonzero(after.needed).tolist()) - set(self._partner.values())):
-            for key in {"camera", "light"} & after.traits[node].keys():
+            for key in [key for key in ("camera", "light") if key in after.traits[node]]:
                 found.append(Difference(f"baked {baked.describe(node)}: its {key} is not in the source", key))
         return found + (self._regrafted() if self._intent.recorded else [])
+
+    def _holding(self, side: int, node: int, source_node: int) -> Json:
+        """A node's traits, and what a game reaches through it if it is kept."""
+        traits, own = self._marks[side].traits[node], self._sides[side]
+        if not (self._intent.recorded and self._marks[0].kept[source_node]):
+            return traits
+        traits = traits | {"name in three.js": own.loaded_names[node]}
+        item, primitives = own.document.items("nodes")[node], own.document.primitives
+        if "mesh" not in item or extension(item, INSTANCING):  # for some engines, instances become child nodes
+            return traits
+        first, materials = int(primitives.first_in_mesh[item["mesh"]]), own.document.items("materials")
+        parts = slice(first, first + int(primitives.count_in_mesh[item["mesh"]]))
+        used = primitives.material[parts][primitives.elements[parts] > 0].tolist()
+        names = sorted({materials[index].get("name", "") if index >= 0 else "" for index in used})
+        return traits | ({"own materials": names} if names else {})
 
     def _regrafted(self) -> list[Difference]:
         """A game sets a node's local transform, so it needs the same ancestors with the same transforms."""

@@ -9,7 +9,9 @@ from ..arrays import Array
 from .grid import Neighbours, cell_keys, pair_in_order
 from .judge import BAKED, SOURCE, Judge
 
-CELL_SIZES = (16, 16, 128, 4, 1, 32, 8, 1024)  # of each round of sorting, in typical tolerances
+# Each round of sorting has a cell size, in typical tolerances, and a step of the fingerprint that cuts its cells
+# further, so that one stray in a stack of coincident elements does not put all after it out of step.
+ROUNDS = ((16, np.inf), (16, 0.1), (128, 0.01), (4, 1e-3), (1, np.inf), (32, 1e-5), (8, 1e-4), (1024, np.inf))
 SLANT = np.array([0.5377, 0.3188, 0.1435])  # a direction along which no regular layout lines up
 PLACE_BITS = np.uint64(20)
 MOST_SEARCHES = 64
@@ -25,9 +27,9 @@ class Matching:
         if not len(source) or not len(baked):
             return
         self._labels = judge.label(SOURCE, source), judge.label(BAKED, baked)
-        for number, size in enumerate(CELL_SIZES):
+        for number in range(len(ROUNDS)):
             if not self._done():
-                self._pair_by_sorting(number, size)
+                self._pair_by_sorting(number)
         neighbours = Neighbours(self.centres[BAKED], self._labels[BAKED])
         for _ in range(MOST_SEARCHES):
             if self._done() or not self._pair_by_searching(neighbours):
@@ -45,10 +47,12 @@ class Matching:
     def _join(self, ours: Array, theirs: Array) -> None:
         self.partner[SOURCE][ours], self.partner[BAKED][theirs] = theirs, ours
 
-    def _pair_by_sorting(self, number: int, cells: float) -> None:
+    def _pair_by_sorting(self, number: int) -> None:
         """Each round has another grid, so a pair that rounding put across one border is not split by the next."""
         free = self.free(SOURCE)
-        size = cells * float(np.median(self.judge.allowed(self.ids[SOURCE][free[:: len(free) // 4096 + 1]])))
+        size = ROUNDS[number][0] * float(
+            np.median(self.judge.allowed(self.ids[SOURCE][free[:: len(free) // 4096 + 1]]))
+        )
         (ours, our_keys), (theirs, their_keys) = (self._sorted(side, number, size) for side in (SOURCE, BAKED))
         here, there = pair_in_order(our_keys, their_keys)
         proposed = np.full(len(self.ids[SOURCE]), -1)  # judged in the source's order, which reads memory in order
@@ -67,6 +71,7 @@ class Matching:
             order = np.argsort(cells << PLACE_BITS | (place * 2.0**PLACE_BITS).astype(np.uint64))
         else:
             prints = self.judge.fingerprints(side, self.ids[side][free], with_attributes=number % 2 == 1)
+            cells += np.floor(prints / ROUNDS[number][1] + shift[0]).astype(np.int64).view(np.uint64)
             order = np.lexsort((prints + centres @ SLANT, cells))
         return free[order], cells[order]
 

@@ -1,6 +1,6 @@
 """Materials, split into what a bake may store in another way and what must stay as it is."""
 
-import json
+import re
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
@@ -14,17 +14,31 @@ from ..gltf.references import texture_uses
 from ..gltf.schema import Json
 from .clips import Clips
 from .intent import Check, Intent
+from .values import rounded
 
 BASE, METAL, EMISSIVE, OCCLUSION = "baseColorTexture", "metallicRoughnessTexture", "emissiveTexture", "occlusionTexture"
 STRENGTH, UNLIT = "KHR_materials_emissive_strength", "KHR_materials_unlit"
 REPEAT, NEAREST = 10497, 9728
 DEFAULTS: Json = {
-    **dict.fromkeys(("anisotropyRotation", "anisotropyStrength", "clearcoatFactor", "clearcoatRoughnessFactor"), 0),
-    **dict.fromkeys(("diffuseTransmissionFactor", "dispersion", "iridescenceFactor", "sheenRoughnessFactor"), 0),
-    **dict.fromkeys(("thicknessFactor", "transmissionFactor"), 0),
-    **dict.fromkeys(("attenuationColor", "diffuseTransmissionColorFactor", "specularColorFactor"), [1, 1, 1]),  # noqa: RUF024
-    **{"ior": 1.5, "iridescenceIor": 1.3, "iridescenceThicknessMinimum": 100, "iridescenceThicknessMaximum": 400},
-    **{"sheenColorFactor": [0, 0, 0], "specularFactor": 1},
+    "anisotropyRotation": 0,
+    "anisotropyStrength": 0,
+    "attenuationColor": [1, 1, 1],
+    "clearcoatFactor": 0,
+    "clearcoatRoughnessFactor": 0,
+    "diffuseTransmissionColorFactor": [1, 1, 1],
+    "diffuseTransmissionFactor": 0,
+    "dispersion": 0,
+    "ior": 1.5,
+    "iridescenceFactor": 0,
+    "iridescenceIor": 1.3,
+    "iridescenceThicknessMaximum": 400,
+    "iridescenceThicknessMinimum": 100,
+    "sheenColorFactor": [0, 0, 0],
+    "sheenRoughnessFactor": 0,
+    "specularColorFactor": [1, 1, 1],
+    "specularFactor": 1,
+    "thicknessFactor": 0,
+    "transmissionFactor": 0,
 }
 
 
@@ -73,28 +87,6 @@ class Textures:
         return ids
 
 
-def canonical(value: Any) -> str:
-    """JSON that is equal for equal values, such as 1 and 1.0."""
-    return json.dumps(_plain(value), sort_keys=True)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(inner) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(inner) for inner in value]
-    return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-def rounded(value: Any) -> Any:
-    """A setting to six digits, since other tools write them through float32."""
-    if isinstance(value, dict):
-        return {key: rounded(inner) for key, inner in value.items() if key not in ("extras", "extensions")}
-    if isinstance(value, list):
-        return [rounded(inner) for inner in value]
-    return float(f"{value:.6g}") if isinstance(value, float) else value
-
-
 class Surfaces:
     """A surface is a material together with the variants that may replace it."""
 
@@ -122,11 +114,12 @@ class Surfaces:
     def slot(self, name: str) -> Slot:
         return self.slots.get(name, self._no_slot)
 
-    def sampling(self, uv_set: str) -> Array:
+    def sampling(self, attribute: str) -> Array:
         """Whether each surface samples the attribute of that name."""
-        found = np.zeros(len(self.settings), bool)
+        found, named = np.zeros(len(self.settings), bool), re.fullmatch(r"TEXCOORD_([0-9]{1,9})", attribute)
+        number = int(named[1]) if named else -1
         for slot in self.slots.values():
-            found |= (slot.texture >= 0) & (np.char.mod("TEXCOORD_%d", slot.uv_set) == uv_set)
+            found |= (slot.texture >= 0) & (slot.uv_set == number)
         return found
 
     def _empty_slot(self) -> Slot:
@@ -138,8 +131,9 @@ class Surfaces:
         (u, v), (width, height) = moved.get("offset", (0, 0)), moved.get("scale", (1, 1))
         cos, sin = float(np.cos(float(moved.get("rotation", 0)))), float(np.sin(float(moved.get("rotation", 0))))
         transform = [[width * cos, height * sin, u], [-width * sin, height * cos, v]]
-        uv_set = moved.get("texCoord", use.get("texCoord", 0))
-        return self._texture_ids[use["index"]], uv_set, transform, use.get("scale", use.get("strength", 1))
+        uv_set: Any = moved.get("texCoord", use.get("texCoord", 0))
+        strength: Any = use.get("scale", use.get("strength", 1))
+        return self._texture_ids[use["index"]], uv_set, transform, strength
 
     def _settings(self, index: int, variants: tuple[tuple[int, int], ...]) -> Json:
         """All that no fold or atlas may change."""

@@ -1,5 +1,7 @@
 """One of the two files, read for comparison."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ..arrays import Array, bounds, distinct, mask, offsets, owners, runs
@@ -9,7 +11,7 @@ from .draws import Draws
 from .flags import ruled_flags, stated_flags
 from .intent import Intent
 from .materials import Surfaces, Textures
-from .patterns import node_names
+from .patterns import loaded_names, node_names
 from .skins import Skins
 from .tree import Pose, Tree
 from .vertices import element_lists, vertex_columns
@@ -34,6 +36,10 @@ class Side:
             self.flags = ruled_flags(document, draws.node, draws.primitive, intent.options)
         else:
             self.flags = stated_flags(document, draws.node, draws.primitive)
+
+    @cached_property
+    def loaded_names(self) -> list[str]:
+        return loaded_names(self.document)
 
     def describe(self, node: int) -> str:
         return f"{self.names[node]!r:.80} (nodes[{node}])" if self.names[node] else f"nodes[{node}]"
@@ -75,10 +81,10 @@ class Elements:
 
     def boxes(self) -> Array:
         """The box around the finite vertices that each primitive uses, in mesh space: (2, P, 3)."""
-        primitives, column = self.side.document.primitives, self.side.columns.get("POSITION")
+        primitives = self.side.document.primitives
         boxes, used = np.zeros((2, len(primitives.items), 3)), distinct(self.side.draws.primitive[self._chosen])
         batch = offsets(primitives.elements[used])[:-1] // (16 * CHUNK)
-        for some in np.split(used, np.flatnonzero(np.diff(batch)) + 1) if column and len(used) else ():
+        for some in np.split(used, np.flatnonzero(np.diff(batch)) + 1) if len(used) else ():
             counts = primitives.elements[some]
             vertex = self._lists[runs(self._list_start[some], counts)]
             points = self.side.columns["POSITION"].read(np.repeat(some, counts), vertex).reshape(-1, 3)

@@ -94,7 +94,7 @@ class Tree:
         own[nodes] = shifts
         total, world = down_the_tree(self.parent, own, np.add), self.rest.world.copy()
         world[:, :3, 3] += total
-        return replace(self.rest, world=world, changed=total.any(1))
+        return replace(self.rest, world=world, changed=np.asarray(total.any(1)))
 
     def morphed(self) -> Pose:
         """The pose with every morph target in play, each by a weight of its own."""
@@ -111,6 +111,6 @@ def _rest_weights(document: Document) -> tuple[Array, Array]:
     targets = max((len(primitives.items[p]["targets"]) for p in np.flatnonzero(primitives.morphed)), default=0)
     row, weights = np.full(len(nodes), -1), np.zeros((len(holders) + 1, targets))
     for at, index in enumerate(holders):
-        given = nodes[index].get("weights", meshes[nodes[index]["mesh"]].get("weights", []))[:targets]
+        given = (nodes[index].get("weights") or meshes[nodes[index]["mesh"]].get("weights", []))[:targets]
         row[index], weights[at, : len(given)] = at, given
     return row, weights
