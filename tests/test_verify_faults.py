@@ -92,6 +92,11 @@ def normals_lost(e):
     del e.part_of(lawn(e))["attributes"]["NORMAL"]
 
 
+@fault("'Board'.*presence of tangents")
+def tangents_emptied(e):
+    e.doc["accessors"][e.part_of(board(e))["attributes"]["TANGENT"]]["count"] = 0
+
+
 @fault("'Lawn'.*presence of TEXCOORD_1")
 def lightmap_lost(e):
     del e.part_of(lawn(e))["attributes"]["TEXCOORD_1"]

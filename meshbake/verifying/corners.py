@@ -103,7 +103,10 @@ class Corners:
 
     def _turned(self, vectors: Array, linear: Array) -> Array:
         """Applies each draw's matrix. Engines apply a skin's as it is, to normals too."""
-        turned: Array = vectors.astype(float) @ np.ascontiguousarray(linear.mT).take(self.draw_row, axis=0)
+        # With the elements along the last axis, this is twice as fast as many small products.
+        matrices = np.ascontiguousarray(linear.transpose(1, 2, 0)).take(self.draw_row, axis=2)
+        columns = np.ascontiguousarray(vectors.transpose(1, 2, 0), float)
+        turned: Array = np.einsum("ijn,kjn->kin", matrices, columns).transpose(2, 0, 1).copy()
         if len(self._skin):
             turned[self._skinned] = np.einsum("nkij,nkj->nki", self._skin[..., :3], vectors[self._skinned])
         return turned

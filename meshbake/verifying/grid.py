@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from ..arrays import Array, members, offsets, owners, runs
+from ..arrays import Array, inverse, members, offsets, owners, runs
 
 MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0xD6E8FEB86659FD93], np.uint64)
 FEWEST_CANDIDATES, CANDIDATES_IN_ALL, CANDIDATES_IN_HAND = 32, 1 << 21, 1 << 20
@@ -44,8 +44,7 @@ class Neighbours:
             keys, order = self._grid(level)
             for shift in product((-0.5, 0.5), repeat=3):
                 wanted = cell_keys(points[rows], labels[rows], size, np.array(shift))
-                start = np.searchsorted(keys, wanted)
-                held = np.searchsorted(keys, wanted, "right") - start
+                start, held = _find_runs(keys, wanted)
                 count, skip = np.minimum(held, most), self._random.integers(0, held + 1)
                 batch = offsets(count)[:-1] // CANDIDATES_IN_HAND
                 for some in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(batch)) + 1):
@@ -60,3 +59,11 @@ class Neighbours:
             order = np.argsort(keys)
             self._grids[level] = keys[order], order
         return self._grids[level]
+
+
+def _find_runs(keys: Array, wanted: Array) -> tuple[Array, Array]:
+    """Where each wanted key starts among sorted ones, and how often it stands there. Asking in order is faster."""
+    order = np.argsort(wanted)
+    rising, back = wanted[order], inverse(order)
+    start = np.searchsorted(keys, rising)
+    return start[back], (np.searchsorted(keys, rising, "right") - start)[back]

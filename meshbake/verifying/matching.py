@@ -15,6 +15,7 @@ ROUNDS = ((16, np.inf), (16, 0.1), (128, 0.01), (4, 1e-3), (1, np.inf), (32, 1e-
 SLANT = np.array([0.5377, 0.3188, 0.1435])  # a direction along which no regular layout lines up
 PLACE_BITS = np.uint64(20)
 MOST_SEARCHES = 64
+HOPELESS = 200_000  # when a round leaves this many and pairs next to none, the files differ and more rounds only cost
 
 
 class Matching:
@@ -28,8 +29,12 @@ class Matching:
             return
         self._labels = judge.label(SOURCE, source), judge.label(BAKED, baked)
         for number in range(len(ROUNDS)):
-            if not self._done():
-                self._pair_by_sorting(number)
+            if self._done():
+                break
+            free = len(self.free(SOURCE))
+            self._pair_by_sorting(number)
+            if number and len(self.free(SOURCE)) > max(0.99 * free, HOPELESS):
+                break
         neighbours = Neighbours(self.centres[BAKED], self._labels[BAKED])
         for _ in range(MOST_SEARCHES):
             if self._done() or not self._pair_by_searching(neighbours):

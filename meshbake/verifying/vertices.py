@@ -33,7 +33,7 @@ def pooled(document: Document, name: str, accessor: Array) -> Column:
     accessors, is_colour = document.accessors, name.lstrip("_").startswith("COLOR_")
     count = lookup(accessors.count, accessor, 0)
     used, slot = np.unique(accessor[count > 0], return_inverse=True)
-    forms = [accessors.formats[kind] for kind in np.unique(accessors.format_id[used])]
+    forms = [accessors.formats[kind] for kind in np.unique(accessors.format_id[accessor[accessor >= 0]])]
     width = max([4 if is_colour else 1, *(form.width for form in forms)])
     exact = any(form.component == UINT for form in forms)  # float32 would round large ids
     ends = offsets(accessors.count[used]) + 1
