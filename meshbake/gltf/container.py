@@ -5,6 +5,7 @@ import re
 import struct
 
 import msgspec
+import numpy as np
 
 from ..errors import MeshbakeError
 from . import limits
@@ -12,13 +13,15 @@ from .schema import Json
 
 MAGIC, JSON_CHUNK, BIN_CHUNK = b"glTF", b"JSON", b"BIN\0"
 HEADER, CHUNK = struct.Struct("<4sII"), struct.Struct("<I4s")
+STEPS = bytes.maketrans(b'[{]}"', b"\x01\x01\xff\xff\x00")
+NOT_STRUCTURE = bytes(set(range(256)) - set(b'[{]}"'))
 OLD_VERSION = "is glTF 1.0. Export it as glTF 2.0, or convert it with gltf-pipeline."
 CUT_OFF = "is cut off. Copy, download or export it again."
 # What people hand over by mistake, by how the bytes begin.
 IMPOSTORS = {
     rb"version https://git-lfs": "is a Git LFS pointer, not the file itself. Run `git lfs pull`.",
-    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html|head)": "is a saved web page. Download the raw file instead.",
-    rb"\xff\xfe|\xfe\xff": "is UTF-16 text, and glTF is UTF-8. Save it as UTF-8.",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|!--|html|head)": "is a saved web page. Download the raw file instead.",
+    rb"\xff\xfe|\xfe\xff": "is UTF-16 text. Save it as UTF-8.",
     rb"PK\x03\x04|\x1f\x8b": "is a compressed archive. Unpack it first.",
     rb"BLENDER|Kaydara FBX|; FBX": "is a Blender or FBX file. Export it as glTF 2.0.",
     rb"\Z": "is empty. Copy, download or export it again.",
@@ -36,6 +39,7 @@ def parse(data: bytes) -> tuple[Json, memoryview | None]:
     if not re.match(rb"\s*\{", text):
         raise MeshbakeError(impostor(data) or "is not a glTF file. Export the scene as .glb or .gltf.")
     limits.JSON_BYTES.check(len(text), "the JSON")
+    limits.JSON_DEPTH.check(_depth(text), "the JSON")
     try:
         json: Json = msgspec.json.decode(text)
     except UnicodeDecodeError:
@@ -76,6 +80,15 @@ def _chunks(data: bytes) -> tuple[bytes, memoryview | None]:
     return bytes(chunks[JSON_CHUNK]), chunks.get(BIN_CHUNK)
 
 
+def _depth(text: bytes) -> int:
+    """How deeply the JSON nests, found without parsing it."""
+    if b"\\" in text:
+        text = text.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(text.translate(STEPS, NOT_STRUCTURE), np.int8)
+    in_string = np.logical_xor.accumulate(marks == 0)
+    return int(np.cumsum(marks[(marks != 0) & ~in_string], dtype=np.int32).max(initial=0))
+
+
 def _json_fault(text: bytes, message: str) -> str:
     found = re.search(r"\(byte (\d+)\)", message)
     if not found:
@@ -85,6 +98,6 @@ def _json_fault(text: bytes, message: str) -> str:
     place = f"JSON line {line}, column {at - text.rfind(10, 0, at)}"
     if re.match(rb"(?i)[-+ ]?(nan|inf)", text[max(at - 1, 0) : at + 8].lstrip(b":[, ")):
         return f"{place}: NaN or Infinity is not a JSON number. Mend that value in the scene and export again."
-    if re.search(rb":\s*-?\d+,\d$", text[max(at - 40, 0) : at + 1]):
+    if re.search(rb":\s*-?\d+,\s*\d$", text[max(at - 40, 0) : at + 1]):
         return f"{place}: a number has a decimal comma. Export again with a decimal point in the system's locale."
     return f"{place}: {message[: found.start()].removeprefix('JSON is malformed: ').strip()}. Mend it or export again."

@@ -9,11 +9,14 @@ from ..threads import in_threads
 from . import limits
 from .append import INDICES, VERTICES, add_accessor
 from .document import Document
+from .dracoheader import stated_counts
 from .extensions import DRACO, MESHOPT, extension, without_extension
-from .formats import FLOAT, UINT, USHORT, Format
+from .formats import FLOAT, UINT, USHORT, WIDTHS, Format
 from .meshoptimizer import decode_view
 from .primitives import POINTS, TRIANGLES
 from .schema import Json
+
+MISCOUNT = 8  # encoders split vertices, and some exporters count them before that
 
 
 def decode_meshopt(document: Document) -> None:
@@ -42,11 +45,29 @@ def decode_draco(document: Document) -> None:
     if not packed:
         return
     places = {extension(siblings[p], DRACO)["bufferView"]: place for place, siblings, p in packed}
+    _check_sizes(document, [(place, siblings[p]) for place, siblings, p in packed])
     meshes = in_threads(lambda view: _decode(document.view_bytes(view), places[view]), list(places))
     decoded = dict(zip(places, meshes, strict=True))
     added: dict[tuple[Any, ...], int] = {}
     for place, siblings, p in packed:
         siblings[p] = _plain_primitive(document, siblings[p], decoded, added, place)
+
+
+def _check_sizes(document: Document, primitives: list[tuple[str, Json]]) -> None:
+    """The decoder allocates whatever its header asks for, so that is held against what the accessors say."""
+    sizes = {}
+    for place, primitive in primitives:
+        view = extension(primitive, DRACO)["bufferView"]
+        try:
+            vertices, faces = stated_counts(document.view_bytes(view))
+        except ValueError as error:
+            raise MeshbakeError(f"{place}: damaged Draco data ({error}). Export again.") from None
+        used = [*primitive["attributes"].values(), *([primitive["indices"]] if "indices" in primitive else [])]
+        declared = [document.json["accessors"][index] for index in used]
+        if max(vertices, faces) > MISCOUNT * max((accessor["count"] for accessor in declared), default=0):
+            raise MeshbakeError(f"{place}: damaged Draco data (far more of it than its accessors count). Export again.")
+        sizes[view] = 4 * (3 * faces + vertices * sum(WIDTHS[accessor["type"]] for accessor in declared))
+    limits.DECODED_BYTES.check(sum(sizes.values()), "meshes")
 
 
 def _decode(data: memoryview, place: str) -> Any:

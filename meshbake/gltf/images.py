@@ -7,7 +7,8 @@ from io import BytesIO
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import MeshbakeError
-from .container import impostor
+from . import limits
+from .container import CUT_OFF, impostor
 from .extensions import IMAGE_FORMATS, extension
 from .schema import Json
 
@@ -33,10 +34,13 @@ KINDS = [
 ]
 
 
+def known_kind(data: bytes | memoryview) -> ImageKind | None:
+    return next((kind for kind in KINDS if re.match(kind.signature, bytes(data[:64]), re.DOTALL)), None)
+
+
 def image_kind(data: bytes | memoryview, place: str = "image") -> ImageKind:
-    for kind in KINDS:
-        if re.match(kind.signature, bytes(data[:64]), re.DOTALL):
-            return kind
+    if kind := known_kind(data):
+        return kind
     cause = impostor(data) or "is no PNG, JPEG, WebP, AVIF or KTX2 image. Convert it to one, or mend its URI."
     raise MeshbakeError(f"{place} {cause}")
 
@@ -55,6 +59,12 @@ def image_pixels(data: bytes | memoryview, place: str = "image") -> int:
     except (OSError, SyntaxError, ValueError, RuntimeError) as error:
         raise MeshbakeError(f"{place} is a damaged image ({error}). Save it again.") from None
     return int(width * height)
+
+
+def check_image(data: bytes | memoryview, place: str) -> None:
+    limits.IMAGE_PIXELS.check(image_pixels(data, place), place)
+    if image_kind(data).plugin == "Png" and b"IEND" not in bytes(data[-12:]) and b"IEND" not in bytes(data):
+        raise MeshbakeError(f"{place} {CUT_OFF}")
 
 
 def image_of(texture: Json) -> int | None:

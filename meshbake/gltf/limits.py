@@ -17,6 +17,7 @@ class Limit(NamedTuple):
 
 FILE_BYTES = Limit(2**32 - 1, "bytes")  # a GLB counts its length in 32 bits
 JSON_BYTES = Limit(2**30, "bytes of JSON", "Export as .glb, or split the scene into smaller files.")
+JSON_DEPTH = Limit(200, "levels of nesting", "Flatten its extras.")
 DECODED_BYTES = Limit(2**32, "bytes once decoded")
 NODES = Limit(2_000_000, "nodes")
 COPIES = Limit(10_000_000, "drawn copies of primitives")

@@ -6,25 +6,22 @@ from urllib.parse import unquote
 from ..errors import MeshbakeError
 from . import limits
 from .accessors import view_columns
-from .container import impostor, parse
+from .checks import check_data
+from .container import CUT_OFF, impostor, parse
 from .decompress import decode_draco, decode_meshopt
 from .document import Document
-from .extensions import INSTANCING, KNOWN, MESHOPT, extension, without_extension
-from .images import image_kind, image_pixels
-from .references import check_references
+from .extensions import KNOWN, MESHOPT, extension
+from .images import check_image, image_kind, known_kind
+from .references import Finder, check_references, paths_to
 from .schema import Gltf, Json, check_shape, tidy
 from .sidefiles import DATA_URI, SideFiles, read_file
 
 FOREIGN_SUFFIXES = (".obj", ".ply", ".stl")
-INSTANCE_TYPES = {"TRANSLATION": "VEC3", "ROTATION": "VEC4", "SCALE": "VEC3"}
 
 
 def read(source: Path | bytes, root: Path | None = None) -> Document:
     """Whatever is returned is safe to index: every reference, range and vertex index has been checked."""
-    try:
-        data = source if isinstance(source, bytes) else read_file(source, "the file")
-    except OSError as error:
-        raise MeshbakeError(f"cannot be read: {error.strerror}. Check the path.") from None
+    data = source if isinstance(source, bytes) else _file_bytes(source)
     side_files = SideFiles(None if isinstance(source, bytes) else source.parent, root)
     if isinstance(source, Path) and source.suffix.lower() in FOREIGN_SUFFIXES:
         from .foreign.convert import convert
@@ -33,16 +30,25 @@ def read(source: Path | bytes, root: Path | None = None) -> Document:
     else:
         document = _decoded(data, side_files)
     _embed_images(document, side_files)
-    _check_data(document)
+    check_data(document)
     document.file_bytes = len(data) + sum(map(len, side_files.read.values()))
     document.sources = [*side_files.read, *([] if isinstance(source, bytes) else [source])]
     return document
+
+
+def _file_bytes(path: Path) -> bytes:
+    try:
+        return read_file(path, "the file", limits.JSON_BYTES if path.suffix.lower() == ".gltf" else limits.FILE_BYTES)
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "not a usable file name"
+        raise MeshbakeError(f"cannot be read: {cause}. Check the path.") from None
 
 
 def _decoded(data: bytes, side_files: SideFiles) -> Document:
     json, binary = parse(data)
     json = _checked(json)
     document = Document(json, _load_buffers(json, binary, side_files))
+    _join_buffers(json)
     decode_meshopt(document)
     view_columns(document.items("bufferViews"), document.buffers)
     decode_draco(document)
@@ -70,7 +76,7 @@ def _check_json(json: Json) -> None:
 
 def _load_buffers(json: Json, binary: memoryview | None, side_files: SideFiles) -> list[memoryview]:
     buffers = []
-    for index, buffer in enumerate(json.pop("buffers", ())):
+    for index, buffer in enumerate(json.get("buffers", ())):
         place = f"buffers[{index}].uri"
         if any(extension(buffer, name).get("fallback") for name in MESHOPT) or not buffer.get("uri"):
             buffers.append(binary if index == 0 and binary is not None else memoryview(b""))
@@ -78,37 +84,44 @@ def _load_buffers(json: Json, binary: memoryview | None, side_files: SideFiles) 
         data = side_files.load(buffer["uri"], place)
         if len(data) != buffer["byteLength"] and (cause := impostor(data)) and (len(data) < 200 or b"<" in data[:20]):
             raise MeshbakeError(f"{place}: {buffer['uri']!r:.200} {cause}")
+        if (end := _end_of_views(json, index) if len(data) < buffer["byteLength"] else 0) > len(data):
+            raise MeshbakeError(f"{place}: {buffer['uri']!r:.80} has {len(data):,} of {end:,} bytes: it {CUT_OFF}")
         buffers.append(memoryview(data))
     return buffers
 
 
+def _end_of_views(json: Json, buffer: int) -> int:
+    views = [view for view in json.get("bufferViews", ()) if view["buffer"] == buffer]
+    return max((view.get("byteOffset", 0) + view["byteLength"] for view in views), default=0)
+
+
+def _join_buffers(json: Json) -> None:
+    """The output has one buffer, which inherits the extras and unknown extensions of all."""
+    joined: Json = {}
+    for buffer in reversed(json.pop("buffers", ())):
+        if "extras" in buffer:
+            joined["extras"] = buffer["extras"]
+        if unknown := {name: value for name, value in buffer.get("extensions", {}).items() if name not in MESHOPT}:
+            joined["extensions"] = joined.get("extensions", {}) | unknown
+    if joined:
+        json["buffers"] = [joined]
+
+
 def _embed_images(document: Document, side_files: SideFiles) -> None:
+    find = Finder(document.json)
+    sampled = {index for path in paths_to("images") for index in find(path)}
     for index, image in enumerate(document.items("images")):
-        place = f"images[{index}]"
+        place, must_be_known = f"images[{index}]", index in sampled
         if "bufferView" in image:
             image.pop("uri", None)
         elif uri := image.pop("uri", None):
             image["bufferView"] = document.add_view(side_files.load(uri, f"{place}.uri"))
             if not DATA_URI.match(uri):
                 image.setdefault("name", PurePosixPath(unquote(uri).replace("\\", "/")).name)
-                place = f"{place}.uri: {uri!r:.200}"
+                place, must_be_known = f"{place}.uri: {uri!r:.200}", True
         else:
             raise MeshbakeError(f"{place}: has neither a uri nor a bufferView. Export again.")
         data = document.view_bytes(image["bufferView"])
-        limits.IMAGE_PIXELS.check(image_pixels(data, place), place)
-        image["mimeType"] = image_kind(data).mime
-
-
-def _check_data(document: Document) -> None:
-    nodes, accessors, _ = document.items("nodes"), document.accessors, document.parents  # each checks as it is built
-    document.primitives.check_indices(accessors)
-    for index in [i for i, node in enumerate(nodes) if "extensions" in node and INSTANCING in node["extensions"]]:
-        attributes = extension(nodes[index], INSTANCING)["attributes"]
-        place = f"nodes[{index}].extensions.{INSTANCING}.attributes"
-        if not attributes or "mesh" not in nodes[index]:
-            nodes[index] = without_extension(nodes[index], INSTANCING)
-        elif len({accessors.count[accessor] for accessor in attributes.values()}) > 1:
-            raise MeshbakeError(f"{place}: differ in length. Export again.")
-        for name, kind in INSTANCE_TYPES.items():
-            if name in attributes and accessors.format(attributes[name]).type != kind:
-                raise MeshbakeError(f"{place}.{name}: is not {kind}. Export again.")
+        if must_be_known or known_kind(data):  # else it is in a format that an unknown extension brings
+            check_image(data, place)
+            image["mimeType"] = image_kind(data).mime

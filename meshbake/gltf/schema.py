@@ -280,7 +280,9 @@ def check_shape(value: Any, shape: Any, place: str = "") -> None:
         problem, _, path = str(error).partition(" - at `$")
         where = (place + path.rstrip("`")).lstrip(".") or "the JSON"
         problem = re.sub(r"^\w", lambda letter: letter[0].lower(), problem)
-        raise MeshbakeError(f"{where}: {problem}. Mend that value or export again.") from None
+        miscounted = re.search(r"`array` of length (<= )?\d", problem)
+        cause = " Look for decimal commas, and export with decimal points." if miscounted else ""
+        raise MeshbakeError(f"{where:.200}: {problem:.200}.{cause or ' Mend that value or export again.'}") from None
 
 
 def tidy(value: Any) -> Any:

@@ -13,8 +13,10 @@ DATA_URI = re.compile(r"data:([^,]*),", re.IGNORECASE)
 ABSOLUTE = re.compile(r"/|[a-zA-Z][a-zA-Z0-9+.-]*:")
 
 
-def read_file(path: Path, place: str) -> bytes:
-    limits.FILE_BYTES.check(path.stat().st_size, place)
+def read_file(path: Path, place: str, limit: limits.Limit = limits.FILE_BYTES) -> bytes:
+    limit.check(path.stat().st_size, place)
+    if not path.is_file():  # a device or a pipe may never end
+        raise MeshbakeError("is a folder, a device or a pipe. Name a file.")
     return path.read_bytes()
 
 
@@ -69,6 +71,6 @@ class SideFiles:
             if path.is_file():
                 return path
         path = (self._folder / names[0]).resolve()
-        beside = [file.name for file in path.parent.glob("*")] if path != root else []
+        beside = sorted(file.name for file in path.parent.glob("*")) if path != root else []
         mend = suggestion(path.name, beside) or " Put it there or mend the URI."
         raise MeshbakeError(f"{place}: {uri!r:.200} is missing.{mend}")

@@ -1,6 +1,7 @@
 """MTL materials as glTF materials."""
 
 import re
+import warnings
 from io import BytesIO
 from pathlib import PurePosixPath
 from typing import Any
@@ -13,11 +14,12 @@ from ...errors import MeshbakeError
 from ..container import impostor
 from ..document import Document
 from ..extensions import TRANSFORM
+from ..images import check_image, known_kind, open_image
 from ..schema import Json
 from ..sidefiles import SideFiles
 
 OPTION = re.compile(r"-(\w+)((?:\s+(?:on|off|[-+.\d]+(?:e[-+]?\d+)?|[rgbmlz])(?=\s))+)\s+")
-FORMATS = ("PNG", "JPEG", "BMP", "TGA", "TIFF", "GIF", "WEBP", "DDS")
+CONVERTED = ("BMP", "TGA", "TIFF", "GIF", "WEBP", "DDS")
 
 
 class MaterialLibrary:
@@ -36,8 +38,11 @@ class MaterialLibrary:
             self.load(data.decode("utf-8-sig", errors="replace"), str(PurePosixPath(name.replace("\\", "/")).parent))
 
     def load(self, text: str, folder: str) -> None:
-        # Under another key, since trimesh would open the image itself and hide any failure.
-        parsed: Any = parse_mtl(re.sub(r"(?im)^\s*map_kd\b", "map_base", text))  # type: ignore[no-untyped-call]
+        # trimesh hides a failure to read a colour or an image, so those are checked here and renamed.
+        text = re.sub(r"(?im)^([ \t]*(?:kd|ke|ns|d|tr|pr|pm)[ \t].*?)#.*", r"\1", text)
+        if comma := re.search(r"(?im)^[ \t]*(kd|ke|ns|d|tr|pr|pm)[ \t].*,.*", text):
+            raise MeshbakeError(f"the MTL line {comma[0].strip()!r:.60} has a decimal comma. Write a decimal point.")
+        parsed: Any = parse_mtl(re.sub(r"(?im)^[ \t]*map_kd\b", "map_base", text))  # type: ignore[no-untyped-call]
         self._described |= {name: (fields, folder) for name, fields in parsed.items()}
 
     def index(self, name: str) -> int:
@@ -87,21 +92,27 @@ class MaterialLibrary:
         index, image = self._textures[name]
         use: Json = {"index": index}
         if options.keys() & {"o", "s"}:
-            u, v = map(float, [*options.get("o", ()), 0, 0][:2])
-            width, height = map(float, [*options.get("s", ()), 1, 1][:2])
+            given = [*options.get("o", ()), 0, 0][:2] + [*options.get("s", ()), 1, 1][:2]
+            u, v, width, height = np.nan_to_num(np.array(given, float), posinf=0, neginf=0).tolist()
             use["extensions"] = {TRANSFORM: {"offset": [u, 1 - height - v], "scale": [width, height]}}
         return use, image
 
     def _add_texture(self, name: str) -> tuple[int, Image.Image]:
-        data = self._side_files.load(name, "a texture")
+        data, place = self._side_files.load(name, "a texture"), f"a texture: {name!r:.200}"
         try:
-            image = Image.open(BytesIO(data), formats=FORMATS)
+            if (kind := known_kind(data)) and kind.plugin in ("Png", "Jpeg"):
+                check_image(data, place)
+                image = open_image(data)
+            else:
+                with warnings.catch_warnings(action="ignore"):  # Pillow warns of sizes that GPUs take
+                    image = Image.open(BytesIO(data), formats=CONVERTED)
+                    image.convert("RGBA" if image.has_transparency_data else "RGB").save(png := BytesIO(), "PNG")
+                data = png.getvalue()
+        except Image.DecompressionBombError:
+            raise MeshbakeError(f"{place} is too large to convert. Scale it down, or save it as PNG.") from None
         except OSError:
             raise MeshbakeError(
-                f"a texture: {name!r:.200} {impostor(data) or 'is no image. Save it as PNG.'}"
+                f"{place} {impostor(data) or 'is no image, or a damaged one. Save it as PNG.'}"
             ) from None
-        if image.format not in ("PNG", "JPEG"):
-            image.convert("RGBA" if image.has_transparency_data else "RGB").save(converted := BytesIO(), "PNG")
-            data = converted.getvalue()
         entry = {"name": PurePosixPath(name).name, "bufferView": self._document.add_view(data)}
         return self._document.add("textures", {"source": self._document.add("images", entry)}), image
