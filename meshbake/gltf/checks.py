@@ -1,5 +1,8 @@
 """Whether the accessors fit what uses them: meshes, instances, skins and clips."""
 
+import numpy as np
+
+from ..arrays import Array
 from ..errors import MeshbakeError
 from .document import Document
 from .extensions import INSTANCING, extension, without_extension
@@ -8,6 +11,7 @@ from .schema import Json
 
 INSTANCE_TYPES = {"TRANSLATION": "VEC3", "ROTATION": "VEC4", "SCALE": "VEC3"}
 CHANNEL_TYPES = {"translation": "VEC3", "rotation": "VEC4", "scale": "VEC3", "weights": "SCALAR"}
+WEIGHT_SLACK = 0.02  # four weights, each rounded to 8 bits
 
 
 def check_data(document: Document) -> None:
@@ -77,3 +81,14 @@ def _check_clip(document: Document, clip: Json, place: str) -> None:
         needed = accessors.count[sampler["input"]] * (3 if sampler.get("interpolation") == "CUBICSPLINE" else 1)
         if (held := accessors.count[sampler["output"]]) < needed:
             raise MeshbakeError(f"{here}.output: has {held:,} values, and its times need {needed:,}. Export again.")
+
+
+def unbalanced_weights(document: Document) -> Array:
+    """Whether each primitive has skin weights that do not sum to 1. That is worth a warning, not an error."""
+    primitives = document.primitives
+    found = np.zeros(len(primitives.items), bool)
+    for index in np.flatnonzero(primitives.having("WEIGHTS_0") & ~primitives.uneven & (primitives.vertices > 0)):
+        attributes = primitives.items[index]["attributes"]
+        sets = [document.accessors.floats(attributes[name]) for name in attributes if name.startswith("WEIGHTS_")]
+        found[index] = not np.all(np.abs(np.hstack(sets).sum(axis=1) - 1) < WEIGHT_SLACK)
+    return found

@@ -16,6 +16,7 @@ HEADER, CHUNK = struct.Struct("<4sII"), struct.Struct("<I4s")
 STEPS = bytes.maketrans(b'[{]}"', b"\x01\x01\xff\xff\x00")
 NOT_STRUCTURE = bytes(set(range(256)) - set(b'[{]}"'))
 OLD_VERSION = "is glTF 1.0. Export it as glTF 2.0, or convert it with gltf-pipeline."
+NOT_UTF8 = "has text that is not UTF-8. Save or export it as UTF-8."
 CUT_OFF = "is cut off. Copy, download or export it again."
 # What people hand over by mistake, by how the bytes begin.
 IMPOSTORS = {
@@ -43,7 +44,7 @@ def parse(data: bytes) -> tuple[Json, memoryview | None]:
     try:
         json: Json = msgspec.json.decode(text)
     except UnicodeDecodeError:
-        raise MeshbakeError("has text that is not UTF-8. Save or export it as UTF-8.") from None
+        raise MeshbakeError(NOT_UTF8) from None
     except msgspec.DecodeError as error:
         raise MeshbakeError(_json_fault(text, str(error))) from None
     asset = json.get("asset")
@@ -90,6 +91,8 @@ def _depth(text: bytes) -> int:
 
 
 def _json_fault(text: bytes, message: str) -> str:
+    if "UTF-8" in message:
+        return NOT_UTF8
     found = re.search(r"\(byte (\d+)\)", message)
     if not found:
         return CUT_OFF if "truncated" in message else f"has a fault in its JSON: {message}. Export it again."

@@ -56,6 +56,10 @@ def _decoded(data: bytes, side_files: SideFiles) -> Document:
 
 
 def _checked(json: Json) -> Json:
+    required = json.get("extensionsRequired")
+    for name in required if isinstance(required, list) else ():  # first, since one may change what is valid
+        if isinstance(name, str) and name not in KNOWN:
+            raise MeshbakeError(f"requires the extension {name:.80}, which meshbake cannot honour. Export without it.")
     if isinstance(json.get("nodes"), list):
         limits.NODES.check(len(json["nodes"]), "nodes")
     try:
@@ -63,9 +67,6 @@ def _checked(json: Json) -> Json:
     except MeshbakeError:
         json = tidy(json)  # slow, so only for the files that need it
         _check_json(json)
-    for name in json.get("extensionsRequired", ()):
-        if name not in KNOWN:
-            raise MeshbakeError(f"requires the extension {name:.80}, which meshbake cannot honour. Export without it.")
     return json
 
 

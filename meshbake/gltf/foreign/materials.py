@@ -4,7 +4,7 @@ import re
 import warnings
 from io import BytesIO
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -22,12 +22,18 @@ OPTION = re.compile(r"-(\w+)((?:\s+(?:on|off|[-+.\d]+(?:e[-+]?\d+)?|[rgbmlz])(?=
 CONVERTED = ("BMP", "TGA", "TIFF", "GIF", "WEBP", "DDS")
 
 
+class Map(NamedTuple):
+    file: str
+    options: dict[str, list[str]]
+
+
 class MaterialLibrary:
     def __init__(self, document: Document, side_files: SideFiles) -> None:
         self._document, self._side_files = document, side_files
         self._described: dict[str, tuple[dict[str, Any], str]] = {}
         self._materials: dict[str, int] = {}
-        self._textures: dict[str, tuple[int, Image.Image]] = {}
+        self._textures: dict[str, int] = {}
+        self._images: dict[str, bytes] = {}
 
     def load_files(self, names: str, place: str) -> None:
         """One name, which may hold spaces, or several that end in .mtl."""
@@ -70,49 +76,55 @@ class MaterialLibrary:
         if alpha < 1:
             material["alphaMode"] = "BLEND"
         if "map_base" in fields:
-            pbr["baseColorTexture"], image = self._texture(fields["map_base"], folder)
-            if alpha == 1 and "map_d" in fields and image.has_transparency_data:
+            base = _map(fields["map_base"], folder)
+            pbr["baseColorTexture"] = self._use(base)
+            if alpha == 1 and "map_d" in fields and open_image(self._image(base.file)).has_transparency_data:
                 material["alphaMode"] = "MASK"
         if "map_ke" in fields:
-            material["emissiveTexture"] = self._texture(fields["map_ke"], folder)[0]
-        if bump := next((fields[key] for key in ("norm", "map_bump", "bump") if key in fields), None):
-            use, image = self._texture(bump, folder)
-            red, green, blue = np.asarray(image.convert("RGB").resize((1, 1), Image.Resampling.BOX), int)[0, 0]
+            material["emissiveTexture"] = self._use(_map(fields["map_ke"], folder))
+        if words := next((fields[key] for key in ("norm", "map_bump", "bump") if key in fields), None):
+            bump = _map(words, folder)
+            mean = open_image(self._image(bump.file)).convert("RGB").resize((1, 1), Image.Resampling.BOX)
+            red, green, blue = np.asarray(mean, int)[0, 0]
             if blue > max(red, green) + 32:  # a height map is grey, and glTF has no slot for it
-                material["normalTexture"] = use
+                material["normalTexture"] = self._use(bump)
         return material
 
-    def _texture(self, words: list[str], folder: str) -> tuple[Json, Image.Image]:
-        name, options = " ".join(words), {}
-        while option := OPTION.match(name):
-            name, options[option[1]] = name[option.end() :], option[2].split()
-        name = str(PurePosixPath(folder, name.strip('"').replace("\\", "/"))) if ":" not in name else name
-        if name not in self._textures:
-            self._textures[name] = self._add_texture(name)
-        index, image = self._textures[name]
-        use: Json = {"index": index}
-        if options.keys() & {"o", "s"}:
-            given = [*options.get("o", ()), 0, 0][:2] + [*options.get("s", ()), 1, 1][:2]
+    def _use(self, texture: Map) -> Json:
+        if texture.file not in self._textures:
+            view = self._document.add_view(self._image(texture.file))
+            image = self._document.add("images", {"name": PurePosixPath(texture.file).name, "bufferView": view})
+            self._textures[texture.file] = self._document.add("textures", {"source": image})
+        use: Json = {"index": self._textures[texture.file]}
+        if texture.options.keys() & {"o", "s"}:
+            given = [*texture.options.get("o", ()), 0, 0][:2] + [*texture.options.get("s", ()), 1, 1][:2]
             u, v, width, height = np.nan_to_num(np.array(given, float), posinf=0, neginf=0).tolist()
             use["extensions"] = {TRANSFORM: {"offset": [u, 1 - height - v], "scale": [width, height]}}
-        return use, image
+        return use
 
-    def _add_texture(self, name: str) -> tuple[int, Image.Image]:
-        data, place = self._side_files.load(name, "a texture"), f"a texture: {name!r:.200}"
-        try:
-            if (kind := known_kind(data)) and kind.plugin in ("Png", "Jpeg"):
-                check_image(data, place)
-                image = open_image(data)
-            else:
-                with warnings.catch_warnings(action="ignore"):  # Pillow warns of sizes that GPUs take
-                    image = Image.open(BytesIO(data), formats=CONVERTED)
-                    image.convert("RGBA" if image.has_transparency_data else "RGB").save(png := BytesIO(), "PNG")
-                data = png.getvalue()
-        except Image.DecompressionBombError:
-            raise MeshbakeError(f"{place} is too large to convert. Scale it down, or save it as PNG.") from None
-        except OSError:
-            raise MeshbakeError(
-                f"{place} {impostor(data) or 'is no image, or a damaged one. Save it as PNG.'}"
-            ) from None
-        entry = {"name": PurePosixPath(name).name, "bufferView": self._document.add_view(data)}
-        return self._document.add("textures", {"source": self._document.add("images", entry)}), image
+    def _image(self, file: str) -> bytes:
+        if file not in self._images:
+            self._images[file] = _png_or_jpeg(self._side_files.load(file, "a texture"), f"a texture: {file!r:.200}")
+        return self._images[file]
+
+
+def _map(words: list[str], folder: str) -> Map:
+    name, options = " ".join(words), {}
+    while option := OPTION.match(name):
+        name, options[option[1]] = name[option.end() :], option[2].split()
+    return Map(name if ":" in name else str(PurePosixPath(folder, name.strip('"').replace("\\", "/"))), options)
+
+
+def _png_or_jpeg(data: bytes, place: str) -> bytes:
+    if (kind := known_kind(data)) and kind.plugin in ("Png", "Jpeg"):
+        check_image(data, place)
+        return data
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Pillow warns of sizes that GPUs take
+            image = Image.open(BytesIO(data), formats=CONVERTED)
+            image.convert("RGBA" if image.has_transparency_data else "RGB").save(png := BytesIO(), "PNG")
+    except Image.DecompressionBombError:
+        raise MeshbakeError(f"{place} is too large to convert. Scale it down, or save it as PNG.") from None
+    except OSError:
+        raise MeshbakeError(f"{place} {impostor(data) or 'is no image, or a damaged one. Save it as PNG.'}") from None
+    return png.getvalue()

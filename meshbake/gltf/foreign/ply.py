@@ -17,8 +17,12 @@ from .polygons import triangulate
 
 TYPES = ("char uchar short ushort int uint float double", "int8 uint8 int16 uint16 int32 uint32 float32 float64")
 CODES = {name: code for names in TYPES for name, code in zip(names.split(), "bBhHiIfd", strict=True)}
+TYPE = f"({'|'.join(CODES)}|u?int64)"
+HEADER_LINE = re.compile(
+    rf"|ply|PLY|(comment|obj_info|Created by).*|format \w+ \S+|element \S+ \d+|property (list {TYPE} )?{TYPE} \S+"
+)
 RGB = ("red", "green", "blue")
-COLUMNS = {
+COLUMNS: dict[str, list[tuple[str, ...]]] = {
     "POSITION": [("x", "y", "z")],
     "NORMAL": [("nx", "ny", "nz")],
     "TEXCOORD_0": [("s", "t"), ("u", "v"), ("texture_u", "texture_v")],
@@ -39,7 +43,11 @@ def ply_parts(data: bytes, library: MaterialLibrary) -> list[Part]:
         raise MeshbakeError("is not a PLY file. Export it again.")
     if not end:
         raise MeshbakeError(f"has no end_header: it {CUT_OFF}")
-    tables = _tables([line.split() for line in header.splitlines() if line.strip()], data[end.end() :])
+    lines = [line.split() for line in re.split(r"\r\n?|\n", header)]
+    for number, words in enumerate(lines, 1):
+        if not HEADER_LINE.fullmatch(" ".join(words)):
+            raise MeshbakeError(f"line {number}: {' '.join(words)!r:.60} is no PLY header line. Mend or remove it.")
+    tables = _tables([words for words in lines if words], data[end.end() :])
     textures = re.findall(r"(?im)^comment TextureFile[ \t]+(.*\S)", header)
     if len(textures) > 1:
         raise MeshbakeError("has several TextureFiles, and only one is read. Export it as OBJ or glTF.")
@@ -140,7 +148,8 @@ def _geometry(vertices: dict[str, Any], faces: dict[str, Any]) -> tuple[dict[str
     size = len(columns["POSITION"])
     if not faces:
         return columns, np.arange(size)[:, None]
-    lists = faces["vertex_index" if "vertex_index" in faces else "vertex_indices"]
+    if (lists := faces.get("vertex_indices", faces.get("vertex_index"))) is None:
+        raise MeshbakeError("its faces have no vertex_indices. Export it again.")
     corners, counts = _end_to_end(lists).astype(np.int64), ints(map(len, lists))
     for index in corners[(corners < 0) | (corners >= size)][:1]:
         raise MeshbakeError(f"a face uses vertex {index}, and there are {size:,}. Export it again.")

@@ -49,7 +49,8 @@ def obj_parts(data: bytes, library: MaterialLibrary) -> list[Part]:
                 raise MeshbakeError(f"line {number}: has too few corners. If the file is cut off, copy it again.")
             words = [_absolute(word, lists) for word in words] if "-" in line else words
             pieces = [words] if key == "f" else pairwise(words) if key == "l" else zip(words)
-            form = CORNERS[key], words[0].count("/"), "//" in words[0]
+            first = words[0].rstrip("/")
+            form = CORNERS[key], first.count("/"), "//" in first
             forms[form] += [Element(owner, number, list(piece)) for piece in pieces]
         elif key in ("o", "g", "usemtl"):
             field = {"o": "name", "g": "group", "usemtl": "material"}[key]
