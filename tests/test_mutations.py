@@ -29,7 +29,8 @@ def test_damaged_gltf(name, tmp_path):
 
 @pytest.mark.parametrize("name", FOREIGN)
 def test_damaged_obj_stl_and_ply(name, tmp_path, caplog):
-    outcomes = set()
+    (tmp_path / name).write_bytes(FOREIGN[name])
+    outcomes = {goes_through(tmp_path / name, tmp_path)}
     for seed in range(60):
         (tmp_path / name).write_bytes(with_damaged_file(name, Random(seed)))
         outcomes.add(goes_through(tmp_path / name, tmp_path))
