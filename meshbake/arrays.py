@@ -121,3 +121,20 @@ def lookup(values: Array, ids: Array, missing: Any) -> Array:
 def first_that_holds(*ladder: tuple[Array | int, Array], otherwise: int = 0) -> Array:
     """For each row, the value of the first (value, condition) pair whose condition holds."""
     return np.select([holds for _, holds in ladder], [value for value, _ in ladder], otherwise)
+
+
+def float_ids(values: Array) -> list[Array]:
+    """The columns of an (N, W) float array as integers that `group` takes."""
+    return list((values + 0.0).view(f"i{values.itemsize}").T)  # adding zero turns -0.0 into 0.0
+
+
+def group_runs(table: Array, counts: Array) -> tuple[Array, Array]:
+    """As `group`, for runs of the rows of a table: equal runs hold the same bytes."""
+    ends, data = (offsets(counts) * table[:1].nbytes).tolist(), table.tobytes()
+    return group(intern(data[start:end] for start, end in pairwise(ends))[0])
+
+
+def variety(ids: Array, *values: Array) -> Array:
+    """For each row, how many distinct values the rows with its id hold."""
+    found: Array = np.bincount(ids[group(ids, *values)[1]])[ids]
+    return found

@@ -9,13 +9,15 @@ class Engine(NamedTuple):
     instancing: bool = True
     instance_colors: bool = True
     quantization: bool = True
+    uv_sets: int = 2  # that a texture can sample
+    joints: int = 4096  # in one skin
     rgba_blends: bool = False  # four-component vertex colours switch vertex alpha on
 
 
 ENGINES: dict[EngineName, Engine] = {
-    "three": Engine(),
-    "babylon": Engine(rgba_blends=True),
+    "three": Engine(uv_sets=4),
+    "babylon": Engine(uv_sets=6, rgba_blends=True),
     "playcanvas": Engine(instance_colors=False),
     "godot": Engine(instancing=False, instance_colors=False, quantization=False),
-    "bevy": Engine(instancing=False, instance_colors=False, quantization=False),
+    "bevy": Engine(instancing=False, instance_colors=False, quantization=False, joints=256),
 }

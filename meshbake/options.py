@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 
@@ -41,9 +41,19 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     cell_size: Annotated[float, about("batching", "SIZE", "widest batch, in scene units; 0 for no limit", ge=0)] = 0
     instancing: Annotated[bool, about("batching", "", "merge repeated props instead of instancing them")] = True
     merge_only: Annotated[Patterns, about("batching", "PATTERN", "merge these nodes, never instance them")] = ()
-    draw_cost: Annotated[int, about("batching", "BYTES", "GPU memory that a draw call is worth", ge=0)] = 256_000
+    draw_cost: Annotated[int, about("batching", "BYTES", "GPU memory that a draw call is worth", ge=0)] = 750_000
     engine: Annotated[EngineName, about("batching", "NAME", "write only what this engine reads")] = "three"
 
+    fold: Annotated[bool, about("fewer draws", "", "do not fold materials that differ only in factors")] = True
+    atlas: Annotated[bool, about("fewer draws", "", "do not pack textures into atlases")] = True
+    atlas_size: Annotated[int, about("fewer draws", "N", "longest side of an atlas", ge=64, le=16384)] = 4096
+    recover_copies: Annotated[bool, about("fewer draws", "", "do not look for copies with applied transforms")] = True
+    blend: Annotated[Literal["apart", "merge"], about("fewer draws", "", "what to do with blended parts")] = "apart"
+    merge_blended: Annotated[Patterns, about("fewer draws", "PATTERN", "merge these blended materials or nodes")] = ()
+    rig: Annotated[bool, about("fewer draws", "", "make the parts that clips move into skinned meshes")] = False
+    prune_attributes: Annotated[bool, about("fewer draws", "", "drop vertex attributes that nothing reads")] = False
+
+    part_ids: Annotated[bool, about("files", "", "add the _PART_ID attribute to vertices and instances")] = False
     root: Annotated[str, about("files", "DIR", "the folder that side files must lie in")] = ""
 
     def __post_init__(self) -> None:

@@ -1,16 +1,22 @@
 """The order of the steps."""
 
+from itertools import compress
+
 from .auditing.counts import count
 from .auditing.figures import Audit, Report
 from .auditing.holdouts import holdouts
 from .auditing.notices import warnings
-from .batch.emit import Baked, emit
+from .batch.emit import emit
 from .batch.plan import plan_batches
 from .gltf.document import Document
 from .gltf.write import encode_glb, size
 from .options import Options
+from .passes.atlas import pack_atlases
+from .passes.fold import fold_materials
 from .passes.intern import intern_materials
 from .passes.outline import restore_outlines
+from .passes.recover import recover_copies
+from .passes.rig import rig_parts, unrig_lone_parts
 from .passes.split import split_large
 from .passes.weld import weld
 from .result import Result
@@ -18,7 +24,17 @@ from .scene.flatten import flatten
 from .scene.graph import Graph
 from .scene.table import Scene
 
-PASSES = (intern_materials, weld, split_large, restore_outlines)
+PASSES = (
+    intern_materials,
+    weld,
+    rig_parts,
+    pack_atlases,
+    fold_materials,
+    unrig_lone_parts,
+    recover_copies,
+    split_large,
+    restore_outlines,
+)
 
 
 def prepare(graph: Graph, options: Options) -> Scene:
@@ -39,8 +55,8 @@ def bake(source: Document, options: Options, name: str) -> Result:
         before=count(graph, source.file_bytes),
         after=count(Graph(baked.document), size(glb)),
         reasons=holdouts(scene, plan),
-        lost_node_names=_lost_names(source, baked, "nodes"),
-        lost_material_names=_lost_names(source, baked, "materials"),
+        lost_node_names=[name for name in dict.fromkeys(compress(graph.names, ~baked.survives)) if name],
+        lost_material_names=_lost_material_names(source, baked.document),
         warnings=warnings(scene),
     )
     return Result(report, baked.document, glb, keep_slots=bool(scene.keeps.unknown_extensions))
@@ -55,7 +71,7 @@ def examine(source: Document, options: Options, name: str) -> Audit:
     return Audit(**figures, file=name, baked_draws=baked_draws, reasons=reasons, warnings=warnings(scene))
 
 
-def _lost_names(source: Document, baked: Baked, collection: str) -> list[str]:
-    remaining = {item.get("name") for item in baked.document.items(collection)}
-    names = dict.fromkeys([item.get("name") for item in source.items(collection)])
+def _lost_material_names(source: Document, baked: Document) -> list[str]:
+    remaining = {material.get("name") for material in baked.items("materials")}
+    names = dict.fromkeys(material.get("name") for material in source.items("materials"))
     return [name for name in names if name and name not in remaining]

@@ -1,5 +1,7 @@
 """Counts a document's draws by the rules of three.js's WebGLRenderer."""
 
+import numpy as np
+
 from ..arrays import Array, distinct, ints, mask
 from ..gltf.document import Document
 from ..gltf.images import image_kind, image_of, image_pixels
@@ -40,9 +42,9 @@ def count(graph: Graph, file_bytes: int) -> Counts:
 def calls(traits: Traits, material: Array, is_surface: Array) -> tuple[Array, Array]:
     """Each draw's calls in a frame: its own, and its repeat in the picture that transmissive materials look through."""
     transmissive = traits.transmissive[material] & is_surface
-    see_through = traits.blended[material] | transmissive
-    back_first = see_through & traits.double_sided[material] & is_surface
-    return 1 + back_first, ~see_through & transmissive.any()
+    blended = traits.blended[material]
+    backs = traits.double_sided[material] * (blended.astype(np.int64) + transmissive)  # each pass draws them apart
+    return 1 + backs, ~blended & ~transmissive & transmissive.any()
 
 
 def _geometry_bytes(graph: Graph, node: Array, primitive: Array) -> int:

@@ -5,8 +5,8 @@ from itertools import islice
 
 import numpy as np
 
-from ..arrays import Array, first_that_holds, group, lookup, mask, members
-from ..batch.plan import Kind, Plan, float_ids
+from ..arrays import Array, first_that_holds, float_ids, group, lookup, mask, members
+from ..batch.plan import Kind, Plan
 from ..engines import ENGINES
 from ..gltf.primitives import TRIANGLES
 from ..scene.flags import resolved
@@ -44,8 +44,11 @@ EXPLANATIONS = {
     Reason.MIRRORED: ("mirrored under a normal map", "apply the mirror in your modelling tool"),
     Reason.INSTANCED: ("repeated props, stored once", "--no-instancing or a higher --draw-cost, for more memory"),
     Reason.SHARED: ("heavy meshes, stored once", "--no-instancing or a higher --draw-cost, for more memory"),
+    Reason.ENGINE: ("repeated props as plain nodes, for the engine to batch", "--no-instancing, for more memory"),
     Reason.VERTEX_LIMIT: ("split at the vertex limit", "--max-vertices 0, if your devices take 32-bit indices"),
     Reason.CELL: ("split into cells", "a larger --cell-size"),
+    Reason.CULLING: ("repeated props, cut by space so that they cull", "a higher --draw-cost"),
+    Reason.RIGGED: ("rigged parts, moved by their clips", "share materials and flags among the moving parts"),
     Reason.PRECISION: ("too far apart for 32-bit floats", "move them closer together"),
     Reason.TRANSMISSION: ("opaque draws repeated behind transmission", "blend the glass instead of transmitting"),
 }
@@ -61,7 +64,8 @@ def holdouts(scene: Scene, plan: Plan) -> list[Holdout]:
     nodes = np.ones(len(shown), np.int64)
     if not ENGINES[scene.options.engine].instancing:
         left = np.where(plan.kind[shown] == Kind.LEFT, graph.copies[draws.node[lead]], 1)
-        nodes = np.where(plan.kind[shown] == Kind.INSTANCED, plan.counts[shown], left)
+        nodes = np.where(plan.kind[shown] == Kind.INSTANCED, (plan.counts // plan.copy_rows)[shown], left)
+        reason[nodes > 1] = Reason.ENGINE
 
     found = [_holdout(scene, Reason(why), (own * nodes)[at].sum(), lead[at]) for why, at in members(reason)]
     if again.any():
@@ -76,7 +80,13 @@ def batch_reasons(scene: Scene, plan: Plan, batches: Array) -> Array:
     reason: Array = draws.reason[plan.first_rows[batches]]
     free = np.flatnonzero(reason == Reason.NONE)
     cause, rows = plan.cause[batches[free]], plan.first_rows[batches[free]]
-    order = np.lexsort((np.isin(cause, (Reason.INSTANCED, Reason.SHARED, Reason.MIRRORED)), draws.anchor[rows] >= 0))
+    order = np.lexsort(
+        (
+            np.isin(cause, (Reason.INSTANCED, Reason.CULLING, Reason.SHARED, Reason.MIRRORED)),
+            draws.anchor[rows] >= 0,
+            draws.rig[rows] >= 0,
+        )
+    )
     free, cause, rows = free[order], cause[order], rows[order]
 
     def is_first(*keys: Array) -> Array:
@@ -88,13 +98,14 @@ def batch_reasons(scene: Scene, plan: Plan, batches: Array) -> Array:
         plan.kind[batches[free]] == Kind.LEFT
     )
     reason[free] = first_that_holds(
+        (Reason.RIGGED, (draws.rig[rows] >= 0) & (cause == Reason.NONE)),
         (of_anchor, is_first(anchor) & (anchor >= 0) & (of_anchor != Reason.SCENES)),
         (Reason.MATERIAL, is_first(material)),
         (Reason.FLAGS, is_first(material, *flags)),
         (of_anchor, is_first(material, *flags, anchor) & (anchor >= 0)),
         (Reason.SCENES, is_first(material, *flags, anchor, draws.scene_set[rows])),
-        (cause, cause != Reason.NONE),
         (Reason.VERTEX_LIMIT, chunk),
+        (cause, cause != Reason.NONE),
         otherwise=Reason.LAYOUT,
     )
     return reason

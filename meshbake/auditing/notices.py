@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ..arrays import distinct
-from ..scene.reasons import KEEPING
+from ..arrays import distinct, lookup
 from ..scene.table import Scene
 from .holdouts import first_few
 
@@ -28,9 +27,11 @@ def _no_scene(scene: Scene) -> str:
 
 def _oversize(scene: Scene) -> str:
     draws, limit = scene.draws, scene.options.max_vertices
-    over = scene.graph.document.primitives.vertices[draws.primitive] > (limit or np.inf)
-    nodes = distinct(draws.node[over & np.isin(draws.reason, KEEPING)]).tolist()
-    return f"Kept, so not split at {limit:,} vertices: {_some(scene, nodes)}." if nodes else ""
+    whole = scene.graph.document.primitives.vertices[draws.primitive]
+    vertices = np.where(draws.geometry < 0, whole, lookup(scene.geometries.vertices, draws.geometry, 0))
+    nodes = distinct(draws.node[vertices > (limit or np.inf)]).tolist()
+    cause = "kept, faulty, in no scene, or blended and double-sided"
+    return f"Not split at {limit:,} vertices ({cause}): {_some(scene, nodes)}." if nodes else ""
 
 
 def _unknown_extensions(scene: Scene) -> str:

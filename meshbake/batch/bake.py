@@ -12,16 +12,18 @@ from ..scene import transforms
 from ..scene.geometry import Geometries, Layout, Pool
 from ..scene.loading import POOL_VERTICES
 from ..threads import in_threads
-from .layouts import padding
+from .layouts import PART_ID, padding
 
 
 class Copies(NamedTuple):
     geometry: Array
     matrix: Array  # to the space of the merged mesh
     tint: Array
+    constants: dict[str, Array]  # (N, width): attributes that have one value for a whole copy
 
     def take(self, rows: Array) -> "Copies":
-        return Copies(*(column[rows] for column in self))
+        constants = {name: values[rows] for name, values in self.constants.items()}
+        return Copies(self.geometry[rows], self.matrix[rows], self.tint[rows], constants)
 
 
 def merge(geometries: Geometries, copies: Copies, counts: Array, layout: Layout) -> Pool:
@@ -46,7 +48,7 @@ def merge(geometries: Geometries, copies: Copies, counts: Array, layout: Layout)
         size, length = vertices[rows[0]], corners[rows[0]]
         for name, form in layout.attributes:
             values = None
-            if name in source.attributes:
+            if name in source.attributes and not (name == PART_ID and name in some.constants):
                 values = _windows(source.attributes[name], size)[source.vertex_starts[slots]]
             baked = _baked(name, values, source.layout.formats.get(name, form), form, some, flips[rows])
             _windows(merged.attributes[name], size)[first_vertex[rows]] = baked
@@ -76,7 +78,9 @@ def _windows(values: Array, length: int) -> Array:
 
 def _baked(name: str, values: Array | None, stored: Format, wanted: Format, copies: Copies, flips: Array) -> Array:
     is_tinted = name == "COLOR_0" and np.any(copies.tint != 1)
-    if values is None:
+    if values is None and name in copies.constants:
+        floats = copies.constants[name][:, None]
+    elif values is None:
         floats = np.full((1, 1, wanted.width), padding(name), np.float32)
     elif name in ("POSITION", "NORMAL", "TANGENT"):
         return _transformed(name, stored.to_float(values), copies.matrix, flips)

@@ -2,29 +2,42 @@
 
 import numpy as np
 
-from ..arrays import Array, ints
+from ..arrays import Array
 from ..engines import ENGINES
-from ..scene.table import Scene
+from ..options import Options
+from ..scene.table import Draws, Scene
 
 INDEX_BYTES = 2
 INSTANCE_BYTES = 64  # a matrix
 # A bucket of nothing but copies takes one draw either way. It is instanced when that saves this share of a draw's
 # worth: not for less, since instances need an extension, and some physics helpers ignore them.
 WORTH_THE_EXTENSION = 1 / 8
+TRIANGLE_BYTES = 3  # what drawing a triangle out of view costs, in the same coin
+FEWEST_CELLS = 4  # with fewer, a camera sees them all anyway
 
 
-def worth_own_draw(scene: Scene, geometry: Array, copies: Array, merged_stride: Array, bucket: Array) -> Array:
-    """For groups of copies of one geometry: whether to share that geometry instead of merging the copies."""
-    options, geometries = scene.options, scene.geometries
+def sharing(
+    scene: Scene, draws: Draws, groups: Array, copies: Array, merged_stride: Array, bucket: Array
+) -> tuple[Array, Array]:
+    """Whether each group of copies should share its geometry instead of merging, and whether that is worth a draw.
+
+    `groups` and `merged_stride` have an entry for each row, `copies` and `bucket` for each group.
+    """
+    options, geometries, geometry = scene.options, scene.geometries, draws.geometry
     vertices, index_bytes = geometries.vertices[geometry], INDEX_BYTES * geometries.corners[geometry]
-    stride = ints(layout.stride for layout in geometries.layouts)[geometries.layout[geometry]]
+    stride = geometries.of_layout(lambda layout: layout.stride)[geometry]
     used = scene.draws.geometry
-    share = copies / np.bincount(used[used >= 0])[geometry]  # other groups pay for the rest of the one stored copy
-    stored = share * (vertices * stride + index_bytes) + (copies > 1) * copies * INSTANCE_BYTES
-    saved = copies * (vertices * merged_stride + index_bytes) - stored
-    chunks = copies * vertices / (options.max_vertices or np.inf)  # merged copies fill primitives, each a draw
-    apart: Array = (saved > 0) & (saved + chunks * options.draw_cost > options.draw_cost)
-    if ENGINES[options.engine].instancing:
-        alone = np.bincount(bucket, ~apart)[bucket] == 1
-        apart |= alone & (copies > 1) & (saved > WORTH_THE_EXTENSION * options.draw_cost)
-    return apart
+    stored = (vertices * stride + index_bytes) / np.bincount(used[used >= 0])[geometry]  # its share of the one copy
+    saved = (
+        np.bincount(groups, vertices * merged_stride + index_bytes - stored) - (copies > 1) * copies * INSTANCE_BYTES
+    )
+    chunks = np.bincount(groups, vertices) / (options.max_vertices or np.inf)  # merged copies fill primitives
+    heavy = (saved > 0.5) & (saved + chunks * options.draw_cost > options.draw_cost)
+    alone = (np.bincount(bucket, ~heavy)[bucket] == 1) & ENGINES[options.engine].instancing
+    return heavy | (alone & (copies > 1) & (saved > WORTH_THE_EXTENSION * options.draw_cost)), heavy
+
+
+def culling_cells(triangles: Array, options: Options) -> Array:
+    """Into how many batches to cut instanced batches of this many triangles, so that some can be culled."""
+    cells = triangles / max(options.draw_cost / TRIANGLE_BYTES, 1000)
+    return np.where(cells < FEWEST_CELLS, 1, np.ceil(np.minimum(cells, np.sqrt(cells * FEWEST_CELLS * 4))))

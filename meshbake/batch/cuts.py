@@ -19,6 +19,7 @@ class Parts(NamedTuple):
     high: Array
     load: Array  # the share of a batch that the row fills
     unit: Array  # the length here of one scene unit
+    slack: Array  # rounding that the source already had
 
     def take(self, rows: Array) -> "Parts":
         return Parts(*(column[rows] for column in self))
@@ -58,7 +59,7 @@ def _rounding(parts: Parts, origin: Array) -> Array:
 
 def _tolerance(parts: Parts) -> Array:
     tolerance: Array = np.maximum(TOLERANCE * parts.unit, RELATIVE_TOLERANCE * (parts.high - parts.low).max(axis=1))
-    return tolerance
+    return np.maximum(tolerance, parts.slack)
 
 
 def _causes(parts: Parts, counts: Array, cell_size: float) -> Array:

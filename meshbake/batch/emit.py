@@ -41,7 +41,7 @@ def emit(scene: Scene, plan: Plan) -> Baked:
     document.json["asset"]["generator"] = f"meshbake {VERSION}"
 
     holders = builder.holders
-    holders[:, 0] = np.cumsum(np.append(builder.survives, np.ones(len(holders), bool)))[holders[:, 0]] - 1
+    holders[:, 0] = np.cumsum(np.append(builder.survives, np.ones(holders.max(initial=0) + 1, bool)))[holders[:, 0]] - 1
     return Baked(document.draft(), builder.survives, holders)
 
 

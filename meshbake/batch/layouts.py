@@ -5,28 +5,44 @@ from functools import cache
 
 import numpy as np
 
-from ..arrays import Array, group, intern, members, totals
+from ..arrays import Array, group, intern, ints, lookup, members, totals
 from ..gltf.formats import FLOAT, UBYTE, USHORT, VEC3, VEC4, Format
 from ..scene.geometry import Layout
+from ..scene.table import Draws, Scene
 
 TRANSFORMED = {"POSITION": VEC3, "NORMAL": VEC3, "TANGENT": VEC4}
 # A shader reads these values where the attribute is missing, so padding with them changes nothing.
 PADDING = {"TEXCOORD": 0.0, "COLOR": 1.0}
 UNTINTED, TINTED, TINTED_ALPHA = range(3)
+PART_ID, PART_ID_FORMAT = "_PART_ID", Format(FLOAT, "SCALAR")
+SWATCH = Format(USHORT, "VEC2", True)
 
 
 def padding(name: str) -> float | None:
     return PADDING.get(name.partition("_")[0])
 
 
-@cache
-def merged_layout(layout: Layout, tint: int) -> Layout:
-    """What one geometry turns into when its transform and its tint are baked in."""
+def row_layouts(scene: Scene, draws: Draws) -> tuple[Array, list[Layout]]:
+    """What each row's vertices turn into when they are baked: an id for each row, and the layouts."""
+    tint = np.where(draws.tint[:, 3] != 1, TINTED_ALPHA, TINTED * draws.tinted)
+    joints = lookup(ints(len(rig.joints) + 1 for rig in scene.rigs), draws.rig, 0)
+    joint_type = np.where(joints > 256, USHORT, UBYTE * (joints > 0))
+    columns = scene.geometries.layout[draws.geometry], tint, draws.palette_set, joint_type
+    kinds, first = group(*columns)
+    rows = zip(*(column[first].tolist() for column in columns), strict=True)
+    ids, layouts = intern(_baked_layout(scene.geometries.layouts[source], *more) for source, *more in rows)
+    return ids[kinds], layouts
+
+
+def _baked_layout(layout: Layout, tint: int, palette_set: int, joint_type: int) -> Layout:
     formats = layout.formats
     changed = {name: form for name, form in TRANSFORMED.items() if name in formats}
     if tint != UNTINTED:
         color = Format(USHORT, "VEC4" if tint == TINTED_ALPHA else "VEC3", True)  # 8 bits of linear colour band
         changed["COLOR_0"] = _holding_both(formats.get("COLOR_0", color), color)
+    changed |= {f"TEXCOORD_{number}": SWATCH for number in range(layout.uv_sets, palette_set + 1)}
+    if joint_type:
+        changed |= {"JOINTS_0": Format(joint_type, "VEC4"), "WEIGHTS_0": Format(UBYTE, "VEC4", True)}
     return layout.with_formats(changed)
 
 
@@ -37,9 +53,9 @@ def family(layout: Layout, rgba_blends: bool) -> Hashable:
 
 
 def unite(
-    bucket: Array, layout: Array, vertices: Array, layouts: list[Layout], draw_cost: int
+    bucket: Array, layout: Array, vertices: Array, layouts: list[Layout], draw_cost: Array
 ) -> tuple[Array, list[Layout]]:
-    """A layout for each row. Rows of a bucket share one where the padding costs less than a draw."""
+    """A layout for each row. Rows of a bucket share one where the padding costs less than their draw."""
     cell, first = group(bucket, layout)
     united = [layouts[index] for index in layout[first].tolist()]
     sizes = totals(cell, vertices)
@@ -48,7 +64,7 @@ def unite(
         clusters: list[list[int]] = []
         for new in sorted(mixed[places].tolist(), key=lambda index: -sizes[index]):
             costs = [_padding_bytes(united[c[0]], sizes[c].sum(), united[new], sizes[new]) for c in clusters]
-            if not costs or min(costs) > draw_cost:
+            if not costs or min(costs) > draw_cost[first[new]]:
                 clusters.append([new])
                 continue
             cluster = clusters[int(np.argmin(costs))]

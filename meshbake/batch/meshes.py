@@ -1,10 +1,8 @@
 """Gives each batch its geometry, as accessors of the output."""
 
-from itertools import pairwise
-
 import numpy as np
 
-from ..arrays import Array, distinct, intern, members, offsets, owners, runs
+from ..arrays import Array, distinct, group, group_runs, members, offsets, owners, runs
 from ..engines import ENGINES
 from ..gltf.append import INDICES, VERTICES, add_accessors
 from ..gltf.document import Document
@@ -12,10 +10,12 @@ from ..gltf.formats import UINT, USHORT, VEC3, VEC4, Format
 from ..gltf.primitives import LINES, POINTS
 from ..gltf.schema import Json
 from ..scene import transforms
-from ..scene.geometry import Pool, join_pools
+from ..scene.geometry import Pool
 from ..scene.table import Scene
 from .bake import Copies, merge
+from .layouts import PART_ID, PART_ID_FORMAT
 from .plan import Kind, Plan
+from .skins import joint_attributes, with_corners
 
 MODES = {1: {"mode": POINTS}, 2: {"mode": LINES}, 3: {}}
 
@@ -27,40 +27,64 @@ def add_geometry(draft: Document, scene: Scene, plan: Plan) -> list[Json]:
     """
     draws, geometries, lead = scene.draws, scene.geometries, plan.first_rows
     primitives: list[Json] = [{}] * len(lead)
-    recolored = (plan.kind == Kind.INSTANCED) & draws.tinted[lead] & ~has_instance_colors(scene, plan)
-    is_baked = (plan.kind == Kind.MERGED) | recolored
+    tinted = draws.tinted[lead] & ~has_instance_colors(scene, plan)
+    restyled = (plan.kind == Kind.INSTANCED) & (tinted | (draws.palette_set[lead] >= 0) | (plan.copy_rows > 1))
+    is_baked = (plan.kind == Kind.MERGED) | restyled
 
-    shared = np.flatnonzero(~is_baked & (draws.geometry[lead] >= 0))
+    shared = np.flatnonzero(~is_baked & (draws.geometry[lead] >= 0) & ~_is_in_file_anyway(scene, plan))
     used = distinct(draws.geometry[lead[shared]])
     stored: dict[int, Json] = {}
     for _, alike in members(geometries.layout[used]):
         ids = used[alike]
-        pools = [geometries.pools[pool].take(geometries.slot[ids[at]]) for pool, at in members(geometries.pool[ids])]
-        stored |= dict(zip(ids.tolist(), add_pool(draft, join_pools(pools)), strict=True))
+        stored |= dict(zip(ids.tolist(), add_pool(draft, geometries.gather(ids)), strict=True))
     for index, geometry in zip(shared.tolist(), draws.geometry[lead[shared]].tolist(), strict=True):
         primitives[index] = stored[geometry]
 
     baked = np.flatnonzero(is_baked)
-    for layout, alike in members(plan.layout[baked]):
-        batches = baked[alike]
-        counts = np.where(recolored[batches], 1, plan.counts[batches])
-        rows, batch = plan.rows[runs(plan.starts[batches], counts)], batches[owners(counts)]
-        copies = Copies(draws.geometry[rows], _batch_matrices(scene, plan, rows, batch), draws.tint[rows])
-        copies.matrix[recolored[batch]] = transforms.IDENTITY
-        same, first = _equal_runs(copies, counts)
-        copies = copies.take(runs(offsets(counts)[first], counts[first]))
-        added = add_pool(draft, merge(geometries, copies, counts[first], plan.layouts[layout]))
-        for index, which in zip(batches.tolist(), same.tolist(), strict=True):
+    for _, alike in members(group(plan.layout[baked], plan.kind[baked], draws.rig[lead[baked]] >= 0)[0]):
+        same, pool = _baked_pool(scene, plan, baked[alike])
+        added = add_pool(draft, pool)
+        for index, which in zip(baked[alike].tolist(), same.tolist(), strict=True):
             primitives[index] = added[which]
     return primitives
+
+
+def _is_in_file_anyway(scene: Scene, plan: Plan) -> Array:
+    """Where all source data must stay, a part that is left whole on its node need not be stored a second time."""
+    fits = scene.graph.fits_limit(scene.options.max_vertices)[scene.draws.primitive[plan.first_rows]]
+    found: Array = fits & (plan.kind == Kind.LEFT) & bool(scene.keeps.unknown_extensions)
+    return found
+
+
+def _baked_pool(scene: Scene, plan: Plan, batches: Array) -> tuple[Array, Pool]:
+    """For batches of one layout and kind: the distinct meshes, and each batch's. The wheels of every truck are one."""
+    layout, is_merged = plan.layouts[plan.layout[batches[0]]], plan.kind[batches[0]] == Kind.MERGED
+    counts = (plan.counts if is_merged else plan.copy_rows)[batches]
+    rows, batch = plan.rows[runs(plan.starts[batches], counts)], batches[owners(counts)]
+    draws = scene.draws.take(rows)
+    palette_sets = distinct(draws.palette_set[draws.palette_set >= 0]).tolist()
+    constants = {f"TEXCOORD_{number}": draws.swatch * (draws.palette_set == number)[:, None] for number in palette_sets}
+    if is_rigged := draws.rig[0] >= 0:
+        constants |= joint_attributes(scene.rigs, draws)
+    if is_merged and scene.options.part_ids:
+        layout, constants[PART_ID] = layout.with_formats({PART_ID: PART_ID_FORMAT}), scene.draws.part[rows, None]
+    matrices = (
+        _batch_matrices(scene, plan, rows, batch) if is_merged else np.tile(transforms.IDENTITY, (len(rows), 1, 1))
+    )
+    table = np.column_stack([draws.geometry, draws.rig, matrices.reshape(-1, 12), draws.tint, *constants.values()])
+    same, first = group_runs(table, counts)
+    starts = offsets(counts)[first]
+    copies = Copies(draws.geometry, matrices, draws.tint, constants).take(runs(starts, counts[first]))
+    pool = merge(scene.geometries, copies, counts[first], layout)
+    return same, with_corners(pool, [scene.rigs[rig] for rig in draws.rig[starts]]) if is_rigged else pool
 
 
 def has_instance_colors(scene: Scene, plan: Plan) -> Array:
     """Whether the tints of each batch travel as instance colours."""
     draws = scene.draws
     tinted = np.logical_or.reduceat(draws.tinted[plan.rows], plan.starts)
-    opaque = draws.tint[plan.first_rows, 3] == 1
-    found: Array = (plan.kind == Kind.INSTANCED) & tinted & opaque & ENGINES[scene.options.engine].instance_colors
+    can_vary = (draws.tint[plan.first_rows, 3] == 1) & (plan.copy_rows == 1)
+    found: Array = (plan.kind == Kind.INSTANCED) & tinted & can_vary & ENGINES[scene.options.engine].instance_colors
     return found
 
 
@@ -69,8 +93,9 @@ def add_instances(draft: Document, scene: Scene, plan: Plan) -> dict[int, Json]:
     batches = np.flatnonzero(plan.kind == Kind.INSTANCED)
     if not len(batches):
         return {}
-    counts = plan.counts[batches]
-    rows, owner = plan.rows[runs(plan.starts[batches], counts)], owners(counts)
+    counts = (plan.counts // plan.copy_rows)[batches]
+    owner = owners(counts)
+    rows = plan.rows[plan.starts[batches][owner] + runs(0 * counts, counts) * plan.copy_rows[batches][owner]]
     translation, rotation, scale = transforms.decompose(_batch_matrices(scene, plan, rows, batches[owner]))
 
     def varies(values: Array, default: tuple[int, ...]) -> Array:
@@ -82,6 +107,7 @@ def add_instances(draft: Document, scene: Scene, plan: Plan) -> dict[int, Json]:
         ("ROTATION", rotation, VEC4, varies(rotation, (0, 0, 0, 1))),
         ("SCALE", scale, VEC3, varies(scale, (1, 1, 1))),
         ("_COLOR_0", scene.draws.tint[rows, :3], VEC3, has_instance_colors(scene, plan)[batches]),
+        (PART_ID, scene.draws.part[rows], PART_ID_FORMAT, (counts > 0) & scene.options.part_ids),
     ):
         if needed.any():
             added = add_accessors(draft, values[needed[owner]], form, counts[needed])
@@ -114,12 +140,3 @@ def _batch_matrices(scene: Scene, plan: Plan, rows: Array, batch: Array) -> Arra
     matrices[:, :, 3] -= plan.origin[batch]
     matrices[plan.mirrored[batch]] *= transforms.MIRROR[:, None]
     return matrices
-
-
-def _equal_runs(copies: Copies, counts: Array) -> tuple[Array, Array]:
-    """Groups the runs that would bake to the same mesh, such as the wheels of every truck."""
-    table = np.column_stack([copies.geometry, copies.matrix.reshape(-1, 12), copies.tint])
-    ends = (offsets(counts) * table.strides[0]).tolist()
-    data = table.tobytes()
-    same = intern(data[start:end] for start, end in pairwise(ends))[0]
-    return same, np.unique(same, return_index=True)[1]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import group, lookup, mask, with_ancestors
+from ..arrays import float_ids, group, lookup, mask, with_ancestors
 from ..gltf.document import Document
 from ..gltf.extensions import INSTANCING
 from ..gltf.primitives import target_attribute
@@ -17,10 +17,11 @@ from ..scene.reasons import Reason
 from ..scene.table import Scene
 from ..scene.threenames import sanitized
 from .meshes import add_geometry, add_instances
-from .plan import Kind, Plan, float_ids
+from .plan import Kind, Plan
 from .restrict import without_mesh
+from .skins import add_skins
 
-MOVABLE = (Reason.NONE, Reason.BLENDED, Reason.VOLUME, Reason.ZERO_SCALE)  # may go to a child of their node
+MOVABLE = (Reason.NONE, Reason.VOLUME, Reason.ZERO_SCALE)  # may go to a child of their node
 
 
 class Batch(NamedTuple):
@@ -62,10 +63,13 @@ class NodeBuilder:
         places = (
             column.tolist() for column in (draws.anchor[plan.first_rows[new]], plan.origin[new], plan.mirrored[new])
         )
+        rig_of = draws.rig[plan.first_rows].tolist()
+        skins = add_skins(self._draft, self._scene)
         for index, anchor, origin, mirrored in zip(new.tolist(), *places, strict=True):
             node: Json = {"translation": origin} if any(origin) else {}
             node |= {"scale": transforms.MIRROR.tolist()} if mirrored else {}
             node |= {"extensions": {INSTANCING: {"attributes": instances[index]}}} if index in instances else {}
+            node |= {"skin": skins[rig_of[index]]} if rig_of[index] >= 0 else {}
             self._hang(batches[index], node, anchor)
 
     def _new_names(self) -> Iterator[str]:
@@ -85,7 +89,8 @@ class NodeBuilder:
             node = self._graph.nodes[index]
             node = surviving(node, "children") if "children" in node else node.copy()
             if "mesh" in node and not self._left_on[index]:
-                node = without_mesh(node)
+                name = self._graph.names[index]  # a node without a name went by its mesh's
+                node = without_mesh(node) | ({"name": name} if name else {})
             nodes[index] = node
         self._draft.json["nodes"] = nodes
         self._draft.json["scenes"] = [surviving(scene, "nodes") for scene in self._draft.items("scenes")]
@@ -124,31 +129,40 @@ class NodeBuilder:
 
     def _mesh_of_source(self, batches: list[Batch], on_node: bool) -> int:
         """The source mesh with only these primitives. `on_node` says that the node will state their flags."""
-        key = (on_node, *((b.primitive, id(b.geometry), b.material, id(b.flags)) for b in batches))
+        stated = [self._primitive_flags(batch, on_node) for batch in batches]
+        key = tuple(
+            (b.primitive, id(b.geometry), b.material, *own.items()) for b, own in zip(batches, stated, strict=True)
+        )
         if key not in self._meshes:
             index = int(self._graph.mesh[batches[0].node])
             source = self._draft.json["meshes"][index]
-            mesh = source | {"primitives": [self._source_primitive(batch, on_node) for batch in batches]}
+            mesh = source | {"primitives": list(map(self._source_primitive, batches, stated))}
             if index in self._driven:  # an animation points at this very slot
                 self._draft.json["meshes"][index] = source = mesh
             self._meshes[key] = index if mesh == source else self._draft.add("meshes", mesh)
         return self._meshes[key]
 
-    def _source_primitive(self, batch: Batch, on_node: bool) -> Json:
+    def _primitive_flags(self, batch: Batch, on_node: bool) -> Json:
+        """The flags that the primitive itself must state."""
+        if not batch.flags:
+            return {}
+        own = flags.own_flags(self._graph.document.primitives.items[batch.primitive])
+        given = (batch.flags if on_node else {}) | {flags.NAMES[flag]: value for flag, value in own.items()}
+        return {name: value for name, value in batch.flags.items() if given.get(name) != value}
+
+    def _source_primitive(self, batch: Batch, stated: Json) -> Json:
         primitive = self._graph.document.primitives.items[batch.primitive]
         if batch.geometry:
             ids, names = batch.geometry["attributes"], primitive["attributes"]
             primitive = {key: value for key, value in primitive.items() if key != "mode"} | batch.geometry
-            primitive["attributes"] = {name: ids[name] for name in names}
+            primitive["attributes"] = {name: ids[name] for name in names if name in ids}
             if "targets" in primitive:
                 targets = enumerate(primitive["targets"])
                 primitive["targets"] = [{name: ids[target_attribute(i, name)] for name in each} for i, each in targets]
         if batch.material >= 0:
             primitive = primitive | {"material": batch.material}
-        own = {flags.NAMES[flag]: value for flag, value in flags.own_flags(primitive).items()}
-        needed = {k: v for k, v in batch.flags.items() if own.get(k, v if on_node else None) != v}
-        if needed and isinstance(primitive.get("extras") or {}, dict):
-            primitive = primitive | {"extras": (primitive.get("extras") or {}) | needed}
+        if stated and isinstance(primitive.get("extras") or {}, dict):
+            primitive = primitive | {"extras": (primitive.get("extras") or {}) | stated}
         return primitive
 
     def _hang(self, batch: Batch, node: Json, anchor: int) -> None:
@@ -156,13 +170,15 @@ class NodeBuilder:
         if key not in self._meshes:
             primitive = batch.geometry | ({"material": batch.material} if batch.material >= 0 else {})
             self._meshes[key] = self._draft.add("meshes", {"primitives": [primitive]})
-        holder = self._draft.json["nodes"][anchor] if anchor >= 0 else {}
         # A moving node that was a mesh stays one, since a game may reach for its material.
-        if anchor >= 0 and self._graph.mesh[anchor] >= 0 and "mesh" not in holder and not node and not batch.flags:
-            holder["mesh"] = self._meshes[key]
-            self.holders[batch.number] = anchor, 0
-        else:
-            self._attach(batch, {"mesh": self._meshes[key], **node}, anchor)
+        if anchor >= 0 and self._graph.mesh[anchor] >= 0 and not node:
+            holder = self._draft.json["nodes"][anchor]
+            own = {flags.NAMES[flag]: value for flag, value in flags.own_flags(holder).items()}
+            if "mesh" not in holder and own == batch.flags:
+                holder["mesh"] = self._meshes[key]
+                self.holders[batch.number] = anchor, 0
+                return
+        self._attach(batch, {"mesh": self._meshes[key], **node}, anchor)
 
     def _attach(self, batch: Batch, node: Json, parent: int) -> None:
         index = self._draft.add(

@@ -1,4 +1,4 @@
-"""Decides which rows are merged, which are instanced and which are left on their nodes."""
+"""Turns assigned rows into batches: cut by space, each merged, instanced or left on its node."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -6,16 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, first_that_holds, group, intern, ints, lookup, offsets
-from ..engines import ENGINES
+from ..arrays import Array, bounds, first_that_holds, lookup, members, offsets, runs, totals
 from ..scene import transforms
-from ..scene.flags import resolved
 from ..scene.geometry import Layout
 from ..scene.reasons import Reason
 from ..scene.table import Draws, Scene
-from .cost import worth_own_draw
-from .cuts import Parts, cut, origins
-from .layouts import TINTED, TINTED_ALPHA, family, merged_layout, unite
+from .assign import Assignment, assign
+from .cost import culling_cells
+from .cuts import ROUNDING, Parts, cut, origins
+from .skins import CORNER_VERTICES
+
+FEWEST_INSTANCES = 16  # in a batch that is cut for culling
 
 
 class Kind(IntEnum):
@@ -30,6 +31,7 @@ class Plan:
 
     rows: Array  # of the draw table, batch after batch
     counts: Array
+    copy_rows: Array  # how many rows make one instance: more than one for a prop of several primitives
     kind: Array
     cause: Array  # what, beyond its bucket, gave the batch a draw of its own
     layout: Array  # into `layouts`: what its vertices turn into if they are baked
@@ -58,6 +60,7 @@ def plan_batches(scene: Scene) -> Plan:
     return Plan(
         rows=with_bound(free[plan.rows], bound),
         counts=with_bound(plan.counts, 1),
+        copy_rows=with_bound(plan.copy_rows, 1),
         kind=with_bound(plan.kind, Kind.LEFT),
         cause=with_bound(plan.cause, scene.draws.reason[bound]),
         layout=with_bound(plan.layout, -1),
@@ -67,79 +70,58 @@ def plan_batches(scene: Scene) -> Plan:
     )
 
 
-def float_ids(values: Array) -> list[Array]:
-    """The columns of an (N, W) float array as integers that `group` takes."""
-    return list((values + 0.0).view(f"i{values.itemsize}").T)  # adding zero turns -0.0 into 0.0
-
-
-def placement_keys(draws: Draws) -> list[Array]:
-    """Rows that differ in any of these can never share a draw, whatever their materials."""
-    return [draws.anchor, draws.scene_set, *float_ids(resolved(draws.flags))]
-
-
 def _plan_free(scene: Scene, draws: Draws) -> Plan:
-    options, geometries = scene.options, scene.geometries
-    layout, layouts = _merged_layouts(scene, draws)
-    mirrored = transforms.determinants(draws.matrix) < 0
-    # Under a normal map, engines disagree on the bitangent of a baked mirror, so the mirror stays on a node.
-    has_tangents = np.array(["TANGENT" in each.formats for each in layouts], bool)[layout]
-    keeps_mirror = mirrored & has_tangents & scene.traits.uses_tangents[draws.material]
-    kin = intern(family(each, ENGINES[options.engine].rgba_blends) for each in layouts)[0][layout]
-    bucket = group(*placement_keys(draws), draws.material, kin, keeps_mirror)[0]
-
-    copies, first = _copies(scene, draws, bucket, mirrored)
-    stride = ints(each.stride for each in layouts)[layout[first]]
-    apart = worth_own_draw(scene, draws.geometry[first], np.bincount(copies), stride, bucket[first])[copies]
-    apart &= ~draws.merge_only
-    vertices = geometries.vertices[draws.geometry]
-    owner = np.where(apart, copies, -1)
-    layout, layouts = unite(group(bucket, owner)[0], layout, vertices, layouts, options.draw_cost)
-
-    batch = group(bucket, owner, layout)[0]
-    rows = np.argsort(batch, kind="stable")
-    parts = _parts(scene, draws, np.where(apart, 0, vertices / (options.max_vertices or np.inf))).take(rows)
-    order, counts, cause = cut(parts, np.bincount(batch), options.cell_size)
-    rows = rows[order]
+    assigned = assign(scene, draws)
+    # The rows of one copy are cut as one part.
+    rows = np.lexsort((assigned.copy, assigned.batch))
+    starts = np.flatnonzero(np.diff(assigned.copy[rows], prepend=-1))
+    sizes = np.diff(starts, append=len(rows))
+    parts = _parts(scene, draws, assigned, rows, starts)
+    order, copies, cause = cut(parts, np.bincount(assigned.batch[rows[starts]]), scene.options.cell_size)
+    rows, copy_rows = rows[runs(starts[order], sizes[order])], sizes[order][offsets(copies)[:-1]]
+    counts = copies * copy_rows
     lead = rows[offsets(counts)[:-1]]
 
-    is_left = (counts == 1) & ~draws.adrift[lead] & ~draws.tinted[lead]
-    is_instanced = apart[lead] & (counts > 1)
+    apart, is_rigged = assigned.apart[lead], draws.rig[lead] >= 0
+    is_changed = draws.adrift | draws.tinted | (draws.palette_set >= 0) | (draws.rig >= 0)
+    is_left = (counts == 1) & ~is_changed[lead] & (apart | (not scene.options.part_ids))
+    is_instanced = apart & (counts > 1)
     kind = first_that_holds((Kind.LEFT, is_left), (Kind.INSTANCED, is_instanced), otherwise=Kind.MERGED)
     cause = first_that_holds(
+        (Reason.CULLING, apart & (cause == Reason.VERTEX_LIMIT)),
         (cause, cause != Reason.NONE),
         (Reason.INSTANCED, is_instanced),
-        (Reason.SHARED, apart[lead]),
-        (Reason.MIRRORED, keeps_mirror[lead]),
+        (Reason.SHARED, apart),
+        (Reason.MIRRORED, assigned.keeps_mirror[lead]),
     )
-    on_mirror = np.where(is_instanced, mirrored[lead], keeps_mirror[lead])
-    origin = origins(parts.take(order), counts)
-    return Plan(rows, counts, kind, cause, layout[lead], on_mirror, origin, layouts)
+    mirrored = np.where(is_instanced, transforms.determinants(draws.matrix[lead]) < 0, assigned.keeps_mirror[lead])
+    origin = np.where(is_rigged[:, None], 0, origins(parts.take(order), copies))  # a skin ignores its node
+    return Plan(rows, counts, copy_rows, kind, cause, assigned.layout[lead], mirrored, origin, assigned.layouts)
 
 
-def _merged_layouts(scene: Scene, draws: Draws) -> tuple[Array, list[Layout]]:
-    source = scene.geometries.layout[draws.geometry]
-    tint = np.where(draws.tint[:, 3] != 1, TINTED_ALPHA, TINTED * draws.tinted)
-    pair, first = group(source, tint)
-    ids, layouts = intern(merged_layout(scene.geometries.layouts[source[row]], int(tint[row])) for row in first)
-    return ids[pair], layouts
-
-
-def _copies(scene: Scene, draws: Draws, bucket: Array, mirrored: Array) -> tuple[Array, Array]:
-    """Groups the rows that one instanced draw could hold. Any other row is a group by itself."""
-    geometries = scene.geometries
-    triangles = np.array([layout.corners == 3 for layout in geometries.layouts], bool)
-    can_instance = triangles[geometries.layout[draws.geometry]] & ~draws.merge_only
-    can_instance &= transforms.shear(draws.matrix) < 1e-6
-    alone = np.where(can_instance, -1, np.arange(len(draws)))
-    # Instance colours have no alpha.
-    fixed_tint = draws.tint[:, 3:] if ENGINES[scene.options.engine].instance_colors else draws.tint
-    return group(bucket, draws.geometry, mirrored, alone, *float_ids(fixed_tint))
-
-
-def _parts(scene: Scene, draws: Draws, load: Array) -> Parts:
-    low, high = transforms.transformed_bounds(draws.matrix, *(end[draws.geometry] for end in scene.geometries.bounds))
-    unit = np.ones(len(draws))
+def _parts(scene: Scene, draws: Draws, assigned: Assignment, rows: Array, starts: Array) -> Parts:
+    geometries, lead = scene.geometries, rows[starts]
+    low, high = transforms.transformed_bounds(draws.matrix, *(end[draws.geometry] for end in geometries.bounds))
+    if len(starts) < len(rows):
+        low[lead], high[lead] = bounds(low[rows], starts)[0], bounds(high[rows], starts)[1]
+    unit = np.ones(len(lead))
     if np.any(draws.anchor >= 0):
-        scale = lookup(transforms.axis_lengths(scene.graph.world).max(axis=1), draws.anchor, 1)
+        scale = lookup(transforms.axis_lengths(scene.graph.world).max(axis=1), draws.anchor[lead], 1)
         unit = 1 / np.where((scale > 0) & np.isfinite(scale), scale, 1)
-    return Parts(low, high, load, unit)
+
+    batch = assigned.batch[lead]
+    copies = np.bincount(batch)
+    cells = culling_cells(totals(assigned.batch, geometries.corners[draws.geometry]) / 3, scene.options)
+    room = (scene.options.max_vertices or np.inf) - CORNER_VERTICES * (draws.rig[lead] >= 0)
+    per_cell = np.maximum(np.ceil(copies / cells), FEWEST_INSTANCES)
+    load = np.where(assigned.apart[lead], 1 / per_cell[batch], geometries.vertices[draws.geometry[lead]] / room)
+    return Parts(low[lead], high[lead], load, unit, _instance_rounding(draws, low, high)[lead])
+
+
+def _instance_rounding(draws: Draws, low: Array, high: Array) -> Array:
+    """The instances of one source node were float32 already, so their spread is no reason to part them."""
+    rounding = np.zeros(len(draws))
+    rows = np.flatnonzero(draws.instance >= 0)
+    for _, some in members(draws.node[rows]):
+        rounding[rows[some]] = ROUNDING * (high[rows[some]].max(axis=0) - low[rows[some]].min(axis=0)).max()
+    return rounding

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array, distinct, ints, lookup, owners, runs
+from ..scene import transforms
 from ..scene.geometry import Pool, join_pools
 from ..scene.table import Scene
 from ..threads import in_threads
@@ -15,6 +16,8 @@ from .weld import weld_pool
 def split_large(scene: Scene) -> Scene:
     limit, draws, geometries = scene.options.max_vertices, scene.draws, scene.geometries
     over = lookup(geometries.vertices, draws.geometry, 0) > (limit or np.inf)
+    two_sided = distinct(draws.geometry[over & (scene.traits.blended & scene.traits.double_sided)[draws.material]])
+    over &= ~np.isin(draws.geometry, [each for each in two_sided.tolist() if _shows_both_sides(geometries.one(each))])
     if not over.any():
         return scene
     large = distinct(draws.geometry[over])
@@ -28,6 +31,13 @@ def split_large(scene: Scene) -> Scene:
     counts = lookup(count, draws.geometry, 1)
     draws = replace(draws.take(owners(counts)), geometry=runs(lookup(first, draws.geometry, -1), counts))
     return replace(scene, geometries=grown, draws=draws)
+
+
+def _shows_both_sides(pool: Pool) -> bool:
+    """Engines draw all back faces of a blended mesh before its front faces. Chunks of a bent one would show."""
+    positions = pool.floats("POSITION").astype(np.float64)
+    spread = np.linalg.eigvalsh(np.cov(positions.T))
+    return pool.layout.corners == 3 and bool(spread[0] > transforms.NEGLIGIBLE**2 * spread[2])
 
 
 def _chunks(whole: Pool, limit: int) -> Pool:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, lookup, nearest
+from ..arrays import Array, ints, lookup, nearest
 from ..gltf.schema import Json
 from ..options import Options
 from .graph import Graph
@@ -46,13 +46,16 @@ def resolved(flags: Array) -> Array:
 
 
 def file_flags(graph: Graph) -> Array:
-    """The flags of each part as the file has them, nearest first: primitive, node, mesh, ancestors."""
+    """The flags of each part as the file has them, nearest first: primitive, node, mesh, ancestors, scene."""
     primitives = graph.document.primitives
     of_mesh = lookup(_table(graph.document.items("meshes")), graph.mesh, np.nan)
     of_node = _table(graph.nodes)
     # A mesh of one primitive and its node load as one object, so children inherit from both.
     alone = lookup(primitives.count_in_mesh == 1, graph.mesh, False)
     inherited = _inherit(graph, _first_set(of_node, np.where(alone[:, None], of_mesh, np.nan)))
+    if not np.isnan(of_scene := _table(graph.document.items("scenes"))).all():
+        of_set = lookup(of_scene, ints(scenes[0] if scenes else -1 for scenes in graph.scene_sets), np.nan)
+        inherited = _first_set(inherited, of_set[graph.scene_set])
     of_part = _table(primitives.items)[graph.part_primitive]
     return _first_set(of_part, _first_set(of_node, _first_set(of_mesh, inherited))[graph.part_node])
 

@@ -1,11 +1,11 @@
 """From a Document to a Scene."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from ..arrays import Array, first_that_holds, lookup, mask, nearest
-from ..gltf.extensions import VARIANTS
 from ..gltf.record import Record, read_record
 from ..options import Options
 from . import transforms
@@ -30,7 +30,8 @@ def flatten(graph: Graph, options: Options) -> Scene:
     keeps = decide_keeps(graph, matcher, options, earlier.kept)
     traits = material_traits(document.items("materials"))
     draws = _parts(graph, keeps, matcher, options)
-    draws = replace(draws, reason=_reasons(graph, keeps, traits, draws))
+    sorted_apart = traits.blended[draws.material] & ~_merges_blended(graph, matcher, options, draws)
+    draws = replace(draws, reason=_reasons(graph, keeps, traits, draws, sorted_apart))
 
     is_empty = (primitives.elements[draws.primitive] == 0) | (graph.copies[draws.node] == 0)
     defects = {
@@ -44,15 +45,17 @@ def flatten(graph: Graph, options: Options) -> Scene:
         )
 
     pooled = ~_passes_through(graph, draws, options)
-    ordered = traits.blended[primitives.material] | _has_variants(graph)
-    geometries, geometry = load_geometries(document, mask(len(ordered), draws.primitive[pooled]), ordered)
+    ordered = traits.blended[primitives.material] | graph.has_variants
+    unread = _unread_attributes(graph, traits) if options.prune_attributes else None
+    geometries, geometry = load_geometries(document, mask(len(ordered), draws.primitive[pooled]), ordered, unread)
     draws = replace(draws, geometry=np.where(pooled, geometry[draws.primitive], -1))
     unbounded, unlit = (lookup(faulty, draws.geometry, False) for faulty in _faults(geometries))
     defects |= {"NaN or infinite positions": draws.node[unbounded], "zero-length normals": draws.node[unlit]}
     draws = draws.updated(unbounded, geometry=-1, reason=Reason.DAMAGED)
 
     found = {defect: sorted(set(nodes.tolist())) for defect, nodes in defects.items() if len(nodes)}
-    return Scene(graph, document.draft(), geometries, expand_instances(graph, draws), keeps, options, found)
+    draws = expand_instances(graph, geometries, draws, options)
+    return Scene(graph, document.draft(), geometries, draws, keeps, options, found)
 
 
 def _parts(graph: Graph, keeps: Keeps, matcher: Matcher, options: Options) -> Draws:
@@ -65,6 +68,10 @@ def _parts(graph: Graph, keeps: Keeps, matcher: Matcher, options: Options) -> Dr
         geometry=np.full(size, -1),
         material=graph.document.primitives.material[graph.part_primitive],
         tint=np.ones((size, 4), np.float32),
+        palette_set=np.full(size, -1, np.int8),
+        swatch=np.zeros((size, 2), np.float32),
+        rig=np.full(size, -1),
+        joint=np.full(size, -1),
         anchor=nearest(graph.parent, is_anchor)[node],
         matrix=transforms.relative_matrices(graph.local, graph.parent, is_anchor)[node],
         flags=ruled_flags(graph, matcher, options),
@@ -75,7 +82,16 @@ def _parts(graph: Graph, keeps: Keeps, matcher: Matcher, options: Options) -> Dr
     )
 
 
-def _reasons(graph: Graph, keeps: Keeps, traits: Traits, draws: Draws) -> Array:
+def _merges_blended(graph: Graph, matcher: Matcher, options: Options, draws: Draws) -> Array:
+    nodes, materials = np.zeros(graph.size, bool), np.zeros(len(graph.document.items("materials")) + 1, bool)
+    for pattern in options.merge_blended:
+        found_nodes, found_materials = matcher.match("merge_blended", pattern)
+        nodes[found_nodes] = materials[found_materials] = True
+    merges: Array = graph.below(nodes)[draws.node] | materials[draws.material] | (options.blend == "merge")
+    return merges
+
+
+def _reasons(graph: Graph, keeps: Keeps, traits: Traits, draws: Draws, sorted_apart: Array) -> Array:
     primitives, own = graph.document.primitives, keeps.own_mesh[draws.node]
     return first_that_holds(
         (own, np.isin(own, UNTOUCHED)),
@@ -84,32 +100,45 @@ def _reasons(graph: Graph, keeps: Keeps, traits: Traits, draws: Draws) -> Array:
         (Reason.MORPHED, primitives.morphed[draws.primitive]),
         (own, own != Reason.NONE),
         (Reason.LOD, traits.has_lod[draws.material]),
-        (Reason.VARIANTS, _has_variants(graph)[draws.primitive]),
-        (Reason.BLENDED, traits.blended[draws.material]),  # engines sort these by object
+        (Reason.VARIANTS, graph.has_variants[draws.primitive]),
+        (Reason.BLENDED, sorted_apart),  # engines sort these by object
         (Reason.ZERO_SCALE, transforms.is_collapsed(draws.matrix)),  # normals would be lost
         (Reason.VOLUME, _scaled_volume(graph, traits, draws)),  # thickness is in mesh space
     )
 
 
-def _has_variants(graph: Graph) -> Array:
-    return np.array(["extensions" in p and VARIANTS in p["extensions"] for p in graph.document.primitives.items], bool)
+def _unread_attributes(graph: Graph, traits: Traits) -> list[frozenset[str]]:
+    """For each primitive. UV sets below a sampled one stay, since sets are numbered without gaps."""
+    primitives = graph.document.primitives
+    skinned = mask(len(primitives.items), graph.part_primitive[graph.having("skin")[graph.part_node]])
+    whole = skinned | primitives.morphed | graph.has_variants
+    uv_sets, tangents = traits.uv_sets[primitives.material].tolist(), traits.uses_tangents[primitives.material].tolist()
+
+    @cache
+    def unread(names: tuple[str, ...], uv_sets: int, tangents: bool) -> frozenset[str]:
+        read = {"POSITION", "NORMAL", "COLOR_0", *(f"TEXCOORD_{n}" for n in range(min(uv_sets, len(names))))}
+        return frozenset(names) - read - ({"TANGENT"} if tangents else set())
+
+    names = (() if is_whole else tuple(p["attributes"]) for p, is_whole in zip(primitives.items, whole, strict=True))
+    return list(map(unread, names, uv_sets, tangents))
 
 
 def _scaled_volume(graph: Graph, traits: Traits, draws: Draws) -> Array:
     volume: Array = traits.volume[draws.material]
     if volume.any():
         node = draws.node[volume]
-        scaled = np.abs(transforms.axis_lengths(draws.matrix[volume]) - 1).max(axis=1) > 1e-5
+        scaled = np.abs(transforms.axis_lengths(draws.matrix[volume]) - 1).max(axis=1) > transforms.NEGLIGIBLE
         volume[volume] = scaled | transforms.is_stretched(graph.world[node]) | graph.instanced[node]
     return volume
 
 
 def _passes_through(graph: Graph, draws: Draws, options: Options) -> Array:
     """Morph targets are often sparse, and would grow if rewritten, so only a limit on indices touches them."""
-    primitives, accessors = graph.document.primitives, graph.document.accessors
-    narrow = lookup(accessors.size, primitives.indices, 0) <= 2
-    fits = narrow & (primitives.vertices <= (options.max_vertices or np.inf))
-    untouched: Array = np.isin(draws.reason, UNTOUCHED) | (primitives.morphed & fits)[draws.primitive]
+    primitives, fits = graph.document.primitives, graph.fits_limit(options.max_vertices)
+    untouched: Array = np.isin(draws.reason, UNTOUCHED)
+    # three.js breaks ties between blended meshes by the order in which it makes them, which follows their sharing.
+    is_shared = mask(len(fits), draws.primitive[untouched])[draws.primitive] & (draws.reason == Reason.BLENDED)
+    untouched |= fits[draws.primitive] & (primitives.morphed[draws.primitive] | is_shared)
     return untouched
 
 

@@ -1,14 +1,16 @@
 """The geometry store. Many geometries lie end to end in each pool, so that work on them is a few array operations."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, bounds, intern, ints, offsets, owners, runs
+from ..arrays import Array, bounds, intern, ints, members, offsets, owners, runs
 from ..gltf.formats import Format
+
+NO_FREE_SET = 99
 
 
 class Layout(NamedTuple):
@@ -22,6 +24,12 @@ class Layout(NamedTuple):
     @property
     def stride(self) -> int:
         return sum(form.stride for _, form in self.attributes)
+
+    @property
+    def uv_sets(self) -> int:
+        """The number of the first free set, when the sets are numbered without gaps."""
+        taken = {name for name, _ in self.attributes if name.startswith("TEXCOORD_")}
+        return len(taken) if taken == {f"TEXCOORD_{number}" for number in range(len(taken))} else NO_FREE_SET
 
     def with_formats(self, formats: dict[str, Format]) -> "Layout":
         return Layout(self.corners, tuple(sorted((self.formats | formats).items())))
@@ -99,9 +107,17 @@ class Geometries:
         low, high = (np.concatenate([np.empty((0, 3)), *(pool.bounds[end] for pool in self.pools)]) for end in (0, 1))
         return low, high
 
+    def of_layout(self, value: Callable[[Layout], int]) -> Array:
+        """A property of the layout, for each geometry."""
+        return ints(map(value, self.layouts))[self.layout]
+
     def plus(self, pools: Sequence[Pool]) -> "Geometries":
         """The new geometries take the ids from `size` on."""
         return Geometries([*self.pools, *pools])
 
+    def gather(self, ids: Array) -> Pool:
+        """Geometries of one layout, whose ids rise, as one pool."""
+        return join_pools([self.pools[pool].take(self.slot[ids[at]]) for pool, at in members(self.pool[ids])])
+
     def one(self, geometry: int) -> Pool:
-        return self.pools[int(self.pool[geometry])].take(self.slot[geometry : geometry + 1])
+        return self.gather(ints([geometry]))

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array, intern, ints, lookup, mask, nearest, owners, runs
 from ..gltf import limits
 from ..gltf.document import Document
-from ..gltf.extensions import INSTANCING, VISIBILITY, extension
+from ..gltf.extensions import INSTANCING, VARIANTS, VISIBILITY, extension
 from . import transforms
 
 
@@ -58,6 +58,20 @@ class Graph:
 
     def label(self, node: int) -> str:
         return self.names[node] or f"nodes[{node}]"
+
+    def fits_limit(self, max_vertices: int) -> Array:
+        """Whether each primitive is within the vertex limit as it is, with indices of 16 bits or fewer."""
+        primitives = self.document.primitives
+        fits: Array = lookup(self.document.accessors.size, primitives.indices, 0) <= 2
+        fits &= primitives.vertices <= (max_vertices or np.inf)
+        return fits
+
+    @cached_property
+    def has_variants(self) -> Array:
+        """For each primitive."""
+        return np.array(
+            ["extensions" in p and VARIANTS in p["extensions"] for p in self.document.primitives.items], bool
+        )
 
     @cached_property
     def local(self) -> Array:

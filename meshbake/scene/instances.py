@@ -4,8 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, members, owners
+from ..arrays import Array, lookup, members, owners
+from ..gltf.primitives import TRIANGLES
+from ..options import Options
 from . import transforms
+from .geometry import Geometries
 from .graph import Graph
 from .reasons import Reason
 from .table import Draws
@@ -13,27 +16,32 @@ from .table import Draws
 DEFAULTS = {"TRANSLATION": (0, 0, 0), "ROTATION": (0, 0, 0, 1), "SCALE": (1, 1, 1), "_COLOR_0": (1, 1, 1)}
 
 
-def expand_instances(graph: Graph, draws: Draws) -> Draws:
+def expand_instances(graph: Graph, geometries: Geometries, draws: Draws, options: Options) -> Draws:
     """A node whose instances cannot all be batched again keeps them, as one row for each primitive."""
     instanced = np.flatnonzero(graph.instanced[draws.node])
     if not len(instanced):
         return draws
-    triangles = graph.document.primitives.mode[draws.primitive] >= 4
+    triangles = graph.document.primitives.mode[draws.primitive] >= TRIANGLES
+    size = lookup(geometries.vertices * geometries.of_layout(lambda layout: layout.stride), draws.geometry, 0)
     reason, placements = draws.reason.copy(), {}
     for node, places in members(draws.node[instanced]):
         rows = instanced[places]
         # three.js draws instanced lines and points once, and other engines for each instance.
-        if not reason[rows].any() and triangles[rows].all() and (placed := _placements(graph, node)):
-            placements[node] = placed
-        else:
-            reason[rows] = np.where(reason[rows] == Reason.NONE, Reason.INSTANCE_DATA, reason[rows])
+        placed = _placements(graph, node) if not reason[rows].any() and triangles[rows].all() else None
+        if placed:
+            matrices = transforms.multiply(draws.matrix[rows[0]], placed[0])
+            is_heavy = size[rows].max() * len(matrices) > options.draw_cost and not draws.merge_only[rows[0]]
+            if not (is_heavy and transforms.is_sheared(matrices).any()):  # sheared copies could only merge
+                placements[node] = matrices, placed[1]
+                continue
+        reason[rows] = np.where(reason[rows] == Reason.NONE, Reason.INSTANCE_DATA, reason[rows])
     copies = np.ones(graph.size, np.int64)
     copies[list(placements)] = graph.copies[list(placements)]
     expanded = replace(draws, reason=reason).take(owners(copies[draws.node]))
     for node, (matrices, colors) in placements.items():
         rows = np.arange(*np.searchsorted(expanded.node, [node, node + 1]))
         instance = np.arange(len(rows)) % len(matrices)
-        expanded.matrix[rows] = transforms.multiply(expanded.matrix[rows[0]], matrices)[instance]
+        expanded.matrix[rows] = matrices[instance]
         expanded.tint[rows, :3], expanded.instance[rows], expanded.adrift[rows] = colors[instance], instance, True
     return expanded
 

@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass
 from fnmatch import translate
+from itertools import compress
 
 import numpy as np
 
-from ..arrays import Array, first_that_holds, lookup, mask, totals
+from ..arrays import Array, first_that_holds, lookup, mask, with_ancestors
 from ..errors import MeshbakeError
 from ..gltf import extensions as ext
 from ..gltf.record import Kept
@@ -20,8 +21,9 @@ from .patterns import Matcher
 from .reasons import KEEPING, UNTOUCHED, Reason
 from .threenames import earlier_namesakes
 
+VISIBLE_SHEAR = 1e-3  # a millimetre in a metre
+DIGITS = "0123456789"
 MARKS = ("keep", "keep-tree")
-TYPICAL_VERTEX_BYTES = 32
 
 
 @dataclass(frozen=True)
@@ -52,13 +54,15 @@ def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept
         return mask(graph.size, [node for path in paths for node in find(path)])
 
     marked_nodes, marked_trees = _marked(graph)
+    lower_levels = nodes_at(f"nodes.*.extensions.{ext.LOD}.ids.*")
+    in_no_scene = graph.scene_set == 0
     own_mesh = first_that_holds(
-        (Reason.UNUSED, graph.scene_set == 0),
+        (Reason.UNUSED, in_no_scene & ~graph.below(lower_levels)),
         (Reason.KEPT_TREE, graph.below(trees | marked_trees)),
         (Reason.KEPT, nodes | marked_nodes),
         (Reason.COLLIDER, _named_as_colliders(graph, options)),
         (Reason.GAME_DATA, _carrying_data(graph, options)),
-        (Reason.LOD, graph.with_extension(ext.LOD) | nodes_at(f"nodes.*.extensions.{ext.LOD}.ids.*")),
+        (Reason.LOD, graph.with_extension(ext.LOD) | lower_levels | in_no_scene),
         (Reason.MORPHED, np.isin(graph.mesh, pointed_at(json, "meshes"))),
     )
     moving = nodes_at("animations.*.channels.*.target.node", "skins.*.joints.*")
@@ -69,12 +73,12 @@ def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept
         (Reason.UNDER_KEPT, np.isin(own_mesh, KEEPING)),
         (Reason.TOGGLED, graph.with_extension(ext.VISIBILITY) | (own_mesh != Reason.NONE)),
         (Reason.CAMERA, graph.having("camera")),
-        (Reason.SHEARED, _irreducible(graph, options)),
+        (Reason.SHEARED, _sheared(graph)),
         (Reason.SCENES, single_root),
     )
     leaf_empty = (graph.mesh < 0) & ~mask(graph.size + 1, graph.parent)[:-1]
     pinned = (anchor != Reason.NONE) | leaf_empty | graph.with_extension(ext.LIGHTS) | nodes_at("skins.*.skeleton")
-    pinned[earlier_namesakes(graph, np.flatnonzero(pinned).tolist())] = True
+    pinned[earlier_namesakes(graph, np.flatnonzero(with_ancestors(graph.parent, pinned)).tolist())] = True
     materials |= _materials_in_use(graph, own_mesh, options)
     return Keeps(own_mesh, anchor, pinned, materials, requested, unknown_extensions(json))
 
@@ -97,8 +101,10 @@ def _named_as_colliders(graph: Graph, options: Options) -> Array:
     """Matched in any case, and without the number that a modelling tool adds to a copy."""
     patterns = [translate(pattern) for pattern in options.colliders if pattern]
     matches = re.compile("|".join(patterns) or "(?!)", re.IGNORECASE).match
-    stems = [name.rstrip("0123456789") for name in graph.names]
-    found = {stem for stem in set(stems) if matches(stem) or matches(stem.rstrip("._ "))}
+    # Names that differ only in their numbers are tried once, unless a pattern may be about the number.
+    by_number = any(re.search(r"[\d?]|\[!", pattern) for pattern in options.colliders)
+    stems = graph.names if by_number else [name.rstrip(DIGITS) for name in graph.names]
+    found = {stem for stem in set(stems) if matches(stem) or matches(stem.rstrip(DIGITS).rstrip("._ "))}
     return np.array([stem in found for stem in stems], bool)
 
 
@@ -114,25 +120,18 @@ def _carrying_data(graph: Graph, options: Options) -> Array:
     return carrying
 
 
-def _irreducible(graph: Graph, options: Options) -> Array:
-    """Nodes whose transform must stay a transform.
-
-    Engines disagree on a `matrix` that shears. Under uneven scale instances shear too, so heavy ones stay below it.
-    """
-    irreducible = graph.having("matrix")
-    irreducible[irreducible] = transforms.shear(graph.local[irreducible]) > 1e-4
-    if graph.instanced.any() and options.instancing:
-        vertices = totals(graph.part_node, graph.document.primitives.vertices[graph.part_primitive], graph.size)
-        heavy = graph.instanced & (vertices * graph.copies * TYPICAL_VERTEX_BYTES > options.draw_cost)
-        irreducible[heavy] |= transforms.is_stretched(graph.world[heavy])
-    return irreducible
+def _sheared(graph: Graph) -> Array:
+    """glTF forbids a `matrix` that shears, and engines differ in what they make of one."""
+    sheared = graph.having("matrix")
+    sheared[sheared] = transforms.is_sheared(graph.local[sheared], VISIBLE_SHEAR)
+    return sheared
 
 
 def _materials_in_use(graph: Graph, own_mesh: Array, options: Options) -> Array:
     """The materials that something other than the picture depends on."""
     document = graph.document
     materials, primitives, find = document.items("materials"), document.primitives, Finder(document.json)
-    switched = [p for p in primitives.items if "extensions" in p and ext.VARIANTS in p["extensions"]]
+    switched = list(compress(primitives.items, graph.has_variants))
     used = [
         *primitives.material[graph.part_primitive[np.isin(own_mesh, UNTOUCHED)[graph.part_node]]].tolist(),
         *carrying_data(materials, options.addon_keys),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, group, ints, inverse, members
+from ..arrays import Array, group, intern, ints, inverse, members
 from ..gltf import primitives as modes
 from ..gltf.document import Document
 from ..gltf.primitives import Family
@@ -12,15 +12,20 @@ CORNERS = np.array([1, 2, 2, 2, 3, 3, 3])  # of one element, by primitive mode
 POOL_VERTICES = 2**16  # small enough for the processor's cache, large enough to hide Python's share
 
 
-def load_geometries(document: Document, wanted: Array, ordered: Array) -> tuple[Geometries, Array]:
-    """The store, and each primitive's geometry id, or -1 where it is not wanted."""
+def load_geometries(
+    document: Document, wanted: Array, ordered: Array, left_out: list[frozenset[str]] | None
+) -> tuple[Geometries, Array]:
+    """The store, and each primitive's geometry id, or -1 where it is not wanted. `left_out` names attributes."""
     primitives = document.primitives
+    omission, omissions = intern(left_out) if left_out else (np.zeros(len(wanted), np.int64), [frozenset[str]()])
     geometry, pools, loaded = np.full(len(wanted), -1), [], 0
     for family in primitives.families:
         rows = np.flatnonzero(wanted[family.primitives])
         which = family.primitives[rows]
-        for _, alike in members(group(CORNERS[primitives.mode[which]], ordered[which])[0]):
-            part = Family(family.formats, which[alike], family.accessors[rows[alike]])
+        for _, alike in members(group(CORNERS[primitives.mode[which]], ordered[which], omission[which])[0]):
+            formats = {k: v for k, v in family.formats.items() if k not in omissions[omission[which[alike[0]]]]}
+            columns = [name in formats for name in family.formats]
+            part = Family(formats, which[alike], family.accessors[rows[alike]][:, columns])
             ids, new_pools = _load_family(document, part, bool(ordered[part.primitives[0]]))
             geometry[part.primitives] = loaded + ids
             loaded += int(ids.max()) + 1

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, ints
 from ..gltf.extensions import LOD, TRANSFORM, extension
+from ..gltf.references import texture_uses
 from ..gltf.schema import Json
 
 COLOR_SLOTS = frozenset(
@@ -40,10 +41,17 @@ class Traits(NamedTuple):
     volume: Array
     uses_tangents: Array
     has_lod: Array
+    uv_sets: Array  # one more than the highest set that it samples
 
 
 def material_traits(materials: list[Json]) -> Traits:
-    return Traits(*np.array([_traits(material) for material in (*materials, {})], bool).T)
+    every = [*materials, {}]
+    uv_sets = ints(max((uv_set(use) + 1 for _, use in texture_uses(material)), default=0) for material in every)
+    return Traits._make([*np.array([_traits(material) for material in every], bool).T, uv_sets])
+
+
+def uv_set(use: Json) -> int:
+    return int((use | extension(use, TRANSFORM)).get("texCoord", 0))
 
 
 def _traits(material: Json) -> tuple[bool, ...]:

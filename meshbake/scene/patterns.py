@@ -13,7 +13,7 @@ from ..arrays import Array, lookup, mask
 from ..errors import MeshbakeError, suggestion
 from ..options import flag_name
 from .graph import Graph
-from .threenames import numbered_names, sanitized
+from .threenames import loaded_names, sanitized
 
 
 class NameIndex:
@@ -45,8 +45,8 @@ class Matcher:
     @cached_property
     def nodes(self) -> NameIndex:
         names = self._graph.names
-        clean = [(node, name) for node, name in enumerate(sanitized(names)) if name != names[node]]
-        return NameIndex(chain(enumerate(names), clean, numbered_names(self._graph).items()))
+        others = chain(enumerate(sanitized(names)), loaded_names(self._graph))
+        return NameIndex(chain(enumerate(names), ((node, name) for node, name in others if name != names[node])))
 
     @cached_property
     def materials(self) -> NameIndex:

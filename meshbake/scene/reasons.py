@@ -33,10 +33,13 @@ class Reason(IntEnum):
     SCENES = auto()
     LAYOUT = auto()
     MIRRORED = auto()
+    RIGGED = auto()
     INSTANCED = auto()
     SHARED = auto()
+    ENGINE = auto()
     VERTEX_LIMIT = auto()
     CELL = auto()
+    CULLING = auto()
     PRECISION = auto()
     TRANSMISSION = auto()
 

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, float_ids, group
 from ..gltf.document import Document
 from ..options import Options
+from .flags import resolved
 from .geometry import Geometries
 from .graph import Graph
 from .keeping import Keeps
@@ -24,6 +26,10 @@ class Draws:
     geometry: Array  # -1 where the source primitive passes through untouched
     material: Array  # -1 for the default material
     tint: Array  # (N, 4): a colour that multiplies the vertex colours
+    palette_set: Array  # the UV set that the material's palette samples, or -1
+    swatch: Array  # (N, 2): the row's place in that palette
+    rig: Array  # into the scene's rigs, or -1
+    joint: Array  # the node that moves the row within its rig
     anchor: Array  # the node that the row is rigid with, or -1 for the scene root
     matrix: Array  # (N, 3, 4), relative to the anchor
     flags: Array  # (N, 3): cast, receive and render order, NaN where unset
@@ -49,6 +55,26 @@ class Draws:
         tinted: Array = np.any(self.tint != 1, axis=1)
         return tinted
 
+    @cached_property
+    def part(self) -> Array:
+        """Numbers the source nodes, and the instances of those that have them."""
+        return group(self.node, self.instance)[0]
+
+    @cached_property
+    def placement(self) -> Array:
+        """Rows that differ in this id can never share a draw, whatever their materials."""
+        return group(self.anchor, self.rig, self.scene_set, *float_ids(resolved(self.flags)))[0]
+
+
+class Rig(NamedTuple):
+    """A skin whose joints are animated nodes."""
+
+    anchor: int  # its meshes hang here, and their vertices are in this node's space
+    joints: Array  # source nodes in rising order. Joint number 0 stands still, and these follow it
+    rest: Array  # (joints, 3, 4), relative to the anchor
+    low: Array  # the box that the parts stay in, whatever the clips do
+    high: Array
+
 
 @dataclass(frozen=True)
 class Scene:
@@ -59,6 +85,7 @@ class Scene:
     keeps: Keeps
     options: Options
     defects: dict[str, list[int]]  # faults in the source's data, with the nodes that have them
+    rigs: tuple[Rig, ...] = ()
 
     @cached_property
     def traits(self) -> Traits:

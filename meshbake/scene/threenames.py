@@ -19,9 +19,10 @@ def sanitized(names: list[str]) -> list[str]:
 
 
 def load_order(graph: Graph) -> Iterator[tuple[int, str]]:
-    """(node, name) for each name as three.js reserves it. Scenes, cameras and lights count too, as node -1."""
+    """(node, name) for each name as three.js reserves it, with node -1 where no node or part of one gets the name."""
     json = graph.document.json
     seen: set[object] = set()
+    mesh_users: dict[int, int] = {}
     for scene in json.get("scenes", ()):
         yield -1, scene.get("name", "")
         pending = scene.get("nodes", [])[::-1]
@@ -32,6 +33,8 @@ def load_order(graph: Graph) -> Iterator[tuple[int, str]]:
             seen.add(index)
             node = graph.nodes[index]
             yield index, node.get("name", "")
+            if "mesh" in node:
+                mesh_users.setdefault(node["mesh"], index)
             if "camera" in node and ("camera", node["camera"]) not in seen:
                 seen.add(("camera", node["camera"]))
                 yield -1, json["cameras"][node["camera"]].get("name", "")
@@ -39,33 +42,36 @@ def load_order(graph: Graph) -> Iterator[tuple[int, str]]:
                 seen.add(("light", light))
                 yield -1, extension(json, LIGHTS)["lights"][light].get("name", "")
             pending += node.get("children", [])[::-1]
+    # Meshes load after all nodes, and each primitive takes the mesh's name once.
+    for mesh, index in mesh_users.items():
+        primitives = len(json["meshes"][mesh].get("primitives", ()))
+        shows = primitives > 1 or not graph.nodes[index].get("name")
+        yield from [(index if shows else -1, json["meshes"][mesh].get("name", ""))] * primitives
 
 
-def numbered_names(graph: Graph) -> dict[int, str]:
-    """The nodes that load under a numbered name, such as Door_1."""
+def loaded_names(graph: Graph) -> Iterator[tuple[int, str]]:
+    """Each node with the names that it and its primitives load under, such as Door_1."""
     order = [(node, name) for node, name in load_order(graph) if name]
-    uses: Counter[str] = Counter()
-    numbered = {}
+    uses: dict[str, int] = {}
     for (node, _), name in zip(order, sanitized([name for _, name in order]), strict=True):
-        if node >= 0 and uses[name]:
-            numbered[node] = f"{name}_{uses[name]}"
-        uses[name] += 1
-    return numbered
+        number = uses[name] = uses.get(name, -1) + 1
+        if node >= 0:
+            yield node, f"{name}_{number}" if number else name
 
 
 def earlier_namesakes(graph: Graph, nodes: list[int]) -> list[int]:
     """The nodes that must stay for these to load under the names that they had."""
     if not nodes:
         return []
-    names = sanitized([node.get("name", "") for node in graph.nodes])
+    names = sanitized(graph.names)
     uses = Counter(names)
     contested = {node for node in nodes if names[node] and uses[names[node]] > 1}
     if not contested:
         return []
     needed, namesakes = set(), []
-    for node, _ in reversed(list(load_order(graph))):
+    for node in reversed(dict.fromkeys(node for node, name in load_order(graph) if name and node >= 0)):
         if node in contested:
             needed.add(names[node])
-        elif node >= 0 and names[node] in needed:
+        elif names[node] in needed:
             namesakes.append(node)
     return namesakes

@@ -9,6 +9,7 @@ from ..gltf.schema import Json
 
 IDENTITY = np.eye(3, 4)
 MIRROR = np.array([-1.0, 1.0, 1.0])  # the scale of the node that mirrored batches hang on
+NEGLIGIBLE = 1e-4  # shear or uneven scale below this is the rounding of an exporter
 LARGEST = 1e18  # products of two such numbers still fit in float32
 
 
@@ -88,11 +89,11 @@ def cofactors(matrices: Array) -> Array:
     return np.stack([np.cross(y, z), np.cross(z, x), np.cross(x, y)], axis=2)
 
 
-def shear(matrices: Array) -> Array:
-    """The largest cosine between two axes: 0 where translation, rotation and scale can hold the matrix."""
+def is_sheared(matrices: Array, tolerance: float = NEGLIGIBLE) -> Array:
+    """Whether translation, rotation and scale cannot hold a matrix."""
     x, y, z = (matrices[:, :, :3] / axis_lengths(matrices)[:, None, :]).transpose(2, 0, 1)
     worst: Array = np.abs([np.einsum("ni,ni->n", a, b) for a, b in ((x, y), (y, z), (z, x))]).max(axis=0)
-    return worst
+    return worst > tolerance
 
 
 def is_collapsed(matrices: Array) -> Array:
@@ -107,7 +108,7 @@ def is_collapsed(matrices: Array) -> Array:
 def is_stretched(matrices: Array) -> Array:
     """Whether a matrix scales some directions more than others."""
     lengths = axis_lengths(matrices)
-    stretched: Array = (np.ptp(lengths, axis=1) > 1e-5 * lengths.max(axis=1)) | (shear(matrices) > 1e-5)
+    stretched: Array = (np.ptp(lengths, axis=1) > NEGLIGIBLE * lengths.max(axis=1)) | is_sheared(matrices)
     return stretched
 
 
@@ -115,3 +116,8 @@ def transformed_bounds(matrices: Array, low: Array, high: Array) -> tuple[Array,
     centre = np.einsum("nij,nj->ni", matrices[:, :, :3], (low + high) / 2) + matrices[:, :, 3]
     reach = np.einsum("nij,nj->ni", np.abs(matrices[:, :, :3]), (high - low) / 2)
     return centre - reach, centre + reach
+
+
+def invert(matrices: Array) -> Array:
+    linear = cofactors(matrices).transpose(0, 2, 1) / determinants(matrices)[:, None, None]
+    return np.concatenate([linear, -linear @ matrices[:, :, 3:]], axis=2)

@@ -1,0 +1,39 @@
+"""Packs the textures of compatible materials into atlases. Folding then unites the materials themselves."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import Array
+from ...scene.geometry import Pool
+from ...scene.table import Scene
+from .budget import affordable
+from .members import find_members
+from .paint import add_materials
+from .sheets import choose_sheets
+from .uvs import with_atlas_uvs
+
+
+def pack_atlases(scene: Scene) -> Scene:
+    if not scene.options.atlas or not scene.assets.items("textures"):
+        return scene
+    sheets = [sheet for members in find_members(scene) for sheet in choose_sheets(members, scene.options)]
+    assets, pools = scene.assets.draft(), list[Pool]()
+    rows, geometry, material = list[Array](), list[Array](), list[Array]()
+    next_id = scene.geometries.size
+    for sheet, layout, images in affordable(scene, sheets):
+        new_materials = add_materials(assets, scene, sheet, layout, images)
+        for member in sheet.members:
+            for look in member.looks:
+                placement = layout.placement(member, look)
+                ids, new_pools = with_atlas_uvs(scene, look.rows, member.source, sheet.uv_set, placement)
+                pools += new_pools
+                rows.append(look.rows)
+                geometry.append(next_id + ids)
+                next_id += int(ids.max()) + 1
+                material.append(np.full(len(ids), new_materials[look.material]))
+    if not rows:
+        return scene
+    changes = {"geometry": np.concatenate(geometry), "material": np.concatenate(material)}
+    draws = scene.draws.updated(np.concatenate(rows), **changes, adrift=True)
+    return replace(scene, assets=assets, geometries=scene.geometries.plus(pools), draws=draws)

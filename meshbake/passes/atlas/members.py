@@ -1,0 +1,126 @@
+"""Finds the sets of rows that could join an atlas, each as a whole."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Array, float_ids, group, intern, members, totals, variety
+from ...batch.assign import preview
+from ...batch.layouts import family
+from ...engines import ENGINES
+from ...gltf.extensions import without_extension
+from ...gltf.schema import Json
+from ...scene.factors import STRENGTH, emission, split_factors
+from ...scene.materials import canonical
+from ...scene.reasons import Reason
+from ...scene.table import Scene
+from ..uvsets import UV_BYTES
+from .sources import NORMAL, OCCLUSION, SLOTS, Source, find_source
+from .uvs import used_range
+
+GUTTER = 16  # in pixels, and the grid that tiles lie on: five mip levels see nothing of their neighbours
+
+
+class Look(NamedTuple):
+    material: int
+    rows: Array
+    metal_rough: tuple[float, float]
+    emission: tuple[float, ...]
+
+
+class Member(NamedTuple):
+    """Materials that would fold into one draw anyway: they sample the same textures, or none."""
+
+    looks: list[Look]
+    source: Source | None
+    crop: tuple[int, int, int, int]  # left, top, width and height in its images, gutters included
+    cells: dict[int, int]  # its vertices in each set of rows that one material would make one draw
+    uv_bytes: list[float]  # what it costs to have the atlas in each UV set; infinite where that set is taken
+
+
+def find_members(scene: Scene) -> Iterator[list[Member]]:
+    """Lists of members whose materials are equal but for textures and factors."""
+    draws, geometries = scene.draws, scene.geometries
+    rows = np.flatnonzero(draws.reason == Reason.NONE)
+    rows = rows[geometries.of_layout(lambda layout: layout.corners)[draws.geometry[rows]] == 3]
+    placement, is_textured = draws.placement[rows], scene.traits.uv_sets[draws.material[rows]] > 0
+    rows = rows[np.isin(placement, placement[is_textured]) & (variety(placement, draws.material[rows]) > 1)]
+    if not len(rows):
+        return
+    factors = split_factors(scene, draws.material[rows])
+    rows = rows[factors.kind[draws.material[rows]] >= 0]
+    kind = factors.kind[draws.material[rows]]
+    breed = intern(canonical(_bare(rest), ()) for rest in factors.rests)[0][kind]
+    unfoldable = [] if scene.options.fold else float_ids(factors.values[draws.material[rows]])
+    cell = group(_cells(scene, rows), breed, *unfoldable)[0]
+    is_textured = scene.traits.uv_sets[draws.material[rows]] > 0
+    has_company = (variety(cell, kind) > 1) & np.isin(cell, cell[is_textured])
+    # A texture goes in for all its rows, or it would be stored twice. Flat colours join cell by cell.
+    joins = np.where(is_textured, np.isin(kind, kind[has_company]), has_company)
+    for _, alike in members(np.where(joins, breed, -1)):
+        if joins[alike[0]]:
+            sets = members(group(kind[alike], np.where(is_textured[alike], -1, cell[alike]))[0])
+            found = (_member(scene, rows[alike[some]], cell[alike[some]]) for _, some in sets)
+            yield [member for member in found if member]
+
+
+def without_textures(material: Json) -> Json:
+    pbr = {key: value for key, value in material.get("pbrMetallicRoughness", {}).items() if key not in SLOTS}
+    rest = {key: value for key, value in material.items() if key not in (*SLOTS, "name", "extras")}
+    return rest | {"pbrMetallicRoughness": pbr}
+
+
+def _bare(material: Json) -> Json:
+    """What must be equal within an atlas. A normal map is never made up, since it changes how mirrors merge."""
+    bare = without_extension(without_textures(material), STRENGTH)
+    bare.pop("emissiveFactor", None)
+    bare["pbrMetallicRoughness"] |= {"metallicFactor": 1, "roughnessFactor": 1}
+    bumps = material[NORMAL].get("scale", 1) if NORMAL in material else None
+    return bare | {"bumps": bumps, "strength": material.get(OCCLUSION, {}).get("strength", 1)}
+
+
+def _cells(scene: Scene, rows: Array) -> Array:
+    draws, geometries = scene.draws, scene.geometries
+    kin = intern(family(layout, ENGINES[scene.options.engine].rgba_blends) for layout in geometries.layouts)[0]
+    # An instanced row can share a draw only with the other primitives of its mesh.
+    prop = np.where(preview(scene, rows).heavy, scene.graph.mesh[draws.node[rows]], -1)
+    return group(draws.placement[rows], kin[geometries.layout[draws.geometry[rows]]], prop)[0]
+
+
+def _member(scene: Scene, rows: Array, cell: Array) -> Member | None:
+    draws, geometries, materials = scene.draws, scene.geometries, [*scene.assets.items("materials"), {}]
+    looks = [_look(materials[index], index, rows[some]) for index, some in members(draws.material[rows])]
+    source, crop = None, (0, 0, 2 * GUTTER, 2 * GUTTER)
+    if scene.traits.uv_sets[looks[0].material]:
+        source = find_source(scene.assets, materials[looks[0].material])
+        used = used_range(scene, rows, source.sampling) if source else None
+        if source is None or used is None:
+            return None
+        # Cut on the grid, so that the tile's first mip levels are those of the texture.
+        low, high = used * source.sampling.size / GUTTER
+        low, high = (
+            np.floor(low + 1 / GUTTER) - 1,
+            np.maximum(np.ceil(high - 1 / GUTTER), np.floor(low + 1 / GUTTER)) + 1,
+        )
+        left, top, width, height = (GUTTER * np.concatenate([low, high - low])).astype(int).tolist()
+        crop = left, top, width, height
+
+    vertices = geometries.vertices[draws.geometry[rows]]
+    taken = geometries.of_layout(lambda layout: layout.uv_sets)[draws.geometry[rows]]
+
+    def bytes_for(number: int) -> float:
+        if source and number == source.sampling.uv_set:
+            return 0
+        return np.inf if taken.max() > number else float(UV_BYTES * (number + 1 - taken) @ vertices)
+
+    uv_bytes = list(map(bytes_for, range(ENGINES[scene.options.engine].uv_sets)))
+    cells, which = np.unique(cell, return_inverse=True)
+    return Member(
+        looks, source, crop, dict(zip(cells.tolist(), totals(which, vertices).tolist(), strict=True)), uv_bytes
+    )
+
+
+def _look(material: Json, index: int, rows: Array) -> Look:
+    pbr = material.get("pbrMetallicRoughness", {})
+    return Look(index, rows, (pbr.get("metallicFactor", 1), pbr.get("roughnessFactor", 1)), tuple(emission(material)))

@@ -1,0 +1,77 @@
+"""What a material samples, if all of it can go into one place in an atlas."""
+
+import math
+from typing import NamedTuple
+
+from ...gltf.document import Document
+from ...gltf.extensions import IMAGE_FORMATS, TRANSFORM, extension
+from ...gltf.images import image_kind, image_of, open_image
+from ...gltf.references import texture_uses
+from ...gltf.schema import Json
+from ...scene.materials import uv_set
+
+BASE, METAL_ROUGH, EMISSIVE = "baseColorTexture", "metallicRoughnessTexture", "emissiveTexture"
+NORMAL, OCCLUSION = "normalTexture", "occlusionTexture"
+SLOTS = (BASE, METAL_ROUGH, EMISSIVE, NORMAL, OCCLUSION)
+NEAREST, LINEAR, TRILINEAR = 9728, 9729, 9987
+CLAMP, MIRROR, REPEAT = 33071, 33648, 10497
+LOSSLESS_WEBP = "lossless WebP"
+EXIF_ORIENTATION = 274
+
+
+class Sampling(NamedTuple):
+    size: tuple[int, int]
+    uv_set: int
+    transform: tuple[float, ...]  # a 2 x 3 matrix, row by row
+    wrap: tuple[int, int]
+    filters: tuple[int, int]
+
+
+class Source(NamedTuple):
+    sampling: Sampling
+    images: dict[str, int]  # by slot
+    codecs: dict[str, str]
+
+
+def find_source(assets: Document, material: Json) -> Source | None:
+    """None unless every texture is in a core slot, can be decoded, and is sampled like the others."""
+    images, codecs, samplings = {}, {}, set()
+    for slot, use in texture_uses(material):
+        texture = assets.json["textures"][use["index"]]
+        image = image_of(texture)
+        if slot not in SLOTS or image is None or not _is_plain(use, texture, assets.json["images"][image]):
+            return None
+        data = assets.view_bytes(assets.json["images"][image]["bufferView"])
+        if image_kind(data).plugin not in ("Png", "Jpeg", "WebP"):
+            return None
+        header = open_image(data)
+        is_turned = "exif" in header.info and header.getexif().get(EXIF_ORIENTATION, 1) != 1
+        if header.mode not in ("1", "L", "LA", "P", "RGB", "RGBA") or is_turned:
+            return None
+        sampler = assets.json["samplers"][texture["sampler"]] if "sampler" in texture else {}
+        wrap = sampler.get("wrapS", REPEAT), sampler.get("wrapT", REPEAT)
+        filters = sampler.get("magFilter", LINEAR), sampler.get("minFilter", TRILINEAR)
+        samplings.add(Sampling(header.size, uv_set(use), _transform(extension(use, TRANSFORM)), wrap, filters))
+        is_lossless_webp = header.format == "WEBP" and b"VP8L" in bytes(data[:2048])
+        images[slot], codecs[slot] = image, LOSSLESS_WEBP if is_lossless_webp else str(header.format)
+    if len(samplings) != 1:
+        return None
+    sampling = samplings.pop()
+    # Without tangents, three.js derives them from the UVs, and stretching those would bend the normals.
+    return Source(sampling, images, codecs) if NORMAL not in images or len(set(sampling.size)) == 1 else None
+
+
+def _is_plain(use: Json, texture: Json, image: Json) -> bool:
+    """One image with no fallback, and no data of anyone else's."""
+    named = [*use.get("extensions", ()), *texture.get("extensions", ()), *image.get("extensions", ())]
+    one_image = ("source" in texture) + sum(name in IMAGE_FORMATS for name in named) == 1
+    has_extras = any(item.get("extras") for item in (use, texture, image))
+    return one_image and not has_extras and set(named) <= {TRANSFORM, *IMAGE_FORMATS}
+
+
+def _transform(stated: Json) -> tuple[float, ...]:
+    (x, y), (width, height) = stated.get("offset", (0, 0)), stated.get("scale", (1, 1))
+    cos, sin = math.cos(stated.get("rotation", 0)), math.sin(stated.get("rotation", 0))
+    if sin and width != height:  # three.js scales after it turns, and the specification before
+        return (math.nan,) * 6
+    return cos * width, sin * height, x, -sin * width, cos * height, y

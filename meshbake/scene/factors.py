@@ -1,0 +1,76 @@
+"""Splits a material into the factors that can move elsewhere, and the rest."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, distinct, intern
+from ..gltf.extensions import extension, without_extension
+from ..gltf.schema import Json
+from .materials import canonical
+from .table import Scene
+
+STRENGTH = "KHR_materials_emissive_strength"
+COLOR, METAL_ROUGH, EMISSION = slice(0, 4), slice(4, 6), slice(6, 9)
+NEUTRAL = (1, 1, 1, 1, 1, 1, 0, 0, 0)
+
+
+class Factors(NamedTuple):
+    """One entry for each material, and a last one for the default material."""
+
+    kind: Array  # equal for materials that differ only in their values; -1 for those that must be left alone
+    values: Array  # (M, 9); neutral where the factor has to stay in the material
+    rests: list[Json]  # for each kind, the material without those factors
+
+
+def split_factors(scene: Scene, used: Array) -> Factors:
+    materials = [*scene.assets.items("materials"), {}]
+    kind, values = np.full(len(materials), -1), np.tile(np.array(NEUTRAL, float), (len(materials), 1))
+    ids = [index - 1 for index in distinct(used + 1).tolist() if is_changeable(scene, index - 1)]
+    split = [_split(materials[index]) for index in ids]
+    values[ids] = np.reshape([factors for _, factors in split], (-1, 9))
+    kind[ids] = intern(canonical(rest, scene.options.addon_keys) for rest, _ in split)[0]
+    rests = {kind[index]: rest for index, (rest, _) in zip(ids, split, strict=True)}
+    kind[np.any(values < 0, axis=1) | np.any(values[:, :6] > 1, axis=1) | np.any(values > 1e9, axis=1)] = -1
+    return Factors(kind, values, list(rests.values()))
+
+
+def is_changeable(scene: Scene, material: int) -> bool:
+    if material < 0:
+        return True
+    kept = scene.keeps.materials
+    # Specular-glossiness has colour factors of its own, which vertex colours would multiply a second time.
+    extensions = scene.assets.json["materials"][material].get("extensions", ())
+    return not (material < len(kept) and kept[material]) and "KHR_materials_pbrSpecularGlossiness" not in extensions
+
+
+def emission(material: Json) -> list[float]:
+    strength = extension(material, STRENGTH).get("emissiveStrength", 1)
+    return [channel * strength for channel in material.get("emissiveFactor", (0, 0, 0))]
+
+
+def with_emission(material: Json, color: Array) -> Json:
+    material, strength = without_extension(material, STRENGTH), max(float(color.max()), 1)
+    material["emissiveFactor"] = (color / strength).tolist()
+    if strength > 1:
+        material["extensions"] = material.get("extensions", {}) | {STRENGTH: {"emissiveStrength": strength}}
+    return material
+
+
+def _split(material: Json) -> tuple[Json, list[float]]:
+    rest = {key: value for key, value in material.items() if key not in ("name", "extras")}
+    pbr = rest["pbrMetallicRoughness"] = dict(material.get("pbrMetallicRoughness", {}))
+    values = [*pbr.pop("baseColorFactor", NEUTRAL[COLOR]), *NEUTRAL[4:]]
+    if material.get("alphaMode") == "MASK":  # 16 bits of alpha could tip a texel over the cutoff
+        pbr["baseColorFactor"] = [1, 1, 1, values[3]]
+    if material.get("alphaMode") != "BLEND":
+        values[3] = 1
+    if "KHR_materials_unlit" in material.get("extensions", ()):
+        return rest, values
+    if "metallicRoughnessTexture" not in pbr:
+        values[METAL_ROUGH] = pbr.pop("metallicFactor", 1), pbr.pop("roughnessFactor", 1)
+    if "emissiveTexture" not in material:
+        values[EMISSION] = emission(material)
+        rest = without_extension(rest, STRENGTH)
+        rest.pop("emissiveFactor", None)
+    return rest, values
