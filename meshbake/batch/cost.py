@@ -31,7 +31,9 @@ def sharing(
     saved = (
         np.bincount(groups, vertices * merged_stride + index_bytes - stored) - (copies > 1) * copies * INSTANCE_BYTES
     )
-    chunks = np.bincount(groups, vertices) / (options.max_vertices or np.inf)  # merged copies fill primitives
+    # Merged copies fill primitives, each of them a draw, unless the whole bucket fits in one.
+    chunks = np.bincount(groups, vertices) / (options.max_vertices or np.inf)
+    chunks *= np.bincount(bucket, chunks)[bucket] > 1
     heavy = (saved > 0.5) & (saved + chunks * options.draw_cost > options.draw_cost)
     alone = (np.bincount(bucket, ~heavy)[bucket] == 1) & ENGINES[options.engine].instancing
     return heavy | (alone & (copies > 1) & (saved > WORTH_THE_EXTENSION * options.draw_cost)), heavy

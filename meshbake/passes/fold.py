@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, float_ids, group, members, totals, variety
+from ..arrays import Array, float_ids, group, mask, members, totals, variety
 from ..batch.assign import preview
 from ..engines import ENGINES
-from ..scene.factors import EMISSION, METAL_ROUGH, Factors, split_factors
+from ..scene.factors import COLOR, EMISSION, SURFACE, Factors, split_factors
 from ..scene.reasons import Reason
 from ..scene.table import Scene
 from .palette import fold_into_one, glow_ranges
 from .uvsets import shared_uv_sets
 
-ADDED_BYTES = 12  # a vertex gains a colour and a swatch
+COLOR_BYTES, SWATCH_BYTES = 8, 4  # what a vertex gains
 
 
 def fold_materials(scene: Scene) -> Scene:
@@ -23,7 +23,7 @@ def fold_materials(scene: Scene) -> Scene:
     if not scene.options.fold or not len(rows):
         return scene
     factors = split_factors(scene, draws.material[rows])
-    rows = _affordable(scene, rows[factors.kind[draws.material[rows]] >= 0])
+    rows = _affordable(scene, rows[factors.kind[draws.material[rows]] >= 0], factors)
     rows, groups, uv_set = _groups(scene, rows, factors)
     if not len(rows):
         return scene
@@ -32,13 +32,21 @@ def fold_materials(scene: Scene) -> Scene:
     return folded if saves.all() else _folded(scene, factors, rows[saves], groups[saves], uv_set[saves])
 
 
-def _affordable(scene: Scene, rows: Array) -> Array:
+def _stored_vertices(scene: Scene, rows: Array) -> Array:
     """Copies count once, since many of them would be instanced."""
     draws = scene.draws
-    draw = group(draws.placement[rows], draws.material[rows])[0]
-    once = group(draw, draws.geometry[rows])[1]
-    vertices = totals(draw[once], scene.geometries.vertices[draws.geometry[rows[once]]])
-    affordable: Array = rows[vertices[draw] * ADDED_BYTES <= scene.options.draw_cost]
+    once = mask(len(rows), group(draws.placement[rows], draws.material[rows], draws.geometry[rows])[1])
+    vertices: Array = scene.geometries.vertices[draws.geometry[rows]] * once
+    return vertices
+
+
+def _affordable(scene: Scene, rows: Array, factors: Factors) -> Array:
+    """The rows of materials whose colours and swatches would cost less than the draw that they have."""
+    material = scene.draws.material[rows]
+    draw, kind, values = group(scene.draws.placement[rows], material)[0], factors.kind[material], factors.values
+    color, surface = (group(*float_ids(values[:, part]))[0][material] for part in (COLOR, SURFACE))
+    added = COLOR_BYTES * (variety(kind, color) > 1) + SWATCH_BYTES * (variety(kind, surface) > 1)
+    affordable: Array = rows[totals(draw, added * _stored_vertices(scene, rows))[draw] <= scene.options.draw_cost]
     return affordable
 
 
@@ -49,7 +57,7 @@ def _groups(scene: Scene, rows: Array, factors: Factors) -> tuple[Array, Array, 
     for _, alike in members(np.where(factors.values[:, EMISSION].any(axis=1), factors.kind, -1)):
         glow[alike] = glow_ranges(factors.values[alike, EMISSION]) if factors.kind[alike[0]] >= 0 else 0
     kind = group(factors.kind, glow)[0]
-    surface = group(*float_ids(factors.values[:, METAL_ROUGH.start :]))[0]
+    surface = group(*float_ids(factors.values[:, SURFACE]))[0]
 
     def with_company(rows: Array, groups: Array) -> Array:
         return variety(group(draws.placement[rows], groups)[0], draws.material[rows]) > 1
@@ -62,7 +70,7 @@ def _groups(scene: Scene, rows: Array, factors: Factors) -> tuple[Array, Array, 
     # Without a free set for a palette, only the colours can differ.
     paletted = (first_free < ENGINES[scene.options.engine].uv_sets) & (variety(kind[material], surface[material]) > 1)
     uv_set = np.full(len(rows), -1)
-    vertices = geometries.vertices[geometry[paletted]]
+    vertices = _stored_vertices(scene, rows[paletted])
     uv_set[paletted] = shared_uv_sets(kind[material[paletted]], first_free[paletted], vertices, scene.options.draw_cost)
     groups = group(kind[material], uv_set, np.where(paletted, -1, surface[material]))[0]
     useful = with_company(rows, groups)

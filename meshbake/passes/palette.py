@@ -8,7 +8,7 @@ from ..arrays import Array, float_ids, group
 from ..gltf.document import Document
 from ..gltf.formats import linear_to_srgb, srgb_to_linear
 from ..gltf.schema import Json, copied
-from ..scene.factors import COLOR, EMISSION, METAL_ROUGH, with_emission
+from ..scene.factors import COLOR, EMISSION, METAL_ROUGH, SURFACE, with_emission
 from .pictures import add_texture
 
 SWATCH_PIXELS = 4  # one block of the GPU formats, should an engine compress the palette on import
@@ -23,7 +23,7 @@ def fold_into_one(assets: Document, rest: Json, values: Array, uv_set: int) -> t
     if not varies[COLOR].any():
         pbr["baseColorFactor"] = (tints[0] * pbr.get("baseColorFactor", 1)).tolist()
         tints = np.ones_like(tints)
-    entry, first = group(*float_ids(values[:, METAL_ROUGH.start :]))
+    entry, first = group(*float_ids(values[:, SURFACE]))
     side = 1 << ((len(first) - 1).bit_length() + 1) // 2
 
     def palette(colors: Array) -> Json:

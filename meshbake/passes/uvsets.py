@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, members, totals
+from ..arrays import Array, distinct, members, totals
 
 UV_BYTES = 8
 
@@ -13,7 +13,7 @@ def shared_uv_sets(groups: Array, first_free: Array, vertices: Array, draw_cost:
     for _, rows in members(groups):
         sizes = totals(first_free[rows], vertices[rows])
         new_set, top = np.arange(len(sizes)), len(sizes) - 1
-        for number in np.flatnonzero(sizes)[::-1].tolist():
+        for number in distinct(first_free[rows])[::-1].tolist():
             padding = (top - number) * UV_BYTES * sizes[number]
             top = top if padding <= draw_cost else number
             new_set[number] = top

@@ -12,6 +12,7 @@ from .table import Scene
 
 STRENGTH = "KHR_materials_emissive_strength"
 COLOR, METAL_ROUGH, EMISSION = slice(0, 4), slice(4, 6), slice(6, 9)
+SURFACE = slice(4, 9)  # what only a palette can carry
 NEUTRAL = (1, 1, 1, 1, 1, 1, 0, 0, 0)
 
 
