@@ -14,6 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, metavar="OUT", help="a .glb or .gltf file (default: NAME.baked.glb)"
     )
     parser.add_argument("--verify", action="store_true", help="verify the bake, and write nothing if it differs")
+    parser.add_argument("--parts", type=Path, metavar="FILE", help="write the map from triangles to source nodes")
     add_json_switch(parser)
     add_options(parser)
 
@@ -23,7 +24,9 @@ def run(arguments: argparse.Namespace) -> int:
     from meshbake.report.terminal import render_report
 
     output = arguments.output or arguments.input.parent / f"{arguments.input.stem}.baked.glb"
-    report = meshbake.optimize(arguments.input, output, verify=arguments.verify, **given_options(arguments)).report
+    report = meshbake.optimize(
+        arguments.input, output, verify=arguments.verify, parts=arguments.parts, **given_options(arguments)
+    ).report
     print(render_json(report) if arguments.json else render_report(report, str(output)))
     if arguments.verify and not arguments.json:
         print("\nVerified: the bake draws what the source draws.")

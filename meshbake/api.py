@@ -22,15 +22,23 @@ Source = str | os.PathLike[str] | bytes
 
 
 def optimize(
-    source: Source, output: str | os.PathLike[str] | None = None, *, verify: bool = False, **options: Any
+    source: Source,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    verify: bool = False,
+    parts: str | os.PathLike[str] | None = None,
+    **options: Any,
 ) -> Result:
     """Bakes a scene, and saves it if `output` is given. The options are the fields of `Options`.
 
     With `verify`, a bake that differs from its source raises MismatchError, and nothing is written.
+    `parts` names a file for the map from the output's triangles and instances to the source's nodes.
     """
     chosen = parse_options(options)
     if output is not None:
         check_output_name(Path(output))
+    elif parts is not None:
+        raise MeshbakeError("`parts` names a file to write beside `output`. Without one, read `result.parts`.")
     with _working_on(source) as name:
         result = pipeline.bake(_read(source, chosen), chosen, name)
     if verify:
@@ -39,7 +47,7 @@ def optimize(
             heading = f"{name}: the bake differs from its source, so nothing was written."
             raise MismatchError([heading, *(difference.message for difference in result.verdict.differences)])
     if output is not None:
-        result.save(output)
+        result.save(output, parts)
     return result
 
 

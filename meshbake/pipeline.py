@@ -1,5 +1,6 @@
 """The order of the steps."""
 
+from functools import partial
 from itertools import compress
 
 from .auditing.counts import count
@@ -7,6 +8,7 @@ from .auditing.figures import Audit, Report
 from .auditing.holdouts import holdouts
 from .auditing.notices import warnings
 from .batch.emit import emit
+from .batch.parts import map_parts
 from .batch.plan import plan_batches
 from .gltf.document import Document
 from .gltf.write import encode_glb, size
@@ -59,7 +61,9 @@ def bake(source: Document, options: Options, name: str) -> Result:
         lost_material_names=_lost_material_names(source, baked.document),
         warnings=warnings(scene),
     )
-    return Result(report, baked.document, glb, keep_slots=bool(scene.keeps.unknown_extensions))
+    return Result(
+        report, baked.document, glb, bool(scene.keeps.unknown_extensions), partial(map_parts, scene, plan, baked)
+    )
 
 
 def examine(source: Document, options: Options, name: str) -> Audit:

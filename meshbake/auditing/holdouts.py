@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..arrays import Array, first_that_holds, float_ids, group, lookup, mask, members
 from ..batch.plan import Kind, Plan
@@ -15,6 +16,7 @@ from ..scene.reasons import Reason
 from ..scene.table import Scene
 from .counts import calls
 from .figures import Holdout
+from .offers import blend_offer, rig_offer
 
 EXAMPLES = 3
 # What holds the draws, and what would lift it.
@@ -37,7 +39,10 @@ EXPLANATIONS = {
     Reason.CAMERA: ("attached to a camera", "move what does not follow the camera out from under it"),
     Reason.SHEARED: ("under a transform that cannot be baked", "apply the transform in your modelling tool"),
     Reason.UNDER_KEPT: ("under a kept node", "keep fewer nodes: see --keep, --drop-data and --colliders"),
-    Reason.MATERIAL: ("one for each material", "share materials in your modelling tool"),
+    Reason.MATERIAL: (
+        "one for each material that cannot be folded or packed",
+        "share textures, sidedness and alpha modes",
+    ),
     Reason.FLAGS: ("with other shadow flags or render order", "even them out: --no-cast, --no-receive, --render-order"),
     Reason.SCENES: ("shared between scenes", "export one scene to a file"),
     Reason.LAYOUT: ("with other vertex attributes or topology", "export the same attributes for every mesh"),
@@ -67,7 +72,12 @@ def holdouts(scene: Scene, plan: Plan) -> list[Holdout]:
         nodes = np.where(plan.kind[shown] == Kind.INSTANCED, (plan.counts // plan.copy_rows)[shown], left)
         reason[nodes > 1] = Reason.ENGINE
 
-    found = [_holdout(scene, Reason(why), (own * nodes)[at].sum(), lead[at]) for why, at in members(reason)]
+    offers = {Reason.BLENDED: blend_offer, Reason.ANIMATED: rig_offer}
+    found = []
+    for why, at in members(reason):
+        holdout = _holdout(scene, Reason(why), (own * nodes)[at].sum(), lead[at])
+        offer = offers[Reason(why)](scene, plan, shown, own) if why in offers else ""
+        found.append(replace(holdout, remedy=offer or holdout.remedy))
     if again.any():
         glass = lead[scene.traits.transmissive[draws.material[lead]]]
         found.append(_holdout(scene, Reason.TRANSMISSION, int(again @ nodes), glass))

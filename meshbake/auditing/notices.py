@@ -2,13 +2,21 @@
 
 import numpy as np
 
-from ..arrays import distinct, lookup
+from ..arrays import Array, distinct, lookup, members
+from ..gltf.images import image_of
+from ..gltf.schema import Json
+from ..scene.pictures import may_be_transparent
+from ..scene.reasons import Reason
 from ..scene.table import Scene
-from .holdouts import first_few
+from .holdouts import EXAMPLES, first_few
 
 
 def warnings(scene: Scene) -> list[str]:
-    return [text for notice in (_defects, _no_scene, _oversize, _unknown_extensions) if (text := notice(scene))]
+    return [
+        text
+        for notice in (_defects, _no_scene, _oversize, _needless_blending, _unknown_extensions)
+        if (text := notice(scene))
+    ]
 
 
 def _some(scene: Scene, nodes: list[int]) -> str:
@@ -32,6 +40,37 @@ def _oversize(scene: Scene) -> str:
     nodes = distinct(draws.node[vertices > (limit or np.inf)]).tolist()
     cause = "kept, faulty, in no scene, or blended and double-sided"
     return f"Not split at {limit:,} vertices ({cause}): {_some(scene, nodes)}." if nodes else ""
+
+
+def _needless_blending(scene: Scene) -> str:
+    draws, materials = scene.draws, scene.assets.items("materials")
+    rows = np.flatnonzero(draws.reason == Reason.BLENDED)
+    opaque = [
+        m for m, at in members(draws.material[rows]) if _is_opaque(scene, materials[m], draws.primitive[rows[at]])
+    ]
+    names = ", ".join(first_few(materials[index].get("name") or f"materials[{index}]" for index in opaque))
+    more = f" and {len(opaque) - EXAMPLES:,} more" if len(opaque) > EXAMPLES else ""
+    return names and (
+        f"Blended, though alpha is 1 everywhere: {names}{more}. That is usually an export slip; "
+        f"made opaque, their parts ({np.isin(draws.material[rows], opaque).sum():,}) could merge."
+    )
+
+
+def _is_opaque(scene: Scene, material: Json, primitives: Array) -> bool:
+    source, pbr = scene.graph.document, material.get("pbrMetallicRoughness", {})
+    if pbr.get("baseColorFactor", [1])[-1] < 1 or "KHR_materials_pbrSpecularGlossiness" in material.get(
+        "extensions", ()
+    ):
+        return False
+    colors = {source.primitives.items[index]["attributes"].get("COLOR_0") for index in distinct(primitives).tolist()}
+    if any(np.any(source.accessors.floats(accessor)[:, 3:] < 1) for accessor in colors if accessor is not None):
+        return False
+    image = (
+        image_of(scene.assets.json["textures"][pbr["baseColorTexture"]["index"]]) if "baseColorTexture" in pbr else None
+    )
+    return image is None or not may_be_transparent(
+        scene.assets.view_bytes(scene.assets.json["images"][image]["bufferView"])
+    )
 
 
 def _unknown_extensions(scene: Scene) -> str:

@@ -10,17 +10,17 @@ from ..gltf.schema import Json
 from .materials import canonical
 from .table import Scene
 
-STRENGTH = "KHR_materials_emissive_strength"
-COLOR, METAL_ROUGH, EMISSION = slice(0, 4), slice(4, 6), slice(6, 9)
-SURFACE = slice(4, 9)  # what only a palette can carry
-NEUTRAL = (1, 1, 1, 1, 1, 1, 0, 0, 0)
+STRENGTH, SPECULAR_EXTENSION, IOR_EXTENSION = (f"KHR_materials_{n}" for n in ("emissive_strength", "specular", "ior"))
+COLOR, METAL_ROUGH, EMISSION, SPECULAR = slice(0, 4), slice(4, 6), slice(6, 9), slice(9, 14)
+SURFACE = slice(4, 14)  # what only a palette can carry
+NEUTRAL = (1, 1, 1, 1, 1, 1, 0, 0, 0, 1, 1, 1, 1, 1.5)  # the specular part is colour, strength and index of refraction
 
 
 class Factors(NamedTuple):
     """One entry for each material, and a last one for the default material."""
 
     kind: Array  # equal for materials that differ only in their values; -1 for those that must be left alone
-    values: Array  # (M, 9); neutral where the factor has to stay in the material
+    values: Array  # (M, 14); neutral where the factor has to stay in the material
     rests: list[Json]  # for each kind, the material without those factors
 
 
@@ -29,7 +29,7 @@ def split_factors(scene: Scene, used: Array) -> Factors:
     kind, values = np.full(len(materials), -1), np.tile(np.array(NEUTRAL, float), (len(materials), 1))
     ids = [index - 1 for index in distinct(used + 1).tolist() if is_changeable(scene, index - 1)]
     split = [_split(materials[index]) for index in ids]
-    values[ids] = np.reshape([factors for _, factors in split], (-1, 9))
+    values[ids] = np.reshape([factors for _, factors in split], (-1, len(NEUTRAL)))
     kind[ids] = intern(canonical(rest, scene.options.addon_keys) for rest, _ in split)[0]
     rests = {kind[index]: rest for index, (rest, _) in zip(ids, split, strict=True)}
     kind[np.any(values < 0, axis=1) | np.any(values[:, :6] > 1, axis=1) | np.any(values > 1e9, axis=1)] = -1
@@ -74,4 +74,19 @@ def _split(material: Json) -> tuple[Json, list[float]]:
         values[EMISSION] = emission(material)
         rest = without_extension(rest, STRENGTH)
         rest.pop("emissiveFactor", None)
+    if specular := _specular(material):
+        values[SPECULAR], rest = specular, without_extension(without_extension(rest, SPECULAR_EXTENSION), IOR_EXTENSION)
     return rest, values
+
+
+def _specular(material: Json) -> list[float] | None:
+    """None unless these are plain numbers of everyday size, and the index of refraction only sets the reflectance."""
+    if not material.get("extensions", {}).keys() <= {STRENGTH, SPECULAR_EXTENSION, IOR_EXTENSION}:
+        return None
+    stated = extension(material, SPECULAR_EXTENSION) | extension(material, IOR_EXTENSION)
+    color = stated.pop("specularColorFactor", [1, 1, 1])
+    values = [*color, stated.pop("specularFactor", 1), stated.pop("ior", 1.5)] if isinstance(color, list) else []
+    limits = [(0, 2), (0, 2), (0, 2), (0, 1), (1, 1.7)]
+    if stated or len(values) != len(limits) or not all(type(value) in (int, float) for value in values):
+        return None
+    return values if all(low <= value <= high for value, (low, high) in zip(values, limits, strict=True)) else None

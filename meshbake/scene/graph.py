@@ -21,6 +21,8 @@ class Graph:
         self.parent = document.parents
         self.mesh = ints([node.get("mesh", -1) for node in self.nodes])
         self.extended = [index for index, node in enumerate(self.nodes) if "extensions" in node]
+        # As they were before any were dropped: the part map is where dropped data can live on.
+        self.source_extras = {index: node["extras"] for index, node in enumerate(self.nodes) if "extras" in node}
 
         self.instanced = self.with_extension(INSTANCING)
         self.copies = np.ones(self.size, np.int64)

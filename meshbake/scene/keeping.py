@@ -89,7 +89,7 @@ def _names(names: list[str], chosen: Array) -> list[str]:
 
 def _marked(graph: Graph) -> list[Array]:
     """The nodes whose extras say keep, and those that say keep-tree."""
-    extras = [(index, node["extras"]) for index, node in enumerate(graph.nodes) if "extras" in node]
+    extras = graph.source_extras.items()
     marks = {index: held["meshbake"] for index, held in extras if isinstance(held, dict) and "meshbake" in held}
     for index, mark in marks.items():
         if mark not in MARKS:

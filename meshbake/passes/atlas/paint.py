@@ -11,9 +11,9 @@ from ...gltf.document import Document
 from ...gltf.formats import linear_to_srgb, srgb_to_linear
 from ...scene.factors import with_emission
 from ...scene.materials import COLOR_SLOTS, canonical
+from ...scene.pictures import add_texture, decode_image
 from ...scene.table import Scene
 from ...threads import in_threads
-from ..pictures import add_texture, decode_image
 from .layout import WHITE, Layout
 from .members import GUTTER, without_textures
 from .sheets import Sheet

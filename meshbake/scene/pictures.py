@@ -19,6 +19,16 @@ def decode_image(data: memoryview, place: str) -> Array:
         raise MeshbakeError(f"{place} is a damaged image ({error}). Save it again.") from None
 
 
+def may_be_transparent(data: memoryview) -> bool:
+    """Also true of an image that cannot be decoded here."""
+    try:
+        if not image_kind(data).plugin:
+            return True
+        return open_image(data).has_transparency_data and bool(decode_image(data, "")[..., 3].min() < 255)
+    except MeshbakeError:
+        return True
+
+
 def add_texture(assets: Document, name: str, data: bytes, sampler: int) -> int:
     mime = image_kind(data).mime
     source: Json = {

@@ -1,0 +1,79 @@
+"""The map from the output's triangles and instances back to the source's nodes."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from ..arrays import lookup, offsets
+from ..scene.graph import Graph
+from ..scene.table import Scene
+from .emit import Baked
+from .plan import Kind, Plan
+
+FORMAT_VERSION = 1
+LONGEST_PATH = 64  # names; those nearer the root are left out
+
+
+class Part(msgspec.Struct, omit_defaults=True):
+    node: int  # in the source
+    name: str
+    path: str
+    extras: Any = None
+    instance: int | None = None  # where the source node was instanced
+
+
+class Holder(msgspec.Struct, omit_defaults=True):
+    """One primitive of an output node. It has either `ranges` or `instances`."""
+
+    node: int
+    name: str
+    primitive: int
+    ranges: list[tuple[int, int, int]] | None = None  # first triangle, line or point; how many; part
+    instances: list[int] | None = None  # the part of each
+
+
+class PartMap(msgspec.Struct):
+    version: int
+    parts: list[Part]  # `_PART_ID` counts into this list
+    holders: list[Holder]
+
+
+def map_parts(scene: Scene, plan: Plan, baked: Baked) -> PartMap:
+    draws, graph, geometries = scene.draws, scene.graph, scene.geometries
+    first = np.unique(draws.part, return_index=True)[1]
+    parent = graph.parent.tolist()
+    parts = [
+        Part(
+            node,
+            graph.names[node],
+            _path(graph, parent, node),
+            graph.source_extras.get(node),
+            None if copy < 0 else copy,
+        )
+        for node, copy in zip(draws.node[first].tolist(), draws.instance[first].tolist(), strict=True)
+    ]
+    pooled = lookup(geometries.corners // geometries.of_layout(lambda layout: layout.corners), draws.geometry, 0)
+    elements = np.where(draws.geometry < 0, graph.document.primitives.elements[draws.primitive], pooled)[plan.rows]
+    starts = offsets(elements)[:-1]
+    starts -= np.repeat(starts[plan.starts], plan.counts)
+    ranges = list(zip(starts.tolist(), elements.tolist(), draws.part[plan.rows].tolist(), strict=True))
+
+    holders, nodes = [], baked.document.items("nodes")
+    columns = (column.tolist() for column in (baked.holders, plan.starts, plan.counts, plan.copy_rows, plan.kind))
+    for (node, primitive), start, count, step, kind in zip(*columns, strict=True):
+        holder = Holder(node, nodes[node].get("name", ""), primitive)
+        if kind == Kind.INSTANCED:
+            holder.instances = [part for _, _, part in ranges[start : start + count : step]]
+        else:
+            holder.ranges = ranges[start : start + count]
+        holders.append(holder)
+    return PartMap(FORMAT_VERSION, parts, holders)
+
+
+def _path(graph: Graph, parent: list[int], node: int) -> str:
+    names: list[str] = []
+    while node >= 0 and len(names) < LONGEST_PATH:
+        names.append(graph.names[node])
+        node = parent[node]
+    return "/".join(reversed(names))
