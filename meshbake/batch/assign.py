@@ -8,6 +8,7 @@ from ..arrays import Array, float_ids, group, group_runs, intern, ints, owners, 
 from ..engines import ENGINES
 from ..scene import transforms
 from ..scene.geometry import Layout
+from ..scene.instances import fit_as_instances
 from ..scene.reasons import Reason
 from ..scene.table import Draws, Scene
 from .cost import sharing
@@ -74,7 +75,9 @@ def _copies(scene: Scene, draws: Draws, bucket: Array) -> tuple[Array, Array, Ar
     Returns each row's group, each group's first row, and the first row of each row's copy.
     """
     can_instance = scene.geometries.of_layout(lambda layout: layout.corners)[draws.geometry] == 3
-    can_instance &= ~draws.merge_only & (draws.rig < 0) & ~transforms.is_sheared(draws.matrix)
+    can_instance &= (
+        ~draws.merge_only & (draws.rig < 0) & fit_as_instances(scene.geometries, draws.geometry, draws.matrix)
+    )
     prop, copy = _props(scene, draws, bucket, can_instance)
     # Instance colours have no alpha, and nothing else can differ between instances.
     tint_varies = (draws.tint[:, 3] == 1) & ENGINES[scene.options.engine].instance_colors

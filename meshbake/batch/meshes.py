@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, distinct, group, group_runs, members, offsets, owners, runs
+from ..arrays import Array, distinct, group, group_runs, lookup, members, offsets, owners, runs
 from ..engines import ENGINES
 from ..gltf.append import INDICES, VERTICES, add_accessors
 from ..gltf.document import Document
@@ -13,7 +13,7 @@ from ..scene import transforms
 from ..scene.geometry import Pool
 from ..scene.table import Scene
 from .bake import Copies, merge
-from .layouts import PART_ID, PART_ID_FORMAT
+from .layouts import PART_ID, PART_ID_FORMAT, row_layouts
 from .plan import Kind, Plan
 from .skins import joint_attributes, with_corners
 
@@ -27,7 +27,8 @@ def add_geometry(draft: Document, scene: Scene, plan: Plan) -> list[Json]:
     """
     draws, geometries, lead = scene.draws, scene.geometries, plan.first_rows
     primitives: list[Json] = [{}] * len(lead)
-    tinted = draws.tinted[lead] & ~has_instance_colors(scene, plan)
+    colored = has_instance_colors(scene, plan)
+    tinted = draws.tinted[lead] & ~colored
     restyled = (plan.kind == Kind.INSTANCED) & (tinted | (draws.palette_set[lead] >= 0) | (plan.copy_rows > 1))
     is_baked = (plan.kind == Kind.MERGED) | restyled
 
@@ -41,8 +42,11 @@ def add_geometry(draft: Document, scene: Scene, plan: Plan) -> list[Json]:
         primitives[index] = stored[geometry]
 
     baked = np.flatnonzero(is_baked)
-    for _, alike in members(group(plan.layout[baked], plan.kind[baked], draws.rig[lead[baked]] >= 0)[0]):
-        same, pool = _baked_pool(scene, plan, baked[alike])
+    source_layout = np.where(colored, lookup(geometries.layout, draws.geometry[lead], -1), -1)
+    for _, alike in members(
+        group(*(key[baked] for key in (plan.layout, plan.kind, draws.rig[lead] >= 0, source_layout)))[0]
+    ):
+        same, pool = _baked_pool(scene, plan, baked[alike], colored[baked[alike[0]]])
         added = add_pool(draft, pool)
         for index, which in zip(baked[alike].tolist(), same.tolist(), strict=True):
             primitives[index] = added[which]
@@ -56,12 +60,16 @@ def _is_in_file_anyway(scene: Scene, plan: Plan) -> Array:
     return found
 
 
-def _baked_pool(scene: Scene, plan: Plan, batches: Array) -> tuple[Array, Pool]:
+def _baked_pool(scene: Scene, plan: Plan, batches: Array, colored: bool) -> tuple[Array, Pool]:
     """For batches of one layout and kind: the distinct meshes, and each batch's. The wheels of every truck are one."""
     layout, is_merged = plan.layouts[plan.layout[batches[0]]], plan.kind[batches[0]] == Kind.MERGED
     counts = (plan.counts if is_merged else plan.copy_rows)[batches]
     rows, batch = plan.rows[runs(plan.starts[batches], counts)], batches[owners(counts)]
     draws = scene.draws.take(rows)
+    if colored:  # the instances carry the tints
+        draws.tint[:] = 1
+        ids, layouts = row_layouts(scene, draws.take(np.arange(1)))
+        layout = layouts[ids[0]]
     palette_sets = distinct(draws.palette_set[draws.palette_set >= 0]).tolist()
     constants = {f"TEXCOORD_{number}": draws.swatch * (draws.palette_set == number)[:, None] for number in palette_sets}
     if is_rigged := draws.rig[0] >= 0:

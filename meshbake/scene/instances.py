@@ -13,6 +13,7 @@ from .graph import Graph
 from .reasons import Reason
 from .table import Draws
 
+SHEAR_TOLERANCE = 2e-5  # of the size of the mesh
 DEFAULTS = {"TRANSLATION": (0, 0, 0), "ROTATION": (0, 0, 0, 1), "SCALE": (1, 1, 1), "_COLOR_0": (1, 1, 1)}
 
 
@@ -31,7 +32,8 @@ def expand_instances(graph: Graph, geometries: Geometries, draws: Draws, options
         if placed:
             matrices = transforms.multiply(draws.matrix[rows[0]], placed[0])
             is_heavy = size[rows].max() * len(matrices) > options.draw_cost and not draws.merge_only[rows[0]]
-            if not (is_heavy and transforms.is_sheared(matrices).any()):  # sheared copies could only merge
+            heaviest = draws.geometry[rows[[size[rows].argmax()]]]
+            if not is_heavy or fit_as_instances(geometries, heaviest, matrices).all():  # or they could only merge
                 placements[node] = matrices, placed[1]
                 continue
         reason[rows] = np.where(reason[rows] == Reason.NONE, Reason.INSTANCE_DATA, reason[rows])
@@ -44,6 +46,14 @@ def expand_instances(graph: Graph, geometries: Geometries, draws: Draws, options
         expanded.matrix[rows] = matrices[instance]
         expanded.tint[rows, :3], expanded.instance[rows], expanded.adrift[rows] = colors[instance], instance, True
     return expanded
+
+
+def fit_as_instances(geometries: Geometries, geometry: Array, matrices: Array) -> Array:
+    """An instance cannot shear. Whether leaving the shear out, such as that of a rounded rotation, moves nothing."""
+    low, high = geometries.bounds
+    reach = np.linalg.norm(np.maximum(-low, high), axis=1) / np.linalg.norm(high - low, axis=1)
+    fit: Array = transforms.shear(matrices) * reach[geometry] <= SHEAR_TOLERANCE
+    return fit
 
 
 def _placements(graph: Graph, node: int) -> tuple[Array, Array] | None:

@@ -123,7 +123,7 @@ def _carrying_data(graph: Graph, options: Options) -> Array:
 def _sheared(graph: Graph) -> Array:
     """glTF forbids a `matrix` that shears, and engines differ in what they make of one."""
     sheared = graph.having("matrix")
-    sheared[sheared] = transforms.is_sheared(graph.local[sheared], VISIBLE_SHEAR)
+    sheared[sheared] = transforms.shear(graph.local[sheared]) > VISIBLE_SHEAR
     return sheared
 
 

@@ -54,7 +54,7 @@ def find_joints(scene: Scene) -> Joints:
     is_joint = (keeps.anchor == Reason.ANIMATED) & (keeps.own_mesh == Reason.NONE)
     # three.js loads a joint as a bone, and what else the node was as a child without its name.
     is_joint &= ~(graph.having("camera") | graph.with_extension(LIGHTS) | graph.with_extension(VISIBILITY))
-    is_joint &= ~transforms.is_collapsed(graph.local) & ~transforms.is_sheared(graph.local)
+    is_joint &= ~transforms.is_collapsed(graph.local) & (transforms.shear(graph.local) < transforms.NEGLIGIBLE)
     is_joint[draws.node[np.isin(draws.reason, (Reason.MORPHED, Reason.SKINNED))]] = False
     is_joint[pointed_at(graph.document.json, "nodes")] = False
     for node, scales in key_values(graph, "scale").items():

@@ -89,11 +89,11 @@ def cofactors(matrices: Array) -> Array:
     return np.stack([np.cross(y, z), np.cross(z, x), np.cross(x, y)], axis=2)
 
 
-def is_sheared(matrices: Array, tolerance: float = NEGLIGIBLE) -> Array:
-    """Whether translation, rotation and scale cannot hold a matrix."""
+def shear(matrices: Array) -> Array:
+    """The largest cosine between two axes: 0 where translation, rotation and scale can hold the matrix."""
     x, y, z = (matrices[:, :, :3] / axis_lengths(matrices)[:, None, :]).transpose(2, 0, 1)
     worst: Array = np.abs([np.einsum("ni,ni->n", a, b) for a, b in ((x, y), (y, z), (z, x))]).max(axis=0)
-    return worst > tolerance
+    return worst
 
 
 def is_collapsed(matrices: Array) -> Array:
@@ -108,7 +108,7 @@ def is_collapsed(matrices: Array) -> Array:
 def is_stretched(matrices: Array) -> Array:
     """Whether a matrix scales some directions more than others."""
     lengths = axis_lengths(matrices)
-    stretched: Array = (np.ptp(lengths, axis=1) > NEGLIGIBLE * lengths.max(axis=1)) | is_sheared(matrices)
+    stretched: Array = (np.ptp(lengths, axis=1) > NEGLIGIBLE * lengths.max(axis=1)) | (shear(matrices) > NEGLIGIBLE)
     return stretched
 
 

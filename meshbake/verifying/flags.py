@@ -25,7 +25,11 @@ def stated_flags(document: Document, node: Array, primitive: Array) -> Array:
     handed_down = _first_set(on_node, lookup(on_mesh, fused, np.nan))
     inherited = np.column_stack([_inherit(document.parents, column) for column in handed_down.T])
     own = _stated(primitives.items)[primitive], on_node[node], on_mesh[mesh[node]]
-    return _first_set(*own, inherited[node], np.array(UNSET))
+    on_root = np.full((len(nodes), 3), np.nan)
+    for scene, flags in reversed(list(zip(document.items("scenes"), _stated(document.items("scenes")), strict=True))):
+        on_root[scene.get("nodes", [])] = flags
+    of_scene = on_root[nearest(document.parents, document.parents < 0)[node]]
+    return _first_set(*own, inherited[node], of_scene, np.array(UNSET))
 
 
 def ruled_flags(document: Document, node: Array, primitive: Array, options: Options) -> Array:

@@ -18,6 +18,8 @@ from .values import rounded
 
 BASE, METAL, EMISSIVE, OCCLUSION = "baseColorTexture", "metallicRoughnessTexture", "emissiveTexture", "occlusionTexture"
 STRENGTH, UNLIT = "KHR_materials_emissive_strength", "KHR_materials_unlit"
+SPECULAR, SPECULAR_COLOR = "specularTexture", "specularColorTexture"
+REFLECTANCE, IOR = "KHR_materials_specular", "KHR_materials_ior"
 REPEAT, NEAREST = 10497, 9728
 DEFAULTS: Json = {
     "anisotropyRotation": 0,
@@ -35,8 +37,6 @@ DEFAULTS: Json = {
     "iridescenceThicknessMinimum": 100,
     "sheenColorFactor": [0, 0, 0],
     "sheenRoughnessFactor": 0,
-    "specularColorFactor": [1, 1, 1],
-    "specularFactor": 1,
     "thicknessFactor": 0,
     "transmissionFactor": 0,
 }
@@ -153,7 +153,7 @@ class Surfaces:
         if found["alphaMode"] == "MASK":
             found["alphaCutoff"] = rounded(material.get("alphaCutoff", 0.5))
         for name in material.get("extensions", ()) if self._intent.applies(Check.SHADING) else ():
-            if name in SHADING and name != STRENGTH:
+            if name in SHADING and name not in (STRENGTH, REFLECTANCE) and (name != IOR or _refracts(material)):
                 values = rounded(extension(material, name)).items()
                 found[name] = {k: v for k, v in values if not k.endswith("Texture") and v != DEFAULTS.get(k)}
         return found
@@ -178,6 +178,17 @@ def _is_unlit(material: Json) -> bool:
     return UNLIT in material.get("extensions", ())
 
 
+def _refracts(material: Json) -> bool:
+    """Otherwise the index of refraction only scales the reflectance, and is compared as part of it."""
+    return not material["extensions"].keys() <= {STRENGTH, REFLECTANCE, IOR}
+
+
+def _numbers(value: Any, count: int) -> Array:
+    """NaN for what is no number."""
+    listed = value if isinstance(value, list) and value else [value]
+    return np.resize([float(v) if isinstance(v, int | float) and abs(v) < 1e300 else np.nan for v in listed], count)
+
+
 def _reads_tangents(material: Json) -> bool:
     mapped = any(name.lower().endswith("normaltexture") for name, _ in texture_uses(material))
     return mapped or "KHR_materials_anisotropy" in material.get("extensions", ())
@@ -187,7 +198,11 @@ def _factors(material: Json) -> dict[str, list[float]]:
     """What multiplies each channel of a texture. A channel that nothing reads gets 0."""
     pbr, lit = material.get("pbrMetallicRoughness", {}), not _is_unlit(material)
     strength = extension(material, STRENGTH).get("emissiveStrength", 1) * lit
+    specular, ior = extension(material, REFLECTANCE), _numbers(extension(material, IOR).get("ior", 1.5), 1)
+    reflectance = _numbers(specular.get("specularColorFactor", 1), 3) * ((ior - 1) / (ior + 1)) ** 2 / 0.04 * lit
     return {
+        SPECULAR: [0, 0, 0, *(_numbers(specular.get("specularFactor", 1), 1) * lit).tolist()],
+        SPECULAR_COLOR: [*reflectance.tolist(), 0],
         BASE: pbr.get("baseColorFactor", [1, 1, 1, 1]),
         METAL: [0, pbr.get("roughnessFactor", 1) * lit, pbr.get("metallicFactor", 1) * lit, 0],
         EMISSIVE: [*(value * strength for value in material.get("emissiveFactor", (0, 0, 0))), 0],

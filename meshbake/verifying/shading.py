@@ -8,10 +8,16 @@ from ..arrays import Array
 from .corners import Corners
 from .gaps import Gap, apart, largest, unequal
 from .intent import Check, Intent
-from .materials import BASE, EMISSIVE, METAL, OCCLUSION
+from .materials import BASE, EMISSIVE, METAL, OCCLUSION, SPECULAR, SPECULAR_COLOR
 from .texels import Texels, to_srgb
 
-TITLES = {BASE: "base colour", METAL: "metallic or roughness", EMISSIVE: "emission"}
+TITLES = {
+    BASE: "base colour",
+    METAL: "metallic or roughness",
+    EMISSIVE: "emission",
+    SPECULAR: "specular strength",
+    SPECULAR_COLOR: "reflectance",
+}
 SRGB = (BASE, EMISSIVE, "diffuseTexture", "sheenColorTexture", "specularColorTexture", "specularGlossinessTexture")
 # Where an element is sampled, as weights of its corners: one point near each corner and edge, and one in the middle.
 SPOTS = {
@@ -93,7 +99,7 @@ def _uv_gap(ours: Array, theirs: Array, period: Array) -> Array:
 
 def _texel_gap(ours: Corners, theirs: Corners, slot: str, texels: Texels) -> Array:
     values = [_resolved(corners, slot, texels) for corners in (ours, theirs)]
-    if slot == EMISSIVE:  # a palette's steps are shares of its common scale
+    if slot in (EMISSIVE, SPECULAR_COLOR):  # a palette's steps are shares of its common scale
         scale = np.maximum(largest(multiplier(theirs, slot)), 1)[:, None, None]
         values = [value / scale for value in values]
     if slot in SRGB:
