@@ -3,7 +3,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-
 from meshbake.cli.main import build_parser, main
 
 ROOT = Path(__file__).parents[1]

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from ..arrays import Array, first_that_holds, lookup, mask, nearest
+from ..gltf.checks import unbalanced_weights
 from ..gltf.record import Record, read_record
 from ..options import Options
 from . import transforms
@@ -34,8 +35,11 @@ def flatten(graph: Graph, options: Options) -> Scene:
     draws = replace(draws, reason=_reasons(graph, keeps, traits, draws, sorted_apart))
 
     is_empty = (primitives.elements[draws.primitive] == 0) | (graph.copies[draws.node] == 0)
+    empty_meshes = np.flatnonzero(lookup(primitives.count_in_mesh == 0, graph.mesh, False))
     defects = {
-        "nothing to draw": draws.node[is_empty],
+        "nothing to draw": np.append(draws.node[is_empty], empty_meshes),
+        "zero scale": draws.node[draws.reason == Reason.ZERO_SCALE],
+        "skin weights that do not sum to 1": draws.node[unbalanced_weights(document)[draws.primitive]],
         "attributes of unequal length": draws.node[primitives.uneven[draws.primitive]],
     }
     if is_empty.any():

@@ -57,10 +57,12 @@ def find_joints(scene: Scene) -> Joints:
     is_joint &= ~transforms.is_collapsed(graph.local) & (transforms.shear(graph.local) < transforms.NEGLIGIBLE)
     is_joint[draws.node[np.isin(draws.reason, (Reason.MORPHED, Reason.SKINNED))]] = False
     is_joint[pointed_at(graph.document.json, "nodes")] = False
+    stretches = np.zeros(graph.size, bool)
     for node, scales in key_values(graph, "scale").items():
         growth = scales / graph.nodes[node].get("scale", (1, 1, 1))
         is_even = np.all(growth >= 0) and np.all(np.ptp(growth, axis=1) <= transforms.NEGLIGIBLE * growth.max(axis=1))
-        is_joint[node] &= is_even and "matrix" not in graph.nodes[node]
+        stretches[node] = not is_even or "matrix" in graph.nodes[node]
+    is_joint &= ~graph.below(stretches)
     turns = mask(graph.size, [node for node, *_ in channels(graph, "rotation")])
     while True:
         is_frame = is_anchor & ~is_joint
@@ -68,8 +70,11 @@ def find_joints(scene: Scene) -> Joints:
         joints = np.flatnonzero(is_joint)
         above = lookup(rest, graph.parent[joints], transforms.IDENTITY)
         unfit = (turns[joints] & transforms.is_stretched(above)) | transforms.is_collapsed(rest[joints])
+        anchor = nearest(graph.parent, is_frame)
+        # Engines differ on whether a skin's normals follow a stretch above its node.
+        unfit |= transforms.is_stretched(lookup(graph.world, anchor[joints], transforms.IDENTITY))
         if not unfit.any():
-            return Joints(is_joint, nearest(graph.parent, is_frame), rest)
+            return Joints(is_joint, anchor, rest)
         is_joint[joints[unfit]] = False
 
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from ..arrays import intern
+from ..arrays import Array, intern
 from ..gltf.extensions import INSTANCING, extension
 from ..gltf.schema import Json
 from .gaps import apart
@@ -32,7 +32,7 @@ class Landmarks:
         """Namesakes are told apart by what they hold and where they are, and last by their order."""
 
         def name(side: int, node: int) -> Hashable:
-            return str(self._sides[side].document.items("nodes")[node].get("name", ""))
+            return self._sides[side].names[node]
 
         def loaded(side: int, node: int) -> Hashable:
             return self._sides[side].loaded_names[node]
@@ -92,8 +92,9 @@ class Landmarks:
     def _regrafted(self) -> list[Difference]:
         """A game sets a node's local transform, so it needs the same ancestors with the same transforms."""
         source, baked = self._sides
-        names = intern(node.get("name", "") for side in self._sides for node in side.document.items("nodes"))[0]
+        names = intern(name for side in self._sides for name in side.names)[0]
         marks = np.random.default_rng(0).integers(0, 2**63, len(names), np.uint64)[names]
+        marks[np.concatenate(list(map(_is_idle, self._sides)))] = 0
         paths = [
             down_the_tree(side.tree.parent, own, np.add)
             for side, own in zip(self._sides, np.split(marks, [len(source.names)]), strict=True)
@@ -118,3 +119,8 @@ class Landmarks:
             message = f"{self._sides[0].describe(node)}{when}: the node's {what} differs by {amount:.3g}"
             found.append(Difference(message, "transform", node, float(amount) if np.isfinite(amount) else None))
         return found
+
+
+def _is_idle(side: Side) -> Array:
+    """Nodes that hold nothing but their children, such as the common root that a rig's joints need."""
+    return np.array([node.keys() <= {"children"} for node in side.document.items("nodes")], bool)

@@ -26,12 +26,13 @@ ENCODINGS: dict[str, dict[str, Any]] = {
     "WEBP": {"format": "WEBP", "quality": 95, "method": 2, "exact": True},
     LOSSLESS_WEBP: {"format": "WEBP", "lossless": True, "method": 2, "exact": True},
 }
+LOSSLESS = {"JPEG": "PNG", "WEBP": LOSSLESS_WEBP}
+MOST_LOSS = 31  # of 255, in any texel: within what verify allows a lossy image
+MARGIN = GUTTER - 2  # of a tile, which the largest mip level never shows
 
 
 def paint(scene: Scene, sheet: Sheet, layout: Layout) -> dict[int, bytes]:
     """The encoded image of each distinct slot."""
-    from PIL import Image
-
     material = [*scene.assets.items("materials"), {}][sheet.members[0].looks[0].material]
     needs_alpha = material.get("alphaMode", "OPAQUE") != "OPAQUE"
 
@@ -45,7 +46,7 @@ def paint(scene: Scene, sheet: Sheet, layout: Layout) -> dict[int, bytes]:
         slot, codec = layout.slots[at], sheet.codecs[layout.slots[at]]
         channels = 4 if slot == BASE and needs_alpha and codec != "JPEG" else 3
         canvas = np.full((*layout.size[::-1], channels), 128, np.uint8)
-        covered = np.zeros(canvas.shape[:2], bool)
+        covered, sampled = np.zeros((2, *canvas.shape[:2]), bool)
         for tile, (x, y) in layout.places.items():
             (left, top, width, height), (image, factor) = tile.crop, tile.fills[at]
             part = np.full((1, 1, 4), 255, np.uint8) if image is None else pixels(image)
@@ -55,8 +56,8 @@ def paint(scene: Scene, sheet: Sheet, layout: Layout) -> dict[int, bytes]:
                 part if factor == WHITE else _scaled(part, factor, slot in COLOR_SLOTS)
             )
             covered[y : y + height, x : x + width] = True
-        Image.fromarray(_without_gaps(canvas, covered)).save(file := BytesIO(), **ENCODINGS[codec])
-        return file.getvalue()
+            sampled[y + MARGIN : y + height - MARGIN, x + MARGIN : x + width - MARGIN] = True
+        return _encoded(_without_gaps(canvas, covered), sampled, codec)
 
     slots = sorted(set(layout.distinct_slots()))
     return dict(zip(slots, in_threads(encoded, slots), strict=True))
@@ -94,6 +95,17 @@ def add_materials(
             added[key_of_content] = assets.add("materials", material)
         new[old] = added[key_of_content]
     return new
+
+
+def _encoded(canvas: Array, sampled: Array, codec: str) -> bytes:
+    from PIL import Image
+
+    Image.fromarray(canvas).save(file := BytesIO(), **ENCODINGS[codec])
+    if codec in LOSSLESS:
+        decoded = decode_image(file.getbuffer(), "the atlas")[..., : canvas.shape[2]]
+        if np.any((np.maximum(decoded, canvas) - np.minimum(decoded, canvas) > MOST_LOSS) & sampled[..., None]):
+            return _encoded(canvas, sampled, LOSSLESS[codec])
+    return file.getvalue()
 
 
 def _wrapped(start: int, length: int, size: int, wrap: int) -> Array:
