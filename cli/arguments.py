@@ -1,39 +1,54 @@
-"""Turns the fields of `Options` into command-line flags."""
+"""Turns declared settings into command-line flags."""
 
 import argparse
+from collections.abc import Collection
 from typing import Any, get_args
 
-from meshbake.options import Options, flag_name
+import msgspec
+
+from meshbake.budget import Budget, Frame
+from meshbake.fields import declared, flag_name
+from meshbake.options import Options
 
 
-def add_options(parser: argparse.ArgumentParser) -> None:
+def add_settings(
+    parser: argparse.ArgumentParser, struct: type[msgspec.Struct], without: Collection[str] = (), only: str = ""
+) -> None:
+    """`without` and `only` name sections. The values stay text: the library reads them, as it does for the config."""
     sections: dict[str, argparse._ArgumentGroup] = {}
-    defaults = Options()
-    for name, annotation in Options.__annotations__.items():
-        kind, meta = get_args(annotation)
-        section, default = meta.extra["section"], getattr(defaults, name)
+    defaults = struct()
+    for name, (kind, facts) in declared(struct).items():
+        section, text, default = facts["section"], facts["text"], getattr(defaults, name)
+        if section in without or only not in ("", section):
+            continue
         if section not in sections:
             sections[section] = parser.add_argument_group(section)
-        flag, text = flag_name(name), meta.description
-        settings: dict[str, Any] = {"metavar": meta.extra["value"]}
-        if kind is bool:
-            flag, settings = (
-                flag_name(f"no_{name}" if default else name),
-                {"action": "store_const", "const": not default},
-            )
+        add = sections[section].add_argument
+        common: dict[str, Any] = {"dest": name, "default": argparse.SUPPRESS}
+        if kind is bool:  # both forms, so that a flag can undo the config
+            for flag, value in ((flag_name(name), True), (flag_name(f"no_{name}"), False)):
+                add(
+                    flag,
+                    action="store_const",
+                    const=value,
+                    help=argparse.SUPPRESS if value == default else text,
+                    **common,
+                )
         elif isinstance(default, tuple):
-            settings["action"] = "append"
-        elif kind in (int, float):
-            settings["type"] = kind
-        elif choices := get_args(kind):
-            settings = {"choices": choices}
-        if default and not isinstance(default, bool | tuple):
-            text += f" (default: {default})"
-        sections[section].add_argument(flag, dest=name, help=text, default=argparse.SUPPRESS, **settings)
+            add(flag_name(name), action="append", metavar=facts["value"], help=text, **common)
+        else:
+            shape = {"metavar": facts["value"]} if facts["value"] else {"choices": get_args(kind)}
+            add(flag_name(name), help=f"{text} (default: {default})" if default else text, **shape, **common)
 
 
-def given_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {name: value for name, value in vars(arguments).items() if name in Options.__struct_fields__}
+def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    names = {"config", *Options.__struct_fields__, *Budget.__struct_fields__, *Frame.__struct_fields__}
+    return {name: value for name, value in vars(arguments).items() if name in names}
+
+
+def add_config_choice(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config", metavar="FILE", default=True, help="use this config instead of searching for one")
+    parser.add_argument("--no-config", dest="config", action="store_false", help="use no config")
 
 
 def add_json_switch(parser: argparse.ArgumentParser) -> None:

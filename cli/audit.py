@@ -4,20 +4,25 @@ import argparse
 from pathlib import Path
 
 import meshbake
+from meshbake.budget import Frame
+from meshbake.options import Options
+from meshbake.report.terminal import render_audit
 
-from .arguments import add_json_switch, add_options, given_options
+from .arguments import add_config_choice, add_json_switch, add_settings, given_settings
+from .console import progress
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="a .glb or .gltf file")
+    parser.add_argument("--camera", action="store_true", help="also count what each of the file's cameras sees")
     add_json_switch(parser)
-    add_options(parser)
+    add_config_choice(parser)
+    add_settings(parser, Frame)
+    add_settings(parser, Options, without=["output"])
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from meshbake.report.data import render_json
-    from meshbake.report.terminal import render_audit
-
-    audit = meshbake.audit(arguments.file, **given_options(arguments))
-    print(render_json(audit) if arguments.json else render_audit(audit))
+    with progress():
+        audit = meshbake.audit(arguments.file, camera=arguments.camera, **given_settings(arguments))
+    print(audit.to_json() if arguments.json else render_audit(audit))
     return 0

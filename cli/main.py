@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from meshbake import MeshbakeError, MismatchError, __version__
-from meshbake.report.terminal import as_text
 
-from . import audit, optimize, verify
+from . import audit, check, init, optimize, verify
+from .console import complain
 
-COMMANDS = {"optimize": optimize, "audit": audit, "verify": verify}
+COMMANDS = {"optimize": optimize, "audit": audit, "verify": verify, "check": check, "init": init}
 DIFFERENT, BAD_INPUT = 1, 2
 
 
@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return code
     except MismatchError as error:
-        print(*(f"meshbake: {as_text(line)}" for line in error.lines), sep="\n", file=sys.stderr)
+        complain(*error.lines)
         return DIFFERENT
     except MeshbakeError as error:
         problem = str(error)
@@ -48,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         problem = "interrupted. No output was left half written."
     except OSError as error:  # the library wraps its own, so this is a closed pipe or a full disk under stdout
         problem = f"cannot print the report: {error.strerror}."
-    print(f"meshbake: {as_text(problem)}", file=sys.stderr)
+    complain(problem)
     return BAD_INPUT
 
 

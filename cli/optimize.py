@@ -1,33 +1,110 @@
-"""Merge and instance the meshes of a scene, and print the audit before and after."""
+"""Merge and instance the meshes of a scene or of a whole folder, and print the audit."""
 
 import argparse
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import meshbake
+from meshbake import MeshbakeError
+from meshbake.assets import as_paths, baked_name, is_folder
+from meshbake.options import Options
+from meshbake.report.terminal import render_report
 
-from .arguments import add_json_switch, add_options, given_options
+from .arguments import add_config_choice, add_json_switch, add_settings, given_settings
+from .console import complain, progress
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", type=Path, metavar="IN", help="a .glb, .gltf, .obj, .stl or .ply file")
+    parser.add_argument("inputs", nargs="+", metavar="IN", help=".glb, .gltf, .obj, .stl or .ply files, or folders")
     parser.add_argument(
-        "-o", "--output", type=Path, metavar="OUT", help="a .glb or .gltf file (default: NAME.baked.glb)"
+        "-o", "--output", metavar="OUT", help="a .glb or .gltf file, or a folder (default: NAME.baked.glb)"
     )
-    parser.add_argument("--verify", action="store_true", help="verify the bake, and write nothing if it differs")
     parser.add_argument("--parts", type=Path, metavar="FILE", help="write the map from triangles to source nodes")
+    parser.add_argument("--watch", action="store_true", help="bake again on every save")
+    parser.add_argument("--jobs", type=int, metavar="N", help="files at a time (default: one for each core)")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="bake a folder on this Dask cluster")
     add_json_switch(parser)
-    add_options(parser)
+    add_config_choice(parser)
+    add_settings(parser, Options)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from meshbake.report.data import render_json
-    from meshbake.report.terminal import render_report
+    paths, output = as_paths(arguments.inputs), arguments.output
+    names_folder = (
+        output and not output.lower().endswith((".glb", ".gltf")) and (output[-1] in f"/{os.sep}" or is_folder(output))
+    )
+    is_many = bool(names_folder or len(paths) > 1 or is_folder(paths[0]) or arguments.scheduler)
+    if is_many and arguments.parts:
+        raise MeshbakeError("--parts: names one file, so it needs one input and a file as the output.")
+    side_files = set[Path]()
+    with _cluster(arguments.scheduler) as executor:
 
-    output = arguments.output or arguments.input.parent / f"{arguments.input.stem}.baked.glb"
-    report = meshbake.optimize(
-        arguments.input, output, verify=arguments.verify, parts=arguments.parts, **given_options(arguments)
-    ).report
-    print(render_json(report) if arguments.json else render_report(report, str(output)))
-    if arguments.verify and not arguments.json:
+        def bake() -> int:
+            return (
+                _bake_many(arguments, executor, side_files) if is_many else _bake_one(arguments, paths[0], side_files)
+            )
+
+        return _watch(arguments, bake, side_files) if arguments.watch else bake()
+
+
+def _bake_one(arguments: argparse.Namespace, source: Path, side_files: set[Path]) -> int:
+    output = arguments.output or baked_name(source)
+    with progress():
+        result = meshbake.optimize(source, output, parts=arguments.parts, **given_settings(arguments))
+    side_files.update(result.sources)
+    print(result.report.to_json() if arguments.json else render_report(result.report, str(output)))
+    if result.verdict and not arguments.json:
         print("\nVerified: the bake draws what the source draws.")
     return 0
+
+
+def _bake_many(arguments: argparse.Namespace, executor: "Executor | None", side_files: set[Path]) -> int:
+    from meshbake.report.folder import render_folder
+
+    with progress():
+        report = meshbake.optimize_folder(
+            arguments.inputs, arguments.output, executor=executor, jobs=arguments.jobs, **given_settings(arguments)
+        )
+    side_files.update(Path(name) for outcome in report.files for name in outcome.side_files)
+    print(report.to_json() if arguments.json else render_folder(report))
+    complain(*(line for outcome in report.files for line in outcome.errors), *report.errors)
+    return report.exit_code
+
+
+def _watch(arguments: argparse.Namespace, bake: Callable[[], int], side_files: set[Path]) -> int:
+    from meshbake.folders.watch import saves, watched_files
+
+    output, given = arguments.output and Path(arguments.output), given_settings(arguments)
+    with suppress(KeyboardInterrupt):
+        for _ in saves(lambda: watched_files(as_paths(arguments.inputs), output, arguments.config, given), side_files):
+            try:
+                bake()
+            except MeshbakeError as error:
+                complain(*error.lines)
+            sys.stdout.flush()
+            print("Watching. Ctrl-C stops.", file=sys.stderr)
+    return 0
+
+
+@contextmanager
+def _cluster(address: str | None) -> Iterator["Executor | None"]:
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise MeshbakeError("--scheduler needs Dask. Install it with: pip install 'dask[distributed]'") from None
+    try:
+        client: Any = Client(address)  # type: ignore[no-untyped-call, unused-ignore]
+    except (OSError, ValueError) as error:
+        raise MeshbakeError(f"--scheduler {address}: cannot be reached ({error!s:.200}). Check the address.") from None
+    with client:
+        yield client.get_executor(pure=False)

@@ -3,41 +3,47 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .errors import MeshbakeError, MismatchError
-from .version import VERSION as __version__
+from .errors import MeshbakeError as MeshbakeError
+from .errors import MismatchError as MismatchError
+from .version import VERSION
 
-if TYPE_CHECKING:
-    from .api import audit, optimize, verify
-    from .auditing.figures import Audit, Counts, Holdout, Report
-    from .options import Options
-    from .result import Result
-    from .verifying.verdict import Verdict
-
-__all__ = [
-    "Audit",
-    "Counts",
-    "Holdout",
-    "MeshbakeError",
-    "MismatchError",
-    "Options",
-    "Report",
-    "Result",
-    "Verdict",
-    "__version__",
-    "audit",
-    "optimize",
-    "verify",
-]
+__version__ = VERSION
 
 _HOMES = {
     ".api": ("audit", "optimize", "verify"),
     ".auditing.figures": ("Audit", "Counts", "Holdout", "Report"),
+    ".budget": ("Budget", "Frame"),
+    ".checking.figures": ("CheckReport",),
+    ".checking.run": ("check",),
+    ".folders.figures": ("FolderReport",),
+    ".folders.run": ("optimize_folder",),
     ".options": ("Options",),
     ".result": ("Result",),
+    ".starter": ("init",),
     ".verifying.verdict": ("Verdict",),
 }
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from .api import audit as audit
+    from .api import optimize as optimize
+    from .api import verify as verify
+    from .auditing.figures import Audit as Audit
+    from .auditing.figures import Counts as Counts
+    from .auditing.figures import Holdout as Holdout
+    from .auditing.figures import Report as Report
+    from .budget import Budget as Budget
+    from .budget import Frame as Frame
+    from .checking.figures import CheckReport as CheckReport
+    from .checking.run import check as check
+    from .folders.figures import FolderReport as FolderReport
+    from .folders.run import optimize_folder as optimize_folder
+    from .options import Options as Options
+    from .result import Result as Result
+    from .starter import init as init
+    from .verifying.verdict import Verdict as Verdict
+
+else:
+    __all__ = ["MeshbakeError", "MismatchError", *(name for names in _HOMES.values() for name in names)]
 
     def __getattr__(name: str) -> Any:
         """Imports on first use, so that `meshbake --help` does not load numpy."""

@@ -1,96 +1,94 @@
-"""The public functions. They never print or exit; bad input raises MeshbakeError."""
+"""The public functions for one scene. They never print or exit; bad input raises MeshbakeError."""
 
-import gc
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from msgspec.structs import replace
 
 from . import pipeline
 from .auditing.figures import Audit
+from .budget import Frame
+from .config import Choice, load_config, merged
 from .errors import MeshbakeError, MismatchError
-from .gltf.document import Document
-from .gltf.read import read
-from .options import Options, parse_options
+from .fields import Values, parse_fields
+from .files import PathLike
+from .options import Options
+from .progress import stage
 from .result import Result, check_output_name
+from .scene.patterns import Misses
+from .sources import Source, path_of, read_source, working_on
 from .verifying.verdict import Verdict
-
-Source = str | os.PathLike[str] | bytes
 
 
 def optimize(
     source: Source,
-    output: str | os.PathLike[str] | None = None,
+    output: PathLike | None = None,
     *,
-    verify: bool = False,
-    parts: str | os.PathLike[str] | None = None,
+    parts: PathLike | None = None,
+    config: Choice = True,
     **options: Any,
 ) -> Result:
     """Bakes a scene, and saves it if `output` is given. The options are the fields of `Options`.
 
-    With `verify`, a bake that differs from its source raises MismatchError, and nothing is written.
+    With `verify=True`, a bake that differs from its source raises MismatchError, and nothing is written.
     `parts` names a file for the map from the output's triangles and instances to the source's nodes.
+    `config` names a config file; True searches upward for one, and False uses none.
     """
-    chosen = parse_options(options)
+    chosen = merged(Options, _layers(source, config, parse_fields(options, [Options])))
     if output is not None:
         check_output_name(Path(output))
     elif parts is not None:
         raise MeshbakeError("`parts` names a file to write beside `output`. Without one, read `result.parts`.")
-    with _working_on(source) as name:
-        result = pipeline.bake(_read(source, chosen), chosen, name)
-    if verify:
-        result.verdict = _compare(source, result.to_bytes(), chosen)
-        if not result.verdict.same:
-            heading = f"{name}: the bake differs from its source, so nothing was written."
-            raise MismatchError([heading, *(difference.message for difference in result.verdict.differences)])
+    result = bake(source, chosen)
     if output is not None:
         result.save(output, parts)
     return result
 
 
-def audit(source: Source, **options: Any) -> Audit:
-    """Counts what a file costs as it is, and explains the draws that a bake with these options would leave."""
-    chosen = parse_options(options)
-    with _working_on(source) as name:
-        return pipeline.examine(_read(source, chosen), chosen, name)
+def audit(source: Source, *, camera: bool = False, config: Choice = True, **options: Any) -> Audit:
+    """Counts what a file costs as it is, and explains the draws that a bake with these options would leave.
+
+    The options are the fields of `Options` and `Frame`. `camera` also counts what each of the file's cameras sees.
+    """
+    given = parse_fields(options, [Options, Frame])
+    layers, misses = _layers(source, config, given), Misses()
+    chosen = merged(Options, layers)
+    with working_on(source) as name:
+        found = pipeline.examine(read_source(source, chosen.root), chosen, name, merged(Frame, layers), camera, misses)
+        # The config speaks of a whole project, and an audit changes nothing: only a typed pattern has to match.
+        for message in [misses[key] for key in merged(Options, [given]).pattern_keys() if key in misses]:
+            raise MeshbakeError(message)
+    return replace(found, warnings=[*found.warnings, *(f"From the config: {text}" for text in misses.values())])
 
 
-def verify(source: Source, baked: Source, *, root: str | os.PathLike[str] | None = None) -> Verdict:
+def verify(source: Source, baked: Source, *, root: PathLike | None = None, config: Choice = True) -> Verdict:
     """Whether two files draw the same thing, however they are batched."""
-    return _compare(source, baked, parse_options({"root": root or ""}))
+    given = parse_fields({"root": root} if root else {}, [Options])
+    return _compare(source, baked, merged(Options, _layers(source, config, given)))
+
+
+def bake(source: Source, options: Options, misses: Misses | None = None) -> Result:
+    with working_on(source) as name:
+        result = pipeline.bake(read_source(source, options.root), options, name, misses)
+    if options.verify:
+        result.verdict = _compare(source, result, options)
+        if not result.verdict.same:
+            heading = f"{name}: the bake differs from its source, so nothing was written."
+            raise MismatchError(heading, *(difference.message for difference in result.verdict.differences))
+    return result
+
+
+def _layers(source: Source, config: Choice, given: Values) -> list[Values]:
+    path = path_of(source)
+    return [*load_config(config, [path] if path else []).layers(path), given]
 
 
 def _compare(source: Source, baked: Source, options: Options) -> Verdict:
     from .verifying.compare import compare
 
-    with _working_on(baked):
-        after = _read(baked, options)
-    with _working_on(source):
-        return compare(_read(source, options), after)
-
-
-def _read(source: Source, options: Options) -> Document:
-    return read(source if isinstance(source, bytes) else Path(source), Path(options.root) if options.root else None)
-
-
-@contextmanager
-def _working_on(source: Source) -> Iterator[str]:
-    """Names the file in errors. Pauses the garbage collector, which would scan the JSON over and over."""
-    name = "<bytes>" if isinstance(source, bytes) else os.fsdecode(source).encode(errors="replace").decode()
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        with np.errstate(all="ignore"):  # NaN and overflow in a file's numbers are looked for where they matter
-            yield name
-    except MeshbakeError as error:
-        raise MeshbakeError(f"{name}: {error}") from None
-    except RecursionError:
-        raise MeshbakeError(f"{name}: its JSON is nested too deeply. Flatten its extras.") from None
-    except MemoryError:
-        raise MeshbakeError(f"{name}: needs more memory than is free. Split the scene into smaller files.") from None
-    finally:
-        if was_collecting:
-            gc.enable()
+    with working_on(baked):
+        after = read_source(baked, options.root)
+    with working_on(source):
+        before = read_source(source, options.root)
+        stage("verifying")
+        return compare(before, after)

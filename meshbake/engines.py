@@ -14,10 +14,11 @@ class Engine(NamedTuple):
     rgba_blends: bool = False  # four-component vertex colours switch vertex alpha on
 
 
+PLAINEST = Engine(instancing=False, instance_colors=False, quantization=False)
 ENGINES: dict[EngineName, Engine] = {
     "three": Engine(uv_sets=4),
     "babylon": Engine(uv_sets=6, rgba_blends=True),
     "playcanvas": Engine(instance_colors=False),
-    "godot": Engine(instancing=False, instance_colors=False, quantization=False),
-    "bevy": Engine(instancing=False, instance_colors=False, quantization=False, joints=256),
+    "godot": PLAINEST,
+    "bevy": PLAINEST._replace(joints=256),
 }

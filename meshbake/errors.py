@@ -4,16 +4,16 @@ from collections.abc import Iterable
 class MeshbakeError(Exception):
     """Bad input or usage. The message names the place and the mend."""
 
-
-class MismatchError(MeshbakeError):
-    """A bake that was to be verified does not draw what its source draws."""
-
-    def __init__(self, lines: list[str]) -> None:
-        super().__init__(lines)
-        self.lines = lines
+    @property
+    def lines(self) -> list[str]:
+        return list(self.args)
 
     def __str__(self) -> str:
         return "\n".join(self.lines)
+
+
+class MismatchError(MeshbakeError):
+    """A bake that was to be verified does not draw what its source draws."""
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

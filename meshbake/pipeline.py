@@ -3,15 +3,20 @@
 from functools import partial
 from itertools import compress
 
-from .auditing.counts import count
+from msgspec.structs import asdict
+
+from .auditing.cameras import views
+from .auditing.counts import Drawn, count
 from .auditing.figures import Audit, Report
 from .auditing.holdouts import holdouts
 from .auditing.notices import warnings
 from .batch.emit import emit
 from .batch.parts import map_parts
 from .batch.plan import plan_batches
+from .budget import Frame
+from .files import size
 from .gltf.document import Document
-from .gltf.write import encode_glb, size
+from .gltf.write import encode_glb
 from .options import Options
 from .passes.atlas import pack_atlases
 from .passes.fold import fold_materials
@@ -21,9 +26,11 @@ from .passes.recover import recover_copies
 from .passes.rig import rig_parts, unrig_lone_parts
 from .passes.split import split_large
 from .passes.weld import weld
+from .progress import stage
 from .result import Result
 from .scene.flatten import flatten
 from .scene.graph import Graph
+from .scene.patterns import Misses
 from .scene.table import Scene
 
 PASSES = (
@@ -39,23 +46,27 @@ PASSES = (
 )
 
 
-def prepare(graph: Graph, options: Options) -> Scene:
-    scene = flatten(graph, options)
+def prepare(graph: Graph, options: Options, misses: Misses | None) -> Scene:
+    stage("finding what to keep")
+    scene = flatten(graph, options, misses)
     for step in PASSES:
+        stage(step.__name__.replace("_", " "))
         scene = step(scene)
+    stage("planning batches")
     return scene
 
 
-def bake(source: Document, options: Options, name: str) -> Result:
+def bake(source: Document, options: Options, name: str, misses: Misses | None = None) -> Result:
     graph = Graph(source)
-    scene = prepare(graph, options)
+    scene = prepare(graph, options, misses)
     plan = plan_batches(scene)
+    stage("merging")
     baked = emit(scene, plan)
     glb = encode_glb(baked.document)
     report = Report(
         file=name,
-        before=count(graph, source.file_bytes),
-        after=count(Graph(baked.document), size(glb)),
+        before=count(Drawn(graph), source.file_bytes),
+        after=count(Drawn(Graph(baked.document)), size(glb)),
         reasons=holdouts(scene, plan),
         lost_node_names=[name for name in dict.fromkeys(compress(graph.names, ~baked.survives)) if name],
         lost_material_names=_lost_material_names(source, baked.document),
@@ -66,13 +77,19 @@ def bake(source: Document, options: Options, name: str) -> Result:
     )
 
 
-def examine(source: Document, options: Options, name: str) -> Audit:
-    graph = Graph(source)
-    scene = prepare(graph, options)
-    counts, reasons = count(graph, source.file_bytes), holdouts(scene, plan_batches(scene))
-    figures = {field: getattr(counts, field) for field in counts.__struct_fields__}
-    baked_draws = sum(holdout.draws for holdout in reasons)
-    return Audit(**figures, file=name, baked_draws=baked_draws, reasons=reasons, warnings=warnings(scene))
+def examine(source: Document, options: Options, name: str, frame: Frame, camera: bool, misses: Misses) -> Audit:
+    drawn = Drawn(Graph(source))
+    scene = prepare(drawn.graph, options, misses)
+    counts, reasons = count(drawn, source.file_bytes), holdouts(scene, plan_batches(scene))
+    return Audit(
+        **asdict(counts),
+        file=name,
+        frame_draws=frame.draws(counts.draws, counts.shadow_draws),
+        cameras=views(drawn) if camera else None,
+        baked_draws=sum(holdout.draws for holdout in reasons),
+        reasons=reasons,
+        warnings=warnings(scene),
+    )
 
 
 def _lost_material_names(source: Document, baked: Document) -> list[str]:

@@ -1,19 +1,28 @@
 """A finished bake."""
 
-import os
 from collections.abc import Callable
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
 
 from .auditing.figures import Report
+from .batch.emit import for_engine
 from .batch.parts import PartMap
+from .engines import PLAINEST
 from .errors import MeshbakeError
+from .files import PathLike, Pieces, size, write_files
 from .gltf.document import Document
-from .gltf.write import Pieces, encode_gltf, size, write_files
+from .gltf.write import encode_glb, encode_gltf
+from .progress import stage
 from .verifying.verdict import Verdict
+
+if TYPE_CHECKING:
+    import pygltflib
+    import trimesh
 
 
 def check_output_name(path: Path) -> None:
@@ -27,8 +36,8 @@ class Result:
     ) -> None:
         self.report = report
         self.verdict: Verdict | None = None  # set when the bake was verified
-        self._document, self._glb, self._keep_slots = document, glb, keep_slots
-        self._parts = parts
+        self.pieces = glb  # of the GLB, in order
+        self._document, self._keep_slots, self._parts = document, keep_slots, parts
 
     @cached_property
     def parts(self) -> PartMap:
@@ -37,17 +46,35 @@ class Result:
 
     def to_bytes(self) -> bytes:
         """The bake as a GLB."""
-        return b"".join(self._glb)
+        return b"".join(self.pieces)
 
-    def save(self, path: str | os.PathLike[str], parts: str | os.PathLike[str] | None = None) -> None:
+    @property
+    def sources(self) -> dict[Path, bytes]:
+        """The files that were read, with their contents."""
+        return self._document.sources
+
+    def to_gltf2(self) -> "pygltflib.GLTF2":
+        import pygltflib
+
+        return pygltflib.GLTF2.load_from_bytes(self.to_bytes())
+
+    def to_trimesh(self) -> "trimesh.Scene":
+        """Instances become nodes, since trimesh would drop them. It has no place for clips, skins or palettes."""
+        import trimesh
+
+        glb = encode_glb(for_engine(self._document, PLAINEST, self._keep_slots))
+        return trimesh.load_scene(BytesIO(b"".join(glb)), file_type="glb")
+
+    def save(self, path: PathLike, parts: PathLike | None = None) -> None:
         """Writes a .glb, or a .gltf with its side files, and the part map if `parts` names a file for it.
 
         `report.after.file_bytes` then gives the size of the scene's files.
         """
+        stage("writing")
         path = Path(path)
         check_output_name(path)
         is_glb = path.suffix.lower() == ".glb"
-        files = {path: self._glb} if is_glb else encode_gltf(self._document, path, self._keep_slots)
+        files = {path: self.pieces} if is_glb else encode_gltf(self._document, path, self._keep_slots)
         if parts is not None and Path(parts).resolve() in {file.resolve() for file in files}:
             raise MeshbakeError(f"--parts {parts}: is also a file of the output. Choose another name.")
         part_map: dict[Path, Pieces] = {} if parts is None else {Path(parts): [msgspec.json.encode(self.parts), b"\n"]}

@@ -2,10 +2,12 @@
 
 import msgspec
 
+from ..stored import Stored
+
 REPORT_VERSION = 1
 
 
-class Counts(msgspec.Struct, frozen=True, kw_only=True):
+class Counts(Stored, frozen=True, kw_only=True):
     """For the default scene with everything in view, as three.js draws it."""
 
     draws: int
@@ -16,6 +18,7 @@ class Counts(msgspec.Struct, frozen=True, kw_only=True):
     gpu_bytes: int
     file_bytes: int
     largest_primitive: int  # in vertices
+    largest_texture: int  # its longer side, in pixels
 
 
 class Holdout(msgspec.Struct, frozen=True):
@@ -28,15 +31,25 @@ class Holdout(msgspec.Struct, frozen=True):
     remedy: str
 
 
+class View(msgspec.Struct, frozen=True):
+    """What one camera sees after frustum culling."""
+
+    camera: str
+    draws: int
+    triangles: int
+
+
 class Audit(Counts, frozen=True, kw_only=True):
     version: int = REPORT_VERSION
     file: str
+    frame_draws: int  # with every shadow pass of the frame model
+    cameras: list[View] | None  # if asked for
     baked_draws: int  # what `optimize` would leave, which the reasons add up to
     reasons: list[Holdout]
     warnings: list[str]
 
 
-class Report(msgspec.Struct, frozen=True, kw_only=True):
+class Report(Stored, frozen=True, kw_only=True):
     version: int = REPORT_VERSION
     file: str
     before: Counts

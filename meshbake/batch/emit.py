@@ -6,13 +6,13 @@ import msgspec
 import numpy as np
 
 from ..arrays import Array
-from ..engines import ENGINES
+from ..engines import ENGINES, Engine
 from ..gltf.document import Document
 from ..gltf.extensions import INSTANCING, KNOWN, QUANTIZATION, SINGLE_ROOT, extensions_in
 from ..gltf.prune import Pruner, referenced
 from ..gltf.record import Record, with_record
 from ..gltf.repack import misplaced, repack
-from ..options import PATH_OPTIONS
+from ..options import UNRECORDED
 from ..scene.table import Scene
 from ..version import VERSION
 from .nodes import NodeBuilder
@@ -32,11 +32,11 @@ def emit(scene: Scene, plan: Plan) -> Baked:
     builder.build()
     keep_slots = bool(scene.keeps.unknown_extensions)
     document = _in_place(draft, source) if keep_slots else _pruned(draft, source, builder.survives)
-    document = _for_engine(document, scene, keep_slots)
+    document = for_engine(document, ENGINES[scene.options.engine], keep_slots)
     _part_primitives_with_extras(document)
     _list_extensions(document, source)
 
-    options = {name: value for name, value in msgspec.to_builtins(scene.options).items() if name not in PATH_OPTIONS}
+    options = {name: value for name, value in msgspec.to_builtins(scene.options).items() if name not in UNRECORDED}
     document.json["asset"] = with_record(document.json["asset"], Record(options=options, kept=scene.keeps.requested))
     document.json["asset"]["generator"] = f"meshbake {VERSION}"
 
@@ -62,8 +62,7 @@ def _in_place(draft: Document, source: Document) -> Document:
     return Pruner(draft).finish()
 
 
-def _for_engine(document: Document, scene: Scene, keep_slots: bool) -> Document:
-    engine = ENGINES[scene.options.engine]
+def for_engine(document: Document, engine: Engine, keep_slots: bool) -> Document:
     if engine.instancing and engine.quantization:
         return document
     draft = document.draft()

@@ -22,7 +22,7 @@ class Document:
     json: Json
     buffers: list[memoryview]
     file_bytes: int = 0  # of the file that was read, side files included
-    sources: list[Path] = field(default_factory=list)
+    sources: dict[Path, bytes] = field(default_factory=dict)  # those files
 
     def items(self, collection: str) -> list[Json]:
         found: list[Json] = self.json.get(collection, [])

@@ -53,12 +53,17 @@ def open_image(data: bytes | memoryview) -> "Image":
 
 
 def image_pixels(data: bytes | memoryview, place: str = "image") -> int:
+    width, height = image_size(data, place)
+    return width * height
+
+
+def image_size(data: bytes | memoryview, place: str = "image") -> tuple[int, int]:
     kind = image_kind(data, place)
     try:
         width, height = open_image(data).size if kind.plugin else struct.unpack_from("<II", data, kind.size_at)
     except (OSError, SyntaxError, ValueError, RuntimeError) as error:
         raise MeshbakeError(f"{place} is a damaged image ({error}). Save it again.") from None
-    return int(width * height)
+    return int(width), int(height)
 
 
 def check_image(data: bytes | memoryview, place: str) -> None:

@@ -19,10 +19,13 @@ from .sidefiles import DATA_URI, SideFiles, read_file
 FOREIGN_SUFFIXES = (".obj", ".ply", ".stl")
 
 
-def read(source: Path | bytes, root: Path | None = None) -> Document:
-    """Whatever is returned is safe to index: every reference, range and vertex index has been checked."""
+def read(source: Path | bytes, root: Path | None = None, folder: Path | None = None) -> Document:
+    """Whatever is returned is safe to index: every reference, range and vertex index has been checked.
+
+    `folder` is where the side files of a source in bytes lie.
+    """
     data = source if isinstance(source, bytes) else _file_bytes(source)
-    side_files = SideFiles(None if isinstance(source, bytes) else source.parent, root)
+    side_files = SideFiles(folder if isinstance(source, bytes) else source.parent, root)
     if isinstance(source, Path) and source.suffix.lower() in FOREIGN_SUFFIXES:
         from .foreign.convert import convert
 
@@ -32,7 +35,7 @@ def read(source: Path | bytes, root: Path | None = None) -> Document:
     _embed_images(document, side_files)
     check_data(document)
     document.file_bytes = len(data) + sum(map(len, side_files.read.values()))
-    document.sources = [*side_files.read, *([] if isinstance(source, bytes) else [source])]
+    document.sources = side_files.read | ({} if isinstance(source, bytes) else {source: data})
     return document
 
 

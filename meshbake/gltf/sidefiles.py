@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes
 
 from ..errors import MeshbakeError, suggestion
+from ..files import default_root
 from . import limits
 
 DATA_URI = re.compile(r"data:([^,]*),", re.IGNORECASE)
@@ -18,13 +19,6 @@ def read_file(path: Path, place: str, limit: limits.Limit = limits.FILE_BYTES) -
     if not path.is_file():  # a device or a pipe may never end
         raise MeshbakeError("is a folder, a device or a pipe. Name a file.")
     return path.read_bytes()
-
-
-def default_root(folder: Path) -> Path:
-    """The git work tree or the current folder that holds the input, else the input's own folder."""
-    work_tree = next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
-    current = Path.cwd().resolve()
-    return work_tree or (current if folder.is_relative_to(current) else folder)
 
 
 class SideFiles:

@@ -2,8 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from unicodedata import normalize
 from urllib.parse import quote
@@ -11,6 +9,7 @@ from urllib.parse import quote
 import msgspec
 
 from ..errors import MeshbakeError
+from ..files import Pieces, size
 from . import limits
 from .container import BIN_CHUNK, CHUNK, HEADER, JSON_CHUNK, MAGIC
 from .document import Document
@@ -19,7 +18,6 @@ from .images import known_kind
 from .prune import Pruner
 from .schema import Json, copied
 
-Pieces = list[bytes | memoryview]
 # What some system does not allow in a file name. Windows keeps a few names for devices.
 UNFIT = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE)
 
@@ -27,7 +25,10 @@ UNFIT = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*]|^\.|^(?=(con|prn|aux|nul|com
 def encode_glb(document: Document) -> Pieces:
     """The file in pieces, so that the binary data is never copied."""
     json, binary = _one_buffer(document)
-    text = msgspec.json.encode(json)
+    return glb_pieces(msgspec.json.encode(json), binary)
+
+
+def glb_pieces(text: bytes, binary: Pieces) -> Pieces:
     text += b" " * (-len(text) % 4)
     pieces: Pieces = [CHUNK.pack(len(text), JSON_CHUNK), text]
     limits.FILE_BYTES.check(HEADER.size + size(pieces) + CHUNK.size + size(binary), "the baked GLB")
@@ -61,10 +62,6 @@ def encode_gltf(document: Document, path: Path, keep_slots: bool) -> dict[Path, 
     return files | {path: [msgspec.json.format(msgspec.json.encode(json)), b"\n"]}
 
 
-def size(pieces: Pieces) -> int:
-    return sum(map(len, pieces))
-
-
 def _one_buffer(document: Document) -> tuple[Json, Pieces]:
     binary: Pieces = []
     views, length = [], 0
@@ -90,33 +87,3 @@ def _check_movable(view: Json, index: int) -> None:
                 f"bufferViews[{index}]: the unknown extension {name:.80} points into a buffer, and a bake "
                 f"rewrites those. Discard it with --drop-data {name:.80}"
             )
-
-
-def write_files(files: dict[Path, Pieces], inputs: Iterable[Path]) -> None:
-    """Writes beside each target and renames once all are whole, so a failure leaves earlier files as they were."""
-    drafts = {path: path.with_name(f".{os.urandom(6).hex()}.meshbake") for path in files}
-    path = next(iter(files))
-    new_folders: set[Path] = set()
-    try:
-        guarded = {(stat.st_dev, stat.st_ino) for stat in (file.stat() for file in inputs if file.exists())}
-        for path in files:
-            if path.exists() and (path.stat().st_dev, path.stat().st_ino) in guarded:
-                raise MeshbakeError(f"{path}: is an input, and inputs are never overwritten. Choose another output.")
-            if path.exists() and not path.is_file():
-                raise MeshbakeError(f"{path}: is a folder or a device. Name a file as the output.")
-        for path, pieces in files.items():
-            new_folders |= {folder for folder in path.parents if not folder.exists()}
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with drafts[path].open("xb") as file:
-                file.writelines(pieces)
-        for path, draft in drafts.items():
-            draft.replace(path)
-    except OSError as error:
-        raise MeshbakeError(f"{path}: cannot be written: {error.strerror}. Mend that or write elsewhere.") from None
-    finally:
-        for draft in drafts.values():
-            with suppress(OSError):
-                draft.unlink()
-        for folder in sorted(new_folders, reverse=True):
-            with suppress(OSError):  # after a success none is empty
-                folder.rmdir()

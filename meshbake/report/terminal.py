@@ -1,9 +1,11 @@
 """Plain text for a terminal or a CI log: 80 columns, no colour."""
 
+import re
 import textwrap
 import unicodedata
 
-from ..auditing.figures import Audit, Counts, Holdout, Report
+from ..auditing.figures import Audit, Counts, Holdout, Report, View
+from ..budget import figure
 
 WIDTH = 80
 ROWS = {
@@ -19,14 +21,8 @@ ROWS = {
 
 def as_text(value: str) -> str:
     """Names from a file may hold terminal escapes, line breaks or direction marks. They are shown, not obeyed."""
-    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Zl", "Zp") else c for c in value)
-
-
-def figure(field: str, value: float) -> str:
-    if not field.endswith("_bytes"):
-        return f"{value:,.0f}"
-    unit, scale = next(((u, s) for u, s in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)) if value >= s), ("B", 1))
-    return f"{value / scale:.{int(scale > 1)}f} {unit}"
+    text = "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Zl", "Zp") else c for c in value)
+    return re.sub(r"(?<!\S)::(?=\w)", ": :", text).replace("##[", "# #[")  # a CI runner takes these for commands
 
 
 def wrapped(text: str, first: str = "", indent: int | None = None) -> list[str]:
@@ -40,22 +36,23 @@ def render_report(report: Report, output: str) -> str:
         before, after = getattr(report.before, field), getattr(report.after, field)
         change = _change(before, after)
         lines.append(f"  {label:17}{figure(field, before):>14}{figure(field, after):>14}{change:>9}".rstrip())
-    lines += _reasons(f"What holds the {_number(report.after.draws, 'remaining draw')}", report.reasons)
+    lines += _reasons(f"What holds the {number(report.after.draws, 'remaining draw')}", report.reasons)
     nodes, materials = len(report.lost_node_names), len(report.lost_material_names)
     if nodes or materials:
-        lost = f"{_number(nodes, 'node name')} and {_number(materials, 'material name')} went with the merge"
+        lost = f"{number(nodes, 'node name')} and {number(materials, 'material name')} went with the merge"
         mend = "Keep those that the game looks up with --keep, --keep-material or --keep-from."
         lines += ["", *wrapped(f"{lost} (--json lists them). {mend}")]
-    return "\n".join(lines + _warnings(report.warnings))
+    return "\n".join(lines + warning_lines(report.warnings))
 
 
 def render_audit(audit: Audit) -> str:
-    lines = [*wrapped(audit.file), "", *_counts(audit)]
+    lines = [*wrapped(audit.file), "", *_counts(audit), f"  {'draws per frame':17}{audit.frame_draws:>14,}"]
+    lines += [] if audit.cameras is None else ["", *_cameras(audit.cameras)]
     if audit.baked_draws == audit.draws:
-        heading = f"What holds the {_number(audit.draws, 'draw')}"
+        heading = f"What holds the {number(audit.draws, 'draw')}"
     else:
-        heading = f"`meshbake optimize` would leave {_number(audit.baked_draws, 'draw')}, held by"
-    return "\n".join(lines + _reasons(heading, audit.reasons) + _warnings(audit.warnings))
+        heading = f"`meshbake optimize` would leave {number(audit.baked_draws, 'draw')}, held by"
+    return "\n".join(lines + _reasons(heading, audit.reasons) + warning_lines(audit.warnings))
 
 
 def _change(before: int, after: int) -> str:
@@ -69,7 +66,14 @@ def _counts(counts: Counts) -> list[str]:
     return [f"  {label:17}{figure(field, getattr(counts, field)):>14}" for field, label in ROWS.items()]
 
 
-def _number(amount: int, noun: str) -> str:
+def _cameras(views: list[View]) -> list[str]:
+    if not views:
+        return ["The file has no camera to count for."]
+    lines = [f"{'What each camera sees:':47}{'draws':>8}{'triangles':>14}"]
+    return lines + [f"  {as_text(view.camera):45.44}{view.draws:8,}{view.triangles:14,}" for view in views]
+
+
+def number(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
 
 
@@ -82,5 +86,5 @@ def _reasons(heading: str, holdouts: list[Holdout]) -> list[str]:
     return lines
 
 
-def _warnings(warnings: list[str]) -> list[str]:
+def warning_lines(warnings: list[str]) -> list[str]:
     return [line for warning in warnings for line in ("", *wrapped(warning, "warning: ", 2))]

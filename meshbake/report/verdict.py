@@ -1,6 +1,6 @@
 """A verdict as plain text."""
 
-from ..options import flag_name
+from ..fields import flag_name
 from ..verifying.verdict import Checked, Tolerances, Verdict
 from .terminal import wrapped
 

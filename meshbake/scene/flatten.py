@@ -18,15 +18,15 @@ from .instances import expand_instances
 from .keeping import Keeps, decide_keeps
 from .loading import load_geometries
 from .materials import Traits, material_traits
-from .patterns import Matcher
+from .patterns import Matcher, Misses
 from .reasons import KEEPING, UNTOUCHED, Reason
 from .table import Draws, Scene
 
 
-def flatten(graph: Graph, options: Options) -> Scene:
+def flatten(graph: Graph, options: Options, misses: Misses | None = None) -> Scene:
     document, primitives = graph.document, graph.document.primitives
     earlier = read_record(document.json) or Record()
-    matcher = Matcher(graph, earlier.options)
+    matcher = Matcher(graph, earlier.options, misses)
     drop_data(document, options.drop_data, matcher)
     keeps = decide_keeps(graph, matcher, options, earlier.kept)
     traits = material_traits(document.items("materials"))

@@ -56,18 +56,25 @@ def fit_as_instances(geometries: Geometries, geometry: Array, matrices: Array) -
     return fit
 
 
+def instance_matrices(graph: Graph, node: int) -> Array:
+    return transforms.compose(*(_column(graph, node, name) for name in ("TRANSLATION", "ROTATION", "SCALE")))
+
+
+def _column(graph: Graph, node: int, name: str) -> Array:
+    attributes = graph.instance_attributes(node)
+    if name in attributes:
+        return graph.document.accessors.floats(attributes[name])
+    return np.tile(DEFAULTS[name], (graph.copies[node], 1))
+
+
 def _placements(graph: Graph, node: int) -> tuple[Array, Array] | None:
     """Matrices and colours, or None where the instances hold more than a batch can carry."""
-    attributes, count = graph.instance_attributes(node), graph.copies[node]
-    if not attributes.keys() <= DEFAULTS.keys():
+    if not graph.instance_attributes(node).keys() <= DEFAULTS.keys():
         return None
-    translation, rotation, scale, colors = (
-        graph.document.accessors.floats(attributes[name]) if name in attributes else np.tile(default, (count, 1))
-        for name, default in DEFAULTS.items()
-    )
+    colors = _column(graph, node, "_COLOR_0")
     if colors.shape[1] != 3 or not np.all((colors >= 0) & (colors <= 1)):
         return None
-    matrices = transforms.compose(translation, rotation, scale)
+    matrices = instance_matrices(graph, node)
     # Engines disagree on which way a mirrored instance faces.
     if np.any(transforms.is_collapsed(matrices) | (transforms.determinants(matrices) < 0)):
         return None

@@ -1,11 +1,11 @@
 """Reads the names that a game's own code mentions."""
 
-import glob
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import MeshbakeError
+from ..globs import expand
 
 # Every stretch between two equal quotes counts, so an apostrophe in a comment cannot hide a literal after it.
 STRETCHES = [re.compile(rf"{quote}(?=((?:[^{quote}\\\n]|\\.){{1,300}}){quote})") for quote in "'\"`"]
@@ -15,7 +15,7 @@ ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|(.))")
 def string_literals(globs: Iterable[str]) -> set[str]:
     found = set()
     for pattern in globs:
-        for file in _files(pattern):
+        for file in code_files(pattern):
             try:
                 text = file.read_text(encoding="utf-8", errors="replace")
             except OSError as error:
@@ -24,18 +24,11 @@ def string_literals(globs: Iterable[str]) -> set[str]:
     return found | {ESCAPE.sub(_unescape, literal) for literal in found if "\\" in literal}
 
 
-def _files(pattern: str) -> list[Path]:
-    names = [name for plain in _without_braces(pattern) for name in glob.glob(plain, recursive=True)]  # noqa: PTH207
-    files = [path for path in map(Path, [pattern, *names]) if path.is_file()]
+def code_files(pattern: str) -> list[Path]:
+    files = [path for path in (Path(pattern), *expand(pattern)) if path.is_file()]
     if not files:
         raise MeshbakeError(f"--keep-from {pattern!r} matches no file. Give a glob such as 'src/**/*.ts', in quotes.")
     return files
-
-
-def _without_braces(pattern: str) -> list[str]:
-    found = re.fullmatch(r"(.*)\{([^{}]*,[^{}]*)\}(.*)", pattern)
-    choices = found[2].split(",") if found else []
-    return [plain for c in choices if found for plain in _without_braces(found[1] + c + found[3])] or [pattern]
 
 
 def _unescape(escape: re.Match[str]) -> str:

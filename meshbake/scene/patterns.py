@@ -5,15 +5,18 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from fnmatch import translate
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
 from ..arrays import Array, lookup, mask
 from ..errors import MeshbakeError, suggestion
-from ..options import flag_name
+from ..fields import flag_name
 from .graph import Graph
 from .threenames import loaded_names, sanitized
+
+Misses = dict[str, str]  # for each option and pattern that matched nothing, what to tell the user
+MOST_NEAR_NAMES = 20_000  # that are searched for a suggestion
 
 
 class NameIndex:
@@ -38,9 +41,12 @@ class NameIndex:
 
 
 class Matcher:
-    def __init__(self, graph: Graph, excused: dict[str, object]) -> None:
-        """`excused` holds the options of an earlier bake, whose patterns may have lost their matches to it."""
-        self._graph, self._excused = graph, excused
+    def __init__(self, graph: Graph, excused: dict[str, object], misses: Misses | None = None) -> None:
+        """`excused` holds the options of an earlier bake, whose patterns may have lost their matches to it.
+
+        With `misses`, a pattern that matches nothing is noted there instead of raised: another file may match it.
+        """
+        self._graph, self._excused, self._misses = graph, excused, misses
 
     @cached_property
     def nodes(self) -> NameIndex:
@@ -75,8 +81,11 @@ class Matcher:
         if pattern == "*" or any(pattern in (rule, str(rule).rpartition("=")[0]) for rule in given):
             return
         word = pattern.rpartition("/")[2].strip("*")
-        mend = suggestion(word, names) or " Check the spelling, or leave it out."
-        raise MeshbakeError(f"{flag_name(option)} {pattern!r} matches no {what}.{mend}")
+        mend = suggestion(word, islice(names, MOST_NEAR_NAMES)) or " Check the spelling, or leave it out."
+        message = f"{flag_name(option)} {pattern!r} matches no {what}.{mend}"
+        if self._misses is None:
+            raise MeshbakeError(message)
+        self._misses[f"{option} {pattern}"] = message
 
     def _names(self, nodes: bool, materials: bool) -> Iterator[str]:
         yield from self._graph.names if nodes else ()

@@ -2,6 +2,8 @@
 
 import msgspec
 
+from ..stored import Stored
+
 
 class Difference(msgspec.Struct, frozen=True):
     message: str
@@ -36,7 +38,8 @@ class Tolerances(msgspec.Struct, frozen=True, kw_only=True):
     lossy_texel: float = 32 / 255
 
 
-class Verdict(msgspec.Struct, frozen=True, kw_only=True):
+class Verdict(Stored, frozen=True, kw_only=True):
+    version: int = 1
     same: bool
     differences: list[Difference]
     recorded: bool  # whether the baked file says what its bake meant to do

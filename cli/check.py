@@ -1,0 +1,32 @@
+"""Hold files to a budget. Exit 1 if one is over it."""
+
+import argparse
+
+import meshbake
+from meshbake.budget import Budget, Frame
+from meshbake.options import Options
+from meshbake.report.check import FORMATS
+
+from .arguments import add_config_choice, add_settings, given_settings
+from .console import complain, progress
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="files, folders or globs")
+    parser.add_argument("--format", choices=FORMATS, default="text", help="how to print the report")
+    parser.add_argument("--json", dest="format", action="store_const", const="json", help="short for --format json")
+    parser.add_argument("--update-baseline", action="store_true", help="write today's figures into the baseline")
+    add_config_choice(parser)
+    add_settings(parser, Budget)
+    add_settings(parser, Frame)
+    add_settings(parser, Options, only="files")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with progress():
+        report = meshbake.check(arguments.paths, update_baseline=arguments.update_baseline, **given_settings(arguments))
+    complain(*(checked.error for checked in report.files if checked.error))
+    print(FORMATS[arguments.format](report))
+    if arguments.update_baseline and arguments.format == "text":
+        print("The baseline is up to date.")
+    return report.exit_code

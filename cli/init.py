@@ -1,0 +1,20 @@
+"""Write a starter meshbake.toml from the assets in the project."""
+
+import argparse
+
+import meshbake
+from meshbake.report.terminal import as_text
+
+from .console import progress
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", default=".", metavar="DIR", help="the project (default: here)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with progress():
+        file = meshbake.init(arguments.folder)
+    print(f"Wrote {as_text(str(file))}. Next, with your own folder names:")
+    print("  meshbake optimize assets -o dist\n  meshbake check dist")
+    return 0

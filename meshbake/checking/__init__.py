@@ -1,0 +1,1 @@
+"""Holds files to a budget and to a baseline."""

@@ -1,0 +1,51 @@
+"""What a check reports. `--format json` prints it as it stands."""
+
+from typing import Literal
+
+import msgspec
+
+from ..auditing.figures import REPORT_VERSION
+from ..stored import Stored
+
+Figures = dict[str, int]  # by the names in `budget.MEASURES`
+
+
+class Cost(msgspec.Struct, frozen=True):
+    """A node, a family of nodes, an image or a file, and its share of a figure."""
+
+    name: str
+    amount: int
+
+
+class Failure(msgspec.Struct, frozen=True, kw_only=True):
+    kind: Literal["budget", "growth", "missing"]
+    figure: str | None = None
+    value: int | None = None
+    limit: int | None = None  # for growth, the figure in the baseline
+    message: str
+    costs: list[Cost] = []
+    mend: str
+
+
+class Checked(msgspec.Struct, frozen=True, kw_only=True):
+    """One file, or the sum of a glob."""
+
+    file: str
+    is_total: bool = False
+    figures: Figures = {}
+    limits: Figures = {}
+    baseline: Figures = {}
+    judged: bool = False  # something that could fail applied to it
+    failures: list[Failure] = []
+    error: str | None = None
+
+
+class CheckReport(Stored, frozen=True, kw_only=True):
+    version: int = REPORT_VERSION
+    ok: bool
+    files: list[Checked]
+    warnings: list[str]
+
+    @property
+    def exit_code(self) -> int:
+        return 2 if any(checked.error for checked in self.files) else int(not self.ok)

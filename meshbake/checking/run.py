@@ -1,0 +1,123 @@
+"""The order of the steps of a check."""
+
+from collections.abc import Sequence
+from contextvars import Context
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..assets import GLTF_SUFFIXES, as_paths, find_assets, idle_override_warnings, shipped
+from ..budget import MEASURES, Budget, Frame, limits_of
+from ..config import Choice, Config, Section, load_config, merged
+from ..errors import MeshbakeError
+from ..fields import Values, parse_fields
+from ..files import absolute, label, relative
+from ..options import Options
+from ..progress import stage
+from ..sources import Source, name_of, path_of
+from .baseline import Baseline
+from .costs import most
+from .figures import Checked, CheckReport
+from .judge import Asset, over_budget
+
+NO_LIMIT = "no limit is set. Pass --max-draws 300 or --preset phone, or run `meshbake init`."
+
+
+class Measured(NamedTuple):
+    checked: Checked
+    file_sizes: dict[Path, int]
+
+
+def check(
+    sources: "Source | Sequence[Source]", *, update_baseline: bool = False, config: Choice = True, **settings: Any
+) -> CheckReport:
+    """Holds scenes, files, folders and globs to a budget, set by the fields of `Budget`, `Frame` and `Options`.
+
+    A file that is over budget or unreadable is in the report. With nothing to check, it raises MeshbakeError.
+    """
+    given = parse_fields(settings, [Budget, Frame, Options])
+    listed: list[Any] = list(sources) if isinstance(sources, list | tuple) else [sources]
+    objects = [source for source in listed if path_of(source) is None]
+    paths = as_paths([source for source in listed if path_of(source)]) if len(objects) < max(len(listed), 1) else []
+    project = load_config(config, paths)
+    run = Run(project, given, update_baseline)
+    files = run.find(paths)
+    if not files and not objects:
+        raise MeshbakeError(f"{', '.join(map(label, paths[:3]))}: no .glb or .gltf file to check. Check the path.")
+    totals = [total for total in project.totals if any(project.covers(total.files, file) for file in files)]
+    budgets = [project.settings(Budget, file, given) for file in (*files, *([None] if objects else []))]
+    if not (run.baseline or totals or any(limits_of(budget) or budget.require for budget in budgets)):
+        raise MeshbakeError(NO_LIMIT)
+
+    results = []
+    for number, source in enumerate([*files, *objects], 1):
+        stage(f"{number:,} of {len(files) + len(objects):,} files: {name_of(source)}")
+        results.append(run.measure(source).checked)
+    if run.baseline and update_baseline:
+        run.baseline.update({file: each.figures for file, each in zip(files, results, strict=False) if each.figures})
+    unjudged = [each.file for each in results if not each.judged and not each.error and not update_baseline]
+    if len(unjudged) == len(results) and not totals:
+        raise MeshbakeError("none of the files is in the baseline, and no limit is set. Use --update-baseline.")
+    unjudged = [name for name in unjudged if not any(project.covers(total.files, Path(name)) for total in totals)]
+    results += map(run.total, totals)
+    warnings = [*idle_override_warnings(project, files), *run.idle_totals(totals)]
+    warnings += [f"No limit applies to {name}, and it is in no baseline." for name in unjudged]
+    return CheckReport(ok=not any(each.failures or each.error for each in results), files=results, warnings=warnings)
+
+
+class Run:
+    def __init__(self, project: Config, given: Values, updating: bool) -> None:
+        self._project, self._given, self._updating = project, given, updating
+        self._measured: dict[Path, Measured] = {}
+        file = project.settings(Budget, None, given).baseline
+        if updating and not file:
+            raise MeshbakeError("--update-baseline needs a file to write. Name it with --baseline FILE.")
+        self.baseline = Baseline(Path(file), may_be_new=updating) if file else None
+
+    def find(self, paths: Sequence[Path]) -> list[Path]:
+        exclude = self._project.settings(Options, None, self._given).exclude
+        return shipped(find_assets(paths, GLTF_SUFFIXES, self._project, exclude))
+
+    def measure(self, source: Source) -> Measured:
+        """In a context of its own, so that the progress shown is that of the whole run."""
+        if (path := path_of(source)) is None:
+            return Context().run(self._measure, source, None)
+        if absolute(path) not in self._measured:
+            self._measured[absolute(path)] = Context().run(self._measure, source, path)
+        return self._measured[absolute(path)]
+
+    def _measure(self, source: Source, path: Path | None) -> Measured:
+        layers = [*self._project.layers(path), self._given]
+        budget = merged(Budget, layers)
+        earlier = self.baseline.of(path) if self.baseline and path and not self._updating else {}
+        try:
+            asset = Asset(source, merged(Options, layers), merged(Frame, layers), budget.bake)
+            return Measured(asset.judge(budget, earlier), asset.file_sizes)
+        except MeshbakeError as error:
+            return Measured(Checked(file=name_of(source), error=str(error)), {})
+
+    def _covered(self, total: Section) -> list[Path]:
+        """All that the glob covers, whichever files the run was given."""
+        everything = self.find([Path(relative(self._project.folder, "."))])
+        return [file for file in everything if self._project.covers(total.files, file)]
+
+    def total(self, total: Section) -> Checked:
+        name, parts = ", ".join(total.files), list(map(self.measure, self._covered(total)))
+        if errors := [part.checked.error for part in parts if part.checked.error]:
+            return Checked(file=name, is_total=True, error=f"{name}: cannot be added up. {errors[0]}")
+        if not parts:
+            return Checked(file=name, is_total=True, error=f"{name}: matches no file in the project. Check the glob.")
+        limits, figures, failures = limits_of(merged(Budget, [total.values])), {}, []
+        for figure, measure in MEASURES.items():
+            shares = [(part.checked.file, part.checked.figures[figure]) for part in parts]
+            figures[figure] = (sum if measure.adds_up else max)(amount for _, amount in shares)
+            if figure == "file_bytes":  # a side file that several share is downloaded once
+                sizes = [pair for part in parts for pair in part.file_sizes.items()]
+                figures[figure] -= sum(size for _, size in sizes) - sum(dict(sizes).values())
+            if figures[figure] > limits.get(figure, figures[figure]):
+                advice = "Check the largest files with a limit of their own, to see what costs most in them."
+                failures.append(over_budget(figure, figures[figure], limits[figure], most(shares), advice))
+        return Checked(file=name, is_total=True, figures=figures, limits=limits, judged=True, failures=failures)
+
+    def idle_totals(self, used: Sequence[Section]) -> list[str]:
+        idle = [total for total in self._project.totals if total not in used and not self._covered(total)]
+        return [f"The [[total]] for {', '.join(total.files)} matches no file in the project." for total in idle]

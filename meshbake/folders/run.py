@@ -1,0 +1,116 @@
+"""The order of the steps for many files."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from ..assets import as_paths, idle_override_warnings
+from ..config import Choice, load_config
+from ..errors import MeshbakeError, MismatchError
+from ..fields import Patterns, parse_fields
+from ..files import PathLike, absolute, default_root, label
+from ..globs import escape
+from ..options import Options
+from ..progress import stage
+from ..scene.literals import string_literals
+from .cache import Cache, Entry, digest, recipe
+from .figures import FolderReport, Outcome
+from .jobs import Job, run_jobs
+from .outputs import clashes, common_folder, pair_outputs
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+
+def optimize_folder(
+    inputs: PathLike | Sequence[PathLike],
+    output: PathLike | None = None,
+    *,
+    executor: "Executor | None" = None,
+    jobs: int | None = None,
+    config: Choice = True,
+    **options: Any,
+) -> FolderReport:
+    """Bakes every asset in these folders and files into a mirrored tree, or beside each as NAME.baked.glb.
+
+    A bad file does not stop the run: see `ok` in the report. The work goes to `executor`, whose workers must see
+    the files under the same paths, or else to `jobs` processes, by default one for each core.
+    """
+    paths, given = as_paths(inputs), parse_fields(options, [Options])
+    if jobs is not None and jobs < 1:
+        raise MeshbakeError(f"--jobs: is {jobs}. Give 1 or more.")
+    project, folder = load_config(config, paths), None if output is None else Path(output)
+    outputs = pair_outputs(paths, folder, project, project.settings(Options, None, given).exclude)
+    known = Cache(folder or common_folder(paths))
+
+    @cache
+    def kept_names(globs: Patterns) -> str:
+        return digest(f"{name}\n".encode(errors="replace") for name in sorted(string_literals(globs)))
+
+    def job_for(source: Path) -> Job:
+        chosen = _portable(project.settings(Options, source, given), source)
+        return Job(source, outputs[source], chosen, recipe(absolute(source), chosen, kept_names(chosen.keep_from)))
+
+    every = {source: job_for(source) for source in outputs}
+    done: dict[Path, Entry | MeshbakeError] = {source: MeshbakeError(why) for source, why in clashes(outputs).items()}
+    for job in every.values():
+        stage(f"comparing {label(job.source)}")
+        if job.source not in done and (entry := known.find(job.source, job.output, job.recipe)):
+            done[job.source] = entry
+    pending = sorted((job for job in every.values() if job.source not in done), key=lambda job: -_size(job.source))
+    unchanged = set(done)
+    try:
+        stage(f"{len(done):,} of {len(every):,} files")
+        for job, outcome in run_jobs(pending, executor, jobs):
+            done[job.source] = outcome
+            stage(f"{len(done):,} of {len(every):,} files: {label(job.source)}")
+            if isinstance(outcome, Entry):
+                known.add(job.output, outcome)
+    finally:
+        known.save()
+    return FolderReport(
+        files=[_outcome(job, done[source], source in unchanged) for source, job in every.items()],
+        errors=_never_matched([(job.options, done[source]) for source, job in every.items()]),
+        warnings=idle_override_warnings(project, list(outputs)),
+    )
+
+
+def _portable(options: Options, source: Path) -> Options:
+    """With nothing that depends on the current folder."""
+    root = Path(options.root).resolve() if options.root else default_root(source.parent.resolve())
+    globs = tuple(glob if Path(glob).is_absolute() else f"{escape(Path.cwd())}/{glob}" for glob in options.keep_from)
+    return replace(options, root=str(root), keep_from=globs)
+
+
+def _size(file: Path) -> int:
+    """The largest files start first, so that no core is left alone with one at the end."""
+    return file.stat().st_size if file.is_file() else 0
+
+
+def _outcome(job: Job, done: Entry | MeshbakeError, is_unchanged: bool) -> Outcome:
+    file, output = label(job.source), label(job.output)
+    if isinstance(done, MeshbakeError):
+        differs = isinstance(done, MismatchError)
+        return Outcome(file=file, output=output, status="differs" if differs else "failed", errors=done.lines)
+    return Outcome(
+        file=file,
+        output=output,
+        status="unchanged" if is_unchanged else "baked",
+        before=done.before,
+        after=done.after,
+        side_files=[label(job.source.parent / name) for name in done.inputs if name != job.source.name],
+        warnings=done.warnings,
+    )
+
+
+def _never_matched(runs: list[tuple[Options, Entry | MeshbakeError]]) -> list[str]:
+    """A file that failed might have matched, so it excuses its patterns."""
+    missed, matched = dict[str, str](), set[str]()
+    for options, done in runs:
+        misses = done.misses if isinstance(done, Entry) else {}
+        matched.update(key for key in options.pattern_keys() if key not in misses)
+        missed |= {key: text for key, text in misses.items() if key not in missed or "Did you mean" in text}
+    return [f"in all files, {text}" for key, text in missed.items() if key not in matched]

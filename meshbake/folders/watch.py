@@ -1,0 +1,54 @@
+"""Waits for saves. It polls, which also works on network drives and in containers."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ..assets import is_baked_name, is_folder, walk
+from ..config import Choice, load_config
+from ..errors import MeshbakeError
+from ..fields import Values
+from ..files import absolute
+from ..scene.literals import code_files
+
+PAUSE = 0.25  # seconds
+Stamps = dict[Path, tuple[int, int]]
+
+
+def saves(watched: Callable[[], Iterable[Path]], side_files: set[Path]) -> Iterator[None]:
+    """Yields at once, then whenever the files have changed and come to rest: an exporter writes for a while.
+
+    The caller adds to `side_files` as its bakes find them.
+    """
+    while True:
+        baked = _stamps(watched) | _stamps(lambda: side_files)
+        yield
+        baked = latest = _stamps(lambda: side_files) | baked
+        while True:
+            time.sleep(PAUSE)
+            earlier, latest = latest, _stamps(watched) | _stamps(lambda: side_files)
+            if latest == earlier != baked:
+                break
+
+
+def watched_files(paths: Sequence[Path], output: Path | None, config: Choice, given: Values) -> Iterator[Path]:
+    """All that a bake may read."""
+    for path in paths:
+        inside = walk(path, lambda folder: output is not None and absolute(folder) == absolute(output))
+        for file in inside if is_folder(path) else [path]:
+            if file == path or not is_baked_name(file):
+                yield file
+    project = load_config(config, paths)
+    yield from [project.file] if project.file else []
+    for layer in (project.top, given, *(each.values for each in project.overrides)):
+        yield from (file for glob in layer.get("keep_from", ()) for file in code_files(glob))
+
+
+def _stamps(watched: Callable[[], Iterable[Path]]) -> Stamps:
+    found: Stamps = {}
+    with suppress(MeshbakeError):  # the bake will report it
+        for file in watched():
+            with suppress(OSError):
+                found[file] = file.stat().st_mtime_ns, file.stat().st_size
+    return found
