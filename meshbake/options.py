@@ -1,14 +1,18 @@
 """Every option of a bake, declared once. The flags, the config file and the Python API are derived from these."""
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import msgspec
 
-from .engines import EngineName
+from .engines import ENGINES, EngineName
 from .errors import MeshbakeError
 from .fields import Patterns, about
 
+Codec = Literal["auto", "none", "quantize", "meshopt", "draco"]
+ImageFormat = Literal["keep", "webp", "avif", "jpeg", "png"]
+Level = Literal["basic", "low", "medium", "high", "ultra"]
+LEVELS: tuple[Level, ...] = get_args(Level)
 GODOT_SUFFIXES = ("col", "colonly", "convcol", "convcolonly", "navmesh", "noimp", "occ", "occonly", "rigid")
 COLLIDERS = (
     *("*collider*", "*collision*", "*navmesh*", "UBX_*", "UCP_*", "UCX_*", "USP_*"),
@@ -46,6 +50,22 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     rig: Annotated[bool, about("fewer draws", "", "make the parts that clips move into skinned meshes")] = False
     prune_attributes: Annotated[bool, about("fewer draws", "", "drop vertex attributes that nothing reads")] = False
 
+    compress: Annotated[Codec, about("smaller files", "", "how to store geometry; auto does as the input did")] = "auto"
+    max_error: Annotated[float, about("smaller files", "SIZE", "furthest that compression may move a vertex")] = 0
+    spare_draws: Annotated[int, about("smaller files", "N", "draws that --compress may add to save bytes")] = 6
+    texture_size: Annotated[int, about("smaller files", "N", "scale textures down to this longest side")] = 0
+    texture_format: Annotated[ImageFormat, about("smaller files", "", "store textures in this format")] = "keep"
+
+    simplify: Annotated[float, about("lossy", "ERROR", "remove triangles while the surface moves less than this")] = 0
+    lite_materials: Annotated[bool, about("lossy", "", "keep only base colour, emission and alpha")] = False
+    min_caster_size: Annotated[float, about("lossy", "SIZE", "smaller parts stop casting, where that saves work")] = 0
+    blob_shadows: Annotated[Patterns, about("lossy", "PATTERN", "these nodes get a soft disc for a shadow")] = ()
+    drop: Annotated[Patterns, about("lossy", "PATTERN", "leave out the meshes of these nodes and all below")] = ()
+    drop_smaller: Annotated[float, about("lossy", "SIZE", "leave out static parts that are smaller")] = 0
+    level: Annotated[Level, about("lossy", "", "leave out nodes whose meshbakeLevel is higher")] = "ultra"
+    scatter: Annotated[Patterns, about("lossy", "PATTERN", "mark these nodes as scatter, for --thin")] = ()
+    thin: Annotated[float, about("lossy", "SHARE", "the share of the scatter that stays, from 0 to 1", 0, 1)] = 1
+
     part_ids: Annotated[bool, about("output", "", "add the _PART_ID attribute to vertices and instances")] = False
     root: Annotated[str, about("files", "DIR", "the folder that side files must lie in")] = ""
     exclude: Annotated[Patterns, about("files", "GLOB", "leave these out when searching a folder")] = ()
@@ -54,7 +74,14 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     def __post_init__(self) -> None:
         if self.max_vertices in (1, 2):
             raise MeshbakeError("--max-vertices: a triangle needs 3 vertices. Give 3 or more, or 0 for no limit.")
+        if self.compress not in ("auto", "none") and not ENGINES[self.engine].quantization:
+            raise MeshbakeError(f"--compress {self.compress}: {self.engine} cannot read it. Leave one of the two out.")
         self.render_order_rules()
+
+    @property
+    def is_compressing(self) -> bool:
+        """Whether a small download was asked for, rather than inherited from the input."""
+        return self.compress in ("meshopt", "draco")
 
     def pattern_keys(self) -> list[str]:
         """Each pattern with its option, as those that match nothing are noted."""

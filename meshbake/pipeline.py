@@ -7,9 +7,10 @@ from msgspec.structs import asdict
 
 from .auditing.cameras import views
 from .auditing.counts import Drawn, count
-from .auditing.figures import Audit, Report
+from .auditing.figures import Audit, Compression, Report
 from .auditing.holdouts import holdouts
 from .auditing.notices import warnings
+from .batch.codecs import pack
 from .batch.emit import emit
 from .batch.parts import map_parts
 from .batch.plan import plan_batches
@@ -19,9 +20,11 @@ from .gltf.document import Document
 from .gltf.write import encode_glb
 from .options import Options
 from .passes.atlas import pack_atlases
+from .passes.flat import drop_flat_normals
 from .passes.fold import fold_materials
 from .passes.intern import intern_materials
 from .passes.outline import restore_outlines
+from .passes.precision import chosen_tolerances, inherited_tolerances
 from .passes.recover import recover_copies
 from .passes.rig import rig_parts, unrig_lone_parts
 from .passes.split import split_large
@@ -34,6 +37,7 @@ from .scene.patterns import Misses
 from .scene.table import Scene
 
 PASSES = (
+    inherited_tolerances,
     intern_materials,
     weld,
     rig_parts,
@@ -41,8 +45,10 @@ PASSES = (
     fold_materials,
     unrig_lone_parts,
     recover_copies,
+    drop_flat_normals,
     split_large,
     restore_outlines,
+    chosen_tolerances,
 )
 
 
@@ -62,19 +68,22 @@ def bake(source: Document, options: Options, name: str, misses: Misses | None = 
     plan = plan_batches(scene)
     stage("merging")
     baked = emit(scene, plan)
-    glb = encode_glb(baked.document)
+    stage("compressing")
+    packed = pack(scene, plan, baked)
+    glb = encode_glb(packed.document)
     report = Report(
         file=name,
         before=count(Drawn(graph), source.file_bytes),
-        after=count(Drawn(Graph(baked.document)), size(glb)),
+        after=count(Drawn(Graph(packed.counted)), size(glb)),
         reasons=holdouts(scene, plan),
         lost_node_names=[name for name in dict.fromkeys(compress(graph.names, ~baked.survives)) if name],
         lost_material_names=_lost_material_names(source, baked.document),
+        compression=Compression(scene.codec, baked.error_bound, baked.error),
+        losses=list(scene.losses),
         warnings=warnings(scene),
     )
-    return Result(
-        report, baked.document, glb, bool(scene.keeps.unknown_extensions), partial(map_parts, scene, plan, baked)
-    )
+    parts = partial(map_parts, scene, plan, baked, packed)
+    return Result(report, packed.document, glb, bool(scene.keeps.unknown_extensions), parts)
 
 
 def examine(source: Document, options: Options, name: str, frame: Frame, camera: bool, misses: Misses) -> Audit:

@@ -16,6 +16,7 @@ from .engines import PLAINEST
 from .errors import MeshbakeError
 from .files import PathLike, Pieces, size, write_files
 from .gltf.document import Document
+from .gltf.read import read
 from .gltf.write import encode_glb, encode_gltf
 from .progress import stage
 from .verifying.verdict import Verdict
@@ -62,7 +63,7 @@ class Result:
         """Instances become nodes, since trimesh would drop them. It has no place for clips, skins or palettes."""
         import trimesh
 
-        glb = encode_glb(for_engine(self._document, PLAINEST, self._keep_slots))
+        glb = encode_glb(for_engine(read(self.to_bytes()), PLAINEST, self._keep_slots))
         return trimesh.load_scene(BytesIO(b"".join(glb)), file_type="glb")
 
     def save(self, path: PathLike, parts: PathLike | None = None) -> None:

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from ..losses import Loss
 from ..stored import Stored
 
 REPORT_VERSION = 1
@@ -49,6 +50,12 @@ class Audit(Counts, frozen=True, kw_only=True):
     warnings: list[str]
 
 
+class Compression(msgspec.Struct, frozen=True):
+    codec: str
+    error_bound: float  # how far rounding was allowed to move a vertex, in scene units
+    error: float  # and how far it did
+
+
 class Report(Stored, frozen=True, kw_only=True):
     version: int = REPORT_VERSION
     file: str
@@ -57,4 +64,6 @@ class Report(Stored, frozen=True, kw_only=True):
     reasons: list[Holdout]
     lost_node_names: list[str]
     lost_material_names: list[str]
+    compression: Compression
+    losses: list[Loss]
     warnings: list[str]

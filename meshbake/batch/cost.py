@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, mask
 from ..engines import ENGINES
 from ..options import Options
 from ..scene.table import Draws, Scene
@@ -13,7 +13,19 @@ INSTANCE_BYTES = 64  # a matrix
 # worth: not for less, since instances need an extension, and some physics helpers ignore them.
 WORTH_THE_EXTENSION = 1 / 8
 TRIANGLE_BYTES = 3  # what drawing a triangle out of view costs, in the same coin
+LEAST_SAVING = 16_000  # that a spare draw is spent on
 FEWEST_CELLS = 4  # with fewer, a camera sees them all anyway
+
+
+def worth_a_spare_draw(saved: Array, spare_draws: int) -> Array:
+    """For a small download: which of these savings, in bytes, get one of the few draws that are set aside for it."""
+    best = np.argsort(-saved, kind="stable")[:spare_draws]
+    return mask(len(saved), best[saved[best] > LEAST_SAVING])
+
+
+def least_shared(options: Options) -> float:
+    """The fewest bytes that instancing must save."""
+    return min(WORTH_THE_EXTENSION * options.draw_cost, LEAST_SAVING if options.is_compressing else np.inf)
 
 
 def sharing(
@@ -35,8 +47,10 @@ def sharing(
     chunks = np.bincount(groups, vertices) / (options.max_vertices or np.inf)
     chunks *= np.bincount(bucket, chunks)[bucket] > 1
     heavy = (saved > 0.5) & (saved + chunks * options.draw_cost > options.draw_cost)
+    if options.is_compressing:
+        heavy |= worth_a_spare_draw(saved * (~heavy & (copies > 1)), options.spare_draws)
     alone = (np.bincount(bucket, ~heavy)[bucket] == 1) & ENGINES[options.engine].instancing
-    return heavy | (alone & (copies > 1) & (saved > WORTH_THE_EXTENSION * options.draw_cost)), heavy
+    return heavy | (alone & (copies > 1) & (saved > least_shared(options))), heavy
 
 
 def culling_cells(triangles: Array, options: Options) -> Array:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, bounds, first_that_holds, offsets
+from ..gltf.steps import power_below
 from ..scene.reasons import Reason
 
 ROUNDING = 2.0**-24  # of float32, relative
@@ -44,7 +45,9 @@ def origins(parts: Parts, counts: Array) -> Array:
     starts = offsets(counts)[:-1]
     is_far = _rounding(parts, np.zeros(3)) > _tolerance(parts) / 100
     low, high = _extents(parts, starts)
-    centre = ((low + high) / 2).astype(np.float32)  # some engines hold a node's translation as float32
+    # On a coarse grid, so that the finer grids of rounded neighbours line up.
+    grid = power_below(np.maximum((high - low).max(axis=1, keepdims=True, initial=0), 1e-30) / 32)
+    centre = (np.rint((low + high) / 2 / grid) * grid).astype(np.float32)  # as some engines hold a translation
     return np.where(np.logical_or.reduceat(is_far, starts)[:, None], centre, 0).astype(np.float64)
 
 

@@ -24,6 +24,8 @@ class Baked(NamedTuple):
     document: Document
     survives: Array  # per source node
     holders: Array  # (batches, 2): the output node of each batch, and its primitive there
+    error_bound: float
+    error: float  # the furthest that rounding moved a vertex
 
 
 def emit(scene: Scene, plan: Plan) -> Baked:
@@ -37,12 +39,14 @@ def emit(scene: Scene, plan: Plan) -> Baked:
     _list_extensions(document, source)
 
     options = {name: value for name, value in msgspec.to_builtins(scene.options).items() if name not in UNRECORDED}
-    document.json["asset"] = with_record(document.json["asset"], Record(options=options, kept=scene.keeps.requested))
+    bound = float(scene.draws.tolerance[scene.draws.geometry >= 0].max(initial=0))
+    record = Record(options=options, kept=scene.keeps.requested, error_bound=bound)
+    document.json["asset"] = with_record(document.json["asset"], record)
     document.json["asset"]["generator"] = f"meshbake {VERSION}"
 
     holders = builder.holders
     holders[:, 0] = np.cumsum(np.append(builder.survives, np.ones(holders.max(initial=0) + 1, bool)))[holders[:, 0]] - 1
-    return Baked(document.draft(), builder.survives, holders)
+    return Baked(document.draft(), builder.survives, holders, bound, builder.rounding.reached)
 
 
 def _pruned(draft: Document, source: Document, survives: Array) -> Document:

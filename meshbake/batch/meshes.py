@@ -1,5 +1,7 @@
 """Gives each batch its geometry, as accessors of the output."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..arrays import Array, distinct, group, group_runs, lookup, members, offsets, owners, runs
@@ -15,12 +17,14 @@ from ..scene.table import Scene
 from .bake import Copies, merge
 from .layouts import PART_ID, PART_ID_FORMAT, row_layouts
 from .plan import Kind, Plan
+from .rounding import Rounding, filtered, least, precision_classes
 from .skins import joint_attributes, with_corners
 
+SMALL_LIST = 1000  # indices. Small meshes often have the same ones, and then share them
 MODES = {1: {"mode": POINTS}, 2: {"mode": LINES}, 3: {}}
 
 
-def add_geometry(draft: Document, scene: Scene, plan: Plan) -> list[Json]:
+def add_geometry(draft: Document, scene: Scene, plan: Plan, rounding: Rounding) -> list[Json]:
     """A primitive without a material for each batch; an empty one where the source's passes through.
 
     Batches with equal geometry get the same object.
@@ -32,39 +36,55 @@ def add_geometry(draft: Document, scene: Scene, plan: Plan) -> list[Json]:
     restyled = (plan.kind == Kind.INSTANCED) & (tinted | (draws.palette_set[lead] >= 0) | (plan.copy_rows > 1))
     is_baked = (plan.kind == Kind.MERGED) | restyled
 
-    shared = np.flatnonzero(~is_baked & (draws.geometry[lead] >= 0) & ~_is_in_file_anyway(scene, plan))
+    shared = np.flatnonzero(~is_baked & (draws.geometry[lead] >= 0) & ~is_in_file_anyway(scene, plan))
     used = distinct(draws.geometry[lead[shared]])
     stored: dict[int, Json] = {}
-    for _, alike in members(geometries.layout[used]):
-        ids = used[alike]
-        stored |= dict(zip(ids.tolist(), add_pool(draft, geometries.gather(ids)), strict=True))
+    needs, precision = np.empty(0), np.zeros(len(used), np.int64)
+    if rounding.is_on:
+        rows = plan.rows[runs(plan.starts[shared], plan.counts[shared])]
+        needs = least(rounding.shared[rows], draws.geometry[rows])[used]
+        precision = (
+            precision_classes(needs) + 4 * np.array([pool.ordered for pool in geometries.pools])[geometries.pool[used]]
+        )
+    for _, alike in members(group(geometries.layout[used], precision)[0]):
+        pool = geometries.gather(used[alike])
+        pool = rounding.rounded(pool, needs[alike]) if rounding.is_on else pool
+        stored |= dict(zip(used[alike].tolist(), add_pool(draft, pool), strict=True))
     for index, geometry in zip(shared.tolist(), draws.geometry[lead[shared]].tolist(), strict=True):
         primitives[index] = stored[geometry]
 
     baked = np.flatnonzero(is_baked)
     source_layout = np.where(colored, lookup(geometries.layout, draws.geometry[lead], -1), -1)
-    for _, alike in members(
-        group(*(key[baked] for key in (plan.layout, plan.kind, draws.rig[lead] >= 0, source_layout)))[0]
-    ):
-        same, pool = _baked_pool(scene, plan, baked[alike], colored[baked[alike[0]]])
+    keys = [plan.layout, plan.kind, draws.rig[lead] >= 0, source_layout]
+    if rounding.is_on:
+        is_merged = np.repeat(plan.kind == Kind.MERGED, plan.counts)[:, None]
+        needs = np.where(is_merged, rounding.merged[plan.rows], rounding.shared[plan.rows])
+        of_batch = least(needs, owners(plan.counts))
+        needs = np.where(is_merged, needs, of_batch[owners(plan.counts)])
+        keys += [precision_classes(of_batch), scene.traits.blended[draws.material[lead]]]
+    for _, alike in members(group(*(key[baked] for key in keys))[0]):
+        same, pool = _baked_pool(scene, plan, baked[alike], colored[baked[alike[0]]], rounding, needs)
         added = add_pool(draft, pool)
         for index, which in zip(baked[alike].tolist(), same.tolist(), strict=True):
             primitives[index] = added[which]
     return primitives
 
 
-def _is_in_file_anyway(scene: Scene, plan: Plan) -> Array:
+def is_in_file_anyway(scene: Scene, plan: Plan) -> Array:
     """Where all source data must stay, a part that is left whole on its node need not be stored a second time."""
     fits = scene.graph.fits_limit(scene.options.max_vertices)[scene.draws.primitive[plan.first_rows]]
     found: Array = fits & (plan.kind == Kind.LEFT) & bool(scene.keeps.unknown_extensions)
     return found
 
 
-def _baked_pool(scene: Scene, plan: Plan, batches: Array, colored: bool) -> tuple[Array, Pool]:
+def _baked_pool(
+    scene: Scene, plan: Plan, batches: Array, colored: bool, rounding: Rounding, needs: Array
+) -> tuple[Array, Pool]:
     """For batches of one layout and kind: the distinct meshes, and each batch's. The wheels of every truck are one."""
     layout, is_merged = plan.layouts[plan.layout[batches[0]]], plan.kind[batches[0]] == Kind.MERGED
     counts = (plan.counts if is_merged else plan.copy_rows)[batches]
-    rows, batch = plan.rows[runs(plan.starts[batches], counts)], batches[owners(counts)]
+    places, batch = runs(plan.starts[batches], counts), batches[owners(counts)]
+    rows = plan.rows[places]
     draws = scene.draws.take(rows)
     if colored:  # the instances carry the tints
         draws.tint[:] = 1
@@ -79,11 +99,17 @@ def _baked_pool(scene: Scene, plan: Plan, batches: Array, colored: bool) -> tupl
     matrices = (
         _batch_matrices(scene, plan, rows, batch) if is_merged else np.tile(transforms.IDENTITY, (len(rows), 1, 1))
     )
-    table = np.column_stack([draws.geometry, draws.rig, matrices.reshape(-1, 12), draws.tint, *constants.values()])
-    same, first = group_runs(table, counts)
+    columns = [draws.geometry, draws.rig, matrices.reshape(-1, 12), draws.tint, *constants.values()]
+    same, first = group_runs(np.column_stack(columns + ([needs[places]] if rounding.is_on else [])), counts)
     starts = offsets(counts)[first]
-    copies = Copies(draws.geometry, matrices, draws.tint, constants).take(runs(starts, counts[first]))
-    pool = merge(scene.geometries, copies, counts[first], layout)
+    chosen = runs(starts, counts[first])
+    copies = Copies(draws.geometry, matrices, draws.tint, constants).take(chosen)
+    if rounding.is_on:  # part by part, so that the triangles of each stay together
+        pool = merge(scene.geometries, copies, np.ones(len(chosen), np.int64), layout)
+        pool = replace(pool, ordered=bool(scene.traits.blended[draws.material[0]]))
+        pool = rounding.rounded(pool, needs[places[chosen]]).in_runs(counts[first])
+    else:
+        pool = merge(scene.geometries, copies, counts[first], layout)
     return same, with_corners(pool, [scene.rigs[rig] for rig in draws.rig[starts]]) if is_rigged else pool
 
 
@@ -125,16 +151,24 @@ def add_instances(draft: Document, scene: Scene, plan: Plan) -> dict[int, Json]:
 
 
 def add_pool(draft: Document, pool: Pool) -> list[Json]:
-    attributes = {
-        name: add_accessors(draft, pool.attributes[name], form, pool.vertex_counts, VERTICES, name.endswith("POSITION"))
-        for name, form in pool.layout.attributes
-    }
+    attributes = {}
+    for name, form in pool.layout.attributes:
+        values, meshopt_filter = filtered(pool, name)
+        attributes[name] = add_accessors(draft, values, form, pool.vertex_counts, VERTICES, name.endswith("POSITION"))
+        if meshopt_filter:
+            draft.filters[len(draft.buffers) - 1] = meshopt_filter
     is_wide = pool.vertex_counts > 0xFFFF  # index 65535 restarts a strip, so 16 bits number one vertex fewer
     indices = np.empty(len(is_wide), np.int64)
     for wide, slots in members(is_wide.astype(np.int64)):
-        values = pool.indices if len(slots) == len(is_wide) else pool.take(slots).indices
+        values, counts = pool.indices if len(slots) == len(is_wide) else pool.take(slots).indices, pool.index_counts[slots]
+        same = np.arange(len(slots))
+        if len(values) < SMALL_LIST * len(slots):
+            same, first = group_runs(values, counts)
+            values, counts = values[runs(offsets(counts)[first], counts[first])], counts[first]
         form = Format(UINT if wide else USHORT, "SCALAR")
-        indices[slots] = add_accessors(draft, values, form, pool.index_counts[slots], INDICES)
+        indices[slots] = add_accessors(draft, values, form, counts, INDICES).start + same
+        if pool.layout.corners == 3:  # their corners may be rotated, unlike those of a kept mesh
+            draft.filters[len(draft.buffers) - 1] = "TRIANGLES", values
     mode = MODES[pool.layout.corners]
     return [
         {"attributes": dict(zip(attributes, ids, strict=True)), "indices": index, **mode}

@@ -19,6 +19,7 @@ from ..scene.threenames import sanitized
 from .meshes import add_geometry, add_instances
 from .plan import Kind, Plan
 from .restrict import without_mesh
+from .rounding import Rounding
 from .skins import add_skins
 
 MOVABLE = (Reason.NONE, Reason.VOLUME, Reason.ZERO_SCALE)  # may go to a child of their node
@@ -43,6 +44,7 @@ class NodeBuilder:
         self._left_on = mask(self._graph.size, scene.draws.node[plan.first_rows[plan.kind == Kind.LEFT]])
         self.survives = with_ancestors(self._graph.parent, scene.keeps.pinned | self._left_on)
         self.survives |= bool(scene.keeps.unknown_extensions)
+        self.rounding = Rounding(scene)
         self.holders = np.zeros((len(plan.counts), 2), np.int64)  # each batch's node, and its primitive there
 
     def build(self) -> None:
@@ -52,7 +54,13 @@ class NodeBuilder:
             column[plan.first_rows].tolist() for column in (draws.node, draws.primitive, draws.material, draws.reason)
         )
         batches = list(
-            map(Batch, count(), *columns, add_geometry(self._draft, self._scene, plan), self._stated_flags())
+            map(
+                Batch,
+                count(),
+                *columns,
+                add_geometry(self._draft, self._scene, plan, self.rounding),
+                self._stated_flags(),
+            )
         )
         left = np.flatnonzero(plan.kind == Kind.LEFT)
         left = left[np.argsort(plan.first_rows[left], kind="stable")]

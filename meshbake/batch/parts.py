@@ -5,9 +5,10 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from ..arrays import lookup, offsets
+from ..arrays import Array, lookup, offsets
 from ..scene.graph import Graph
 from ..scene.table import Scene
+from .codecs import Packed
 from .emit import Baked
 from .plan import Kind, Plan
 
@@ -39,7 +40,7 @@ class PartMap(msgspec.Struct):
     holders: list[Holder]
 
 
-def map_parts(scene: Scene, plan: Plan, baked: Baked) -> PartMap:
+def map_parts(scene: Scene, plan: Plan, baked: Baked, packed: Packed) -> PartMap:
     draws, graph, geometries = scene.draws, scene.graph, scene.geometries
     first = np.unique(draws.part, return_index=True)[1]
     parent = graph.parent.tolist()
@@ -59,7 +60,7 @@ def map_parts(scene: Scene, plan: Plan, baked: Baked) -> PartMap:
     starts -= np.repeat(starts[plan.starts], plan.counts)
     ranges = list(zip(starts.tolist(), elements.tolist(), draws.part[plan.rows].tolist(), strict=True))
 
-    holders, nodes = [], baked.document.items("nodes")
+    holders, nodes = list[Holder](), baked.document.items("nodes")
     columns = (column.tolist() for column in (baked.holders, plan.starts, plan.counts, plan.copy_rows, plan.kind))
     for (node, primitive), start, count, step, kind in zip(*columns, strict=True):
         holder = Holder(node, nodes[node].get("name", ""), primitive)
@@ -67,8 +68,17 @@ def map_parts(scene: Scene, plan: Plan, baked: Baked) -> PartMap:
             holder.instances = [part for _, _, part in ranges[start : start + count : step]]
         else:
             holder.ranges = ranges[start : start + count]
+            if origins := packed.origins.get(len(holders)):
+                holder.ranges = _reordered(holder.ranges, origins())
         holders.append(holder)
     return PartMap(FORMAT_VERSION, parts, holders)
+
+
+def _reordered(ranges: list[tuple[int, int, int]], origins: Array) -> list[tuple[int, int, int]]:
+    _, counts, parts = np.array(ranges).T
+    part = np.repeat(parts, counts)[origins]
+    starts = np.flatnonzero(np.diff(part, prepend=-1))
+    return list(zip(starts.tolist(), np.diff(starts, append=len(part)).tolist(), part[starts].tolist(), strict=True))
 
 
 def _path(graph: Graph, parent: list[int], node: int) -> str:

@@ -84,7 +84,10 @@ def _plan_free(scene: Scene, draws: Draws) -> Plan:
 
     apart, is_rigged = assigned.apart[lead], draws.rig[lead] >= 0
     is_changed = draws.adrift | draws.tinted | (draws.palette_set >= 0) | (draws.rig >= 0)
-    is_left = (counts == 1) & ~is_changed[lead] & (apart | (not scene.options.part_ids))
+    # A rounded part is baked even when it is alone, so that it shares the grid of its neighbours.
+    is_left = (
+        (counts == 1) & ~is_changed[lead] & (apart | ((draws.tolerance[lead] == 0) & (not scene.options.part_ids)))
+    )
     is_instanced = apart & (counts > 1)
     kind = first_that_holds((Kind.LEFT, is_left), (Kind.INSTANCED, is_instanced), otherwise=Kind.MERGED)
     cause = first_that_holds(

@@ -30,6 +30,7 @@ def add_accessors(
         shared["normalized"] = True
     places = zip((starts * data.shape[1]).tolist(), counts.tolist(), strict=True)
     added = [{**shared, "byteOffset": start, "count": count} for start, count in places]
+    del added[0]["byteOffset"]
     if bounded:
         for accessor, low, high in zip(added, *finite_bounds(rows, starts), strict=True):
             accessor["min"], accessor["max"] = low, high

@@ -30,6 +30,7 @@ def decode_meshopt(document: Document) -> None:
             data = decode_view(document.buffers[layout["buffer"]][start : start + layout["byteLength"]], layout)
         except (ValueError, RuntimeError) as error:
             raise MeshbakeError(f"bufferViews[{index}]: damaged meshopt data ({error}). Export again.") from None
+        document.codec = "meshopt"
         document.buffers.append(data)
         place = {"buffer": len(document.buffers) - 1, "byteOffset": 0, "byteLength": len(data)}
         views[index] = without_extension(views[index], name) | place
@@ -44,6 +45,7 @@ def decode_draco(document: Document) -> None:
     ]
     if not packed:
         return
+    document.codec = "draco"
     places = {extension(siblings[p], DRACO)["bufferView"]: place for place, siblings, p in packed}
     _check_sizes(document, [(place, siblings[p]) for place, siblings, p in packed])
     meshes = in_threads(lambda view: _decode(document.view_bytes(view), places[view]), list(places))
@@ -97,6 +99,8 @@ def _plain_primitive(
             values = form.from_float(values) if values.dtype.kind == "f" else values
             added[view, unique_id, form] = add_accessor(document, values, form, VERTICES, name == "POSITION")
         attributes[name] = added[view, unique_id, form]
+    if "POSITION" in draco["attributes"].keys() & attributes.keys():
+        document.draco[attributes["POSITION"]] = document.view_bytes(view), draco["attributes"]
     plain = without_extension(primitive, DRACO) | {"attributes": attributes}
     faces = np.asarray(getattr(decoded[view], "faces", ())).reshape(-1)
     if not len(faces):

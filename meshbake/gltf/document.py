@@ -16,13 +16,17 @@ from .schema import Json
 class Document:
     """The JSON as plain dicts, and the bytes that its buffer views point into.
 
-    Reading leaves every byte in `buffers`, decoded: no URI and no compression remains in the JSON.
+    Reading leaves every byte in `buffers`, decoded: no URI and no compression remains in the JSON. Only the last
+    step of a bake compresses again.
     """
 
     json: Json
     buffers: list[memoryview]
     file_bytes: int = 0  # of the file that was read, side files included
     sources: dict[Path, bytes] = field(default_factory=dict)  # those files
+    codec: str = ""  # "draco" or "meshopt", if the file that was read used one
+    draco: dict[int, tuple[memoryview, Json]] = field(default_factory=dict)  # stream and ids, by decoded positions
+    filters: dict[int, tuple[str, Array]] = field(default_factory=dict)  # by buffer: a meshopt filter, and its input
 
     def items(self, collection: str) -> list[Json]:
         found: list[Json] = self.json.get(collection, [])
@@ -48,7 +52,7 @@ class Document:
     def draft(self, **collections: Any) -> "Document":
         """A copy to build on. Its lists are its own; the objects in them are shared, so replace rather than edit."""
         json = {key: list(value) if isinstance(value, list) else value for key, value in self.json.items()}
-        return replace(self, json=json | collections, buffers=list(self.buffers))
+        return replace(self, json=json | collections, buffers=list(self.buffers), filters=dict(self.filters))
 
     def add(self, collection: str, item: Json) -> int:
         items: list[Json] = self.json.setdefault(collection, [])

@@ -52,6 +52,11 @@ def without_extension(item: Json, name: str) -> Json:
     return {key: value for key, value in (item | {"extensions": rest}).items() if key != "extensions" or rest}
 
 
+def required(json: Json, name: str) -> Json:
+    """The two lists of extensions, with this one in both."""
+    return {key: sorted({*json.get(key, ()), name}) for key in ("extensionsUsed", "extensionsRequired")}
+
+
 def extended_objects(json: Json) -> Iterator[Json]:
     """Every object that has extensions, outside extras and unknown extensions."""
     for collection in FLAT:

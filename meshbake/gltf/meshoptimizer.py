@@ -1,10 +1,16 @@
 """The one door to the meshoptimizer library. It trusts its input, so every call is checked first."""
 
+from functools import cache
+from typing import Any
+
 import meshopt
 import numpy as np
 
 from ..arrays import Array
+from ..errors import MeshbakeError
 from .schema import Json
+
+LOCK_BORDER, ABSOLUTE_ERROR = 1, 4
 
 
 def decode_view(data: memoryview, layout: Json) -> memoryview:
@@ -16,15 +22,66 @@ def decode_view(data: memoryview, layout: Json) -> memoryview:
     return decoded.reshape(-1).view(np.uint8).data.toreadonly()
 
 
-def reorder(indices: Array, vertices: int, for_cache: bool) -> tuple[Array, Array]:
+def reorder(indices: Array, vertices: int, for_cache: bool, for_size: bool) -> tuple[Array, Array]:
     """Numbers the vertices in order of first use, after sorting triangles for the vertex cache if asked.
+
+    `for_size` picks the order that compresses best.
 
     Returns the new indices, and the old number of each vertex that is still used.
     """
     if indices.max() >= vertices:
         raise IndexError("an index is past the vertices")
-    renumbered, new_number, used = meshopt.reorder_mesh(indices.astype(np.uint32, copy=False), for_cache, False)
+    renumbered, new_number, used = meshopt.reorder_mesh(indices.astype(np.uint32, copy=False), for_cache, for_size)
     old = np.flatnonzero(new_number < used)
     order = np.empty(used, np.int64)
     order[new_number[old]] = old
     return renumbered, order
+
+
+def encode_view(rows: Array, mode: str) -> bytes:
+    """Indices, or (count, stride) bytes, in the format of EXT_meshopt_compression."""
+    return bytes(meshopt.encode_gltf_buffer(rows, mode))
+
+
+def octahedral(directions: Array, bits: int) -> tuple[Array, Array]:
+    """Unit vectors with a sign, (V, 4), as the filter stores them and as it gives them back: both (V, 4) integers."""
+    dtype = np.dtype("i1" if bits <= 8 else "<i2")
+    stored = meshopt.encode_filter_oct(directions, 4 * dtype.itemsize, bits)
+    decoded = meshopt.decode_gltf_buffer(encode_view(stored, "ATTRIBUTES"), *stored.shape, "ATTRIBUTES", "OCTAHEDRAL")
+    return stored.view(dtype), decoded.view(dtype)
+
+
+@cache
+def simplifier() -> Any:
+    """The raw symbol of the second binding, whose wrapper for it does not work."""
+    from ctypes import c_float, c_size_t, c_uint, c_void_p
+
+    try:
+        from meshoptimizer._loader import lib
+    except ImportError:
+        raise MeshbakeError("simplifying needs the `simplify` extra: pip install --pre meshoptimizer") from None
+    function, array = lib.meshopt_simplifyWithAttributes, (c_void_p, c_size_t)
+    function.restype = c_size_t
+    function.argtypes = [c_void_p, *array, *array, c_size_t, *array, *array, *array, c_float, c_uint, c_void_p]
+    return function
+
+
+def simplify(indices: Array, positions: Array, attributes: Array, error: float) -> Array:
+    """As few triangles as the error allows, on the same vertices. Open borders stay, so that no crack opens.
+
+    `attributes` is (V, up to 16), scaled so that a difference of 1 weighs as much as the size of the mesh.
+    """
+    if indices.max() >= len(positions) or len(indices) % 3 or attributes.shape[1] > 16:
+        raise IndexError("not a list of triangles on these vertices")
+    indices, width = np.ascontiguousarray(indices, np.uint32), attributes.shape[1]
+    positions, attributes, weights = (
+        np.ascontiguousarray(each, np.float32) for each in (positions, attributes, np.ones(width))
+    )
+    kept = np.empty_like(indices)
+    count = simplifier()(
+        *(kept.ctypes.data, indices.ctypes.data, len(indices)),
+        *(positions.ctypes.data, len(positions), 12),
+        *(attributes.ctypes.data, 4 * width, weights.ctypes.data, width),
+        *(None, 0, error, LOCK_BORDER | ABSOLUTE_ERROR, None),
+    )
+    return kept[:count]

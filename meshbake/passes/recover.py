@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Array, distinct, group, intern, members, variety
 from ..batch.assign import preview
-from ..batch.cost import INDEX_BYTES, INSTANCE_BYTES, WORTH_THE_EXTENSION
+from ..batch.cost import INDEX_BYTES, INSTANCE_BYTES, least_shared
 from ..scene import transforms
 from ..scene.geometry import Pool
 from ..scene.reasons import Reason
@@ -65,7 +65,7 @@ def _is_worth_it(scene: Scene, ids: Array) -> bool:
     geometries, one = scene.geometries, ids[0]
     size = geometries.vertices[one] * geometries.layouts[geometries.layout[one]].stride
     saved = (len(ids) - 1) * (size + INDEX_BYTES * geometries.corners[one] - INSTANCE_BYTES)
-    return bool(saved > WORTH_THE_EXTENSION * scene.options.draw_cost)
+    return bool(saved > least_shared(scene.options))
 
 
 def _look_alikes(scene: Scene, rows: Array) -> Iterator[tuple[Array, Pool]]:

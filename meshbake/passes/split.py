@@ -8,9 +8,9 @@ from ..arrays import Array, distinct, ints, lookup, owners, runs
 from ..scene import transforms
 from ..scene.geometry import Pool, join_pools
 from ..scene.table import Scene
+from ..scene.welding import weld_pool
 from ..threads import in_threads
 from .outline import OUTLINE_VERTICES, needs_outline
-from .weld import weld_pool
 
 
 def split_large(scene: Scene) -> Scene:

@@ -2,53 +2,11 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from ..arrays import Array, owners
-from ..gltf.meshoptimizer import reorder
-from ..scene.geometry import Geometries, Pool
+from ..scene.geometry import Geometries
 from ..scene.table import Scene
+from ..scene.welding import weld_pool
 from ..threads import in_threads
 
 
 def weld(scene: Scene) -> Scene:
     return replace(scene, geometries=Geometries(in_threads(weld_pool, scene.geometries.pools)))
-
-
-def weld_pool(pool: Pool) -> Pool:
-    """Also drops the vertices that nothing uses. Only vertices that are equal bit for bit are welded."""
-    owner, indices = owners(pool.vertex_counts), pool.pool_indices()
-    words = [owner[:, None], *(values.view(f"u{values.itemsize}") for values in pool.attributes.values())]
-    copies, originals = _equal_rows(words)
-    if len(copies):
-        same = np.arange(len(owner), dtype=np.uint32)
-        same[copies] = originals
-        indices = same[indices]
-    indices, order = reorder(indices, len(owner), for_cache=pool.layout.corners == 3 and not pool.ordered)
-    owner = owner[order]
-    # The geometries share no vertex, so meshoptimizer finishes each before it starts the next.
-    if np.any(owner[1:] < owner[:-1]):
-        raise RuntimeError("meshoptimizer interleaved separate geometries")
-    attributes = {name: values.take(order, axis=0) for name, values in pool.attributes.items()}
-    welded = replace(pool, attributes=attributes, vertex_counts=np.bincount(owner))
-    return replace(welded, indices=indices - np.repeat(welded.vertex_starts.astype(np.uint32), pool.index_counts))
-
-
-def _equal_rows(columns: list[Array]) -> tuple[Array, Array]:
-    """The rows that repeat an earlier one, and that earlier row: by hash, sort and compare."""
-    size = len(columns[0])
-    hashes, factor = np.zeros(size, np.uint64), 1
-    for word in (word for column in columns for word in column.T):
-        factor = (factor * 0x9E3779B97F4A7C15 + 0x632BE59BD9B4E01A) % 2**64
-        hashes += word.astype(np.uint64) * np.uint64(factor)
-    # With the row number in the low bits, one plain sort does the work of a stable argsort.
-    bits = np.uint64(size.bit_length())
-    keys = np.sort(hashes >> bits << bits | np.arange(size, dtype=np.uint64))
-    hashes = keys >> bits
-    rows = (keys - (hashes << bits)).astype(np.int64)
-    repeats = np.flatnonzero(hashes[1:] == hashes[:-1]) + 1
-    copies, originals = rows[repeats], rows[np.searchsorted(hashes, hashes[repeats])]
-    equal = np.ones(len(copies), bool)
-    for column in columns:
-        equal &= (column[copies] == column[originals]).all(axis=1)
-    return copies[equal], originals[equal]

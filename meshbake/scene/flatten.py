@@ -81,6 +81,7 @@ def _parts(graph: Graph, keeps: Keeps, matcher: Matcher, options: Options) -> Dr
         flags=ruled_flags(graph, matcher, options),
         scene_set=graph.scene_set[node],
         reason=np.zeros(size, np.int64),
+        tolerance=np.zeros(size),
         merge_only=merge_only[node] | (not options.instancing),
         adrift=np.zeros(size, bool),
     )

@@ -1,7 +1,7 @@
 """The geometry store. Many geometries lie end to end in each pool, so that work on them is a few array operations."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -63,6 +63,20 @@ class Pool:
         """The indices counted from the first vertex of the pool."""
         indices: Array = self.indices + np.repeat(self.vertex_starts.astype(np.uint32), self.index_counts)
         return indices
+
+    def without(self, name: str) -> "Pool":
+        layout = Layout(self.layout.corners, tuple(pair for pair in self.layout.attributes if pair[0] != name))
+        return replace(self, layout=layout, attributes={k: v for k, v in self.attributes.items() if k != name})
+
+    def in_runs(self, counts: Array) -> "Pool":
+        """Each run of geometries as one."""
+        starts = offsets(counts)[:-1]
+        base = self.vertex_starts - np.repeat(self.vertex_starts[starts], counts)
+        indices = self.indices + np.repeat(base.astype(np.uint32), self.index_counts)
+        vertex_counts, index_counts = (
+            np.add.reduceat(each, starts) for each in (self.vertex_counts, self.index_counts)
+        )
+        return Pool(self.layout, self.attributes, vertex_counts, indices, index_counts, self.ordered)
 
     def take(self, slots: Array) -> "Pool":
         if np.array_equal(slots, np.arange(len(self.vertex_counts))):

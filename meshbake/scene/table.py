@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Array, float_ids, group
 from ..gltf.document import Document
+from ..losses import Loss
 from ..options import Options
 from .flags import resolved
 from .geometry import Geometries
@@ -35,6 +36,7 @@ class Draws:
     flags: Array  # (N, 3): cast, receive and render order, NaN where unset
     scene_set: Array
     reason: Array  # why the row must stay on its node, or NONE
+    tolerance: Array  # how far rounding may move its vertices in the world; 0 leaves them exact
     merge_only: Array
     adrift: Array  # the source node alone no longer draws this row, so it cannot be left there
 
@@ -86,6 +88,12 @@ class Scene:
     options: Options
     defects: dict[str, list[int]]  # faults in the source's data, with the nodes that have them
     rigs: tuple[Rig, ...] = ()
+    codec: str = "none"
+    losses: tuple[Loss, ...] = ()
+
+    def after(self, option: str, amount: float, text: str) -> "Scene":
+        """With a note of what a lossy option took."""
+        return replace(self, losses=(*self.losses, Loss(option, amount, text)))
 
     @cached_property
     def traits(self) -> Traits:

@@ -1,0 +1,169 @@
+"""Compresses the triangle primitives of a finished document with KHR_draco_mesh_compression.
+
+Positions are on a grid already, and Draco is given that very grid, so it moves none of them.
+"""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, inverse
+from ..threads import in_threads
+from .document import Document
+from .extensions import DRACO, required
+from .formats import UINT, USHORT
+from .prune import Pruner, referenced
+from .repack import repack
+from .schema import Json, copied
+from .steps import grid_of, uv_steps
+
+MOST_BITS = 22  # past this, Draco's own float32 arithmetic rounds
+NORMAL_BITS, FINE_NORMAL_BITS = 10, 14
+LEAST_UV_BITS, MOST_UV_BITS = 12, 24
+SMALLEST = 600  # bytes of geometry that are worth a stream
+POSITION, NORMAL, TEX_COORD = 0, 1, 3  # Draco's attribute types
+Stream = tuple[memoryview, Json]  # and the id of each attribute in it
+
+
+class Job(NamedTuple):
+    keeps_order: bool  # of its triangles, and its unused vertices too
+    is_stretched: bool
+
+
+class Encoded(NamedTuple):
+    stream: Stream
+    vertices: int
+    corners: int
+    origins: Callable[[], Array] | None = None  # for each triangle that the stream gives, its number before
+
+
+def encode_draco(
+    document: Document, jobs: dict[int, Job], streams: dict[int, Stream], keep_slots: bool
+) -> tuple[Document, dict[int, Callable[[], Array]]]:
+    """Encodes the primitives in `jobs`, and gives those in `streams` the bytes that they came in.
+
+    Also returns the `origins` of each primitive whose triangles were reordered.
+    """
+    primitives, draft = document.primitives, document.draft(meshes=copied(document.items("meshes")))
+    shape = {i: (p.get("indices"), *sorted(p["attributes"].items())) for i, p in enumerate(primitives.items)}
+    uv_step, work = uv_steps(document, primitives.material), dict[object, tuple[int, Job, float]]()
+    for index, job in jobs.items():
+        _, other, step = work.get(shape[index], (index, job, uv_step[index]))
+        work[shape[index]] = index, Job(*map(max, job, other)), min(step, uv_step[index])
+    done = dict(zip(work, in_threads(lambda task: _encode(document, *task), list(work.values())), strict=True))
+    done |= {shape[i]: Encoded(stream, primitives.vertices[i], primitives.corners[i]) for i, stream in streams.items()}
+
+    items = [primitive for mesh in draft.items("meshes") for primitive in mesh.get("primitives", ())]
+    described: dict[object, Json] = {}
+    origins: dict[int, Callable[[], Array]] = {}
+    for index in (*jobs, *streams):
+        if encoded := done[shape[index]]:
+            if shape[index] not in described:
+                described[shape[index]] = _described(draft, items[index], encoded)
+            new = described[shape[index]]
+            items[index] |= new | {"extensions": items[index].get("extensions", {}) | new["extensions"]}
+            origins |= {index: encoded.origins} if encoded.origins else {}
+    if not described:
+        return document, {}
+    draft.json |= required(draft.json, DRACO)
+    if keep_slots:
+        return Pruner(draft).finish(), origins
+    pruner = Pruner(draft)
+    repack(draft, document, np.flatnonzero(referenced(draft.json, "accessors")[: len(document.accessors.items)]))
+    pruner.remove("accessors")
+    pruner.remove("bufferViews")
+    return pruner.finish(), origins
+
+
+def _described(draft: Document, primitive: Json, encoded: Encoded) -> Json:
+    """The primitive's accessors without their data, and the extension."""
+
+    def without_data(index: int, **changes: int) -> int:
+        accessor = {k: v for k, v in draft.json["accessors"][index].items() if k not in ("bufferView", "byteOffset")}
+        return draft.add("accessors", accessor | changes)
+
+    data, ids = encoded.stream
+    ids = {name: number for name, number in ids.items() if name in primitive["attributes"]}
+    attributes = {name: without_data(primitive["attributes"][name], count=int(encoded.vertices)) for name in ids}
+    component = USHORT if encoded.vertices <= 0xFFFF else UINT
+    return {
+        "attributes": primitive["attributes"] | attributes,
+        "indices": without_data(primitive["indices"], count=int(encoded.corners), componentType=component),
+        "extensions": {DRACO: {"bufferView": draft.add_view(data), "attributes": ids}},
+    }
+
+
+def _encode(document: Document, index: int, job: Job, uv_step: float) -> Encoded | None:
+    """None where Draco would not pay, or could not hold the primitive as it is."""
+    import DracoPy
+
+    accessors, primitive = document.accessors, document.primitives.items[index]
+    values = {name: accessors.read(accessor) for name, accessor in primitive["attributes"].items()}
+    faces = accessors.read(primitive["indices"]).reshape(-1, 3).astype(np.uint32)
+    is_storable = all(
+        each.dtype.kind == "u" or (each.dtype.kind == "f" and np.isfinite(each).all()) for each in values.values()
+    )
+    if (
+        not is_storable
+        or sum(each.nbytes for each in values.values()) < SMALLEST
+        or values["POSITION"].dtype.kind != "f"
+    ):
+        return None
+    points = values.pop("POSITION")
+    settings, types = _grid(points), {POSITION: "POSITION"}
+    if "NORMAL" in values and values["NORMAL"].dtype.kind == "f":
+        bits, types[NORMAL] = FINE_NORMAL_BITS if job.is_stretched else NORMAL_BITS, "NORMAL"
+        settings |= {"normals": values.pop("NORMAL").astype(np.float64), "normal_quantization_bits": bits}
+    if "TEXCOORD_0" in values and values["TEXCOORD_0"].dtype.kind == "f":
+        uv, types[TEX_COORD] = values.pop("TEXCOORD_0").astype(np.float64), "TEXCOORD_0"
+        bits = max(math.ceil(math.log2(np.ptp(uv, axis=0).max() / uv_step + 1)), LEAST_UV_BITS)
+        settings |= {"tex_coord": uv, "tex_coord_quantization_bits": bits if bits <= MOST_UV_BITS else None}
+    generic = {number: np.ascontiguousarray(each) for number, each in enumerate(values.values())}
+    try:
+        data = DracoPy.encode(
+            points,
+            faces,
+            compression_level=7,
+            preserve_order=job.keeps_order,
+            generic_attributes=generic or None,
+            **settings,
+        )
+    except DracoPy.EncodingFailedException:  # every triangle is degenerate
+        return None
+    mesh = DracoPy.decode(data)
+    ids = {name: number for number, name in enumerate(values)}
+    ids |= {
+        types[each["attribute_type"]]: each["unique_id"] for each in mesh.attributes if each["attribute_type"] in types
+    }
+    new_points, new_faces = np.asarray(mesh.points, np.float32), np.asarray(mesh.faces)
+    if len(new_points) > max(len(points), 0xFFFF):  # it splits vertices where a surface is not manifold
+        return _encode(document, index, job._replace(keeps_order=True), uv_step)
+    origins = None if job.keeps_order else partial(_origins, points, faces, new_points, new_faces)
+    return Encoded((memoryview(data), ids), len(new_points), new_faces.size, origins)
+
+
+def _grid(points: Array) -> dict[str, Any]:
+    step, low = grid_of(points), points.min(axis=0)
+    bits = max(int(np.ptp(points.astype(np.float64), axis=0).max() / step).bit_length(), 1)
+    if bits > MOST_BITS:
+        return {"quantization_bits": 0}
+    return {"quantization_bits": bits, "quantization_range": step * (2**bits - 1), "quantization_origin": low.tolist()}
+
+
+def _origins(points: Array, faces: Array, new_points: Array, new_faces: Array) -> Array:
+    """Pairs triangles by a hash of their corners. Of those that coincide, any is as good as another."""
+
+    def hashes(points: Array, faces: Array) -> Array:
+        mixed = np.zeros(len(points), np.uint64)
+        for word in (points + np.float32(0)).view(np.uint32).T:
+            mixed = (mixed ^ word) * np.uint64(0x9E3779B97F4A7C15)
+            mixed ^= mixed >> np.uint64(29)
+        return np.asarray(mixed[faces].sum(axis=1))
+
+    old, new = hashes(points, faces), hashes(new_points, new_faces)
+    order, new_order = np.argsort(old, kind="stable"), np.argsort(new, kind="stable")
+    repeat = np.arange(len(new)) - np.searchsorted(new[new_order], new[new_order])
+    return np.asarray(order[np.searchsorted(old[order], new[new_order]) + repeat][inverse(new_order)])

@@ -1,0 +1,9 @@
+import msgspec
+
+
+class Loss(msgspec.Struct, frozen=True):
+    """What one lossy option took."""
+
+    option: str
+    amount: float  # the first figure of the description
+    description: str

@@ -1,0 +1,52 @@
+"""Picks the codec, and how far rounding may move the vertices of each row."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array
+from ..engines import ENGINES
+from ..gltf.formats import FLOAT
+from ..gltf.record import read_record
+from ..gltf.steps import WORST, position_steps, power_below
+from ..scene import transforms
+from ..scene.extents import part_sizes, world_bounds, world_matrices
+from ..scene.table import Scene
+
+SCENE_STEPS = 2**13  # by default the grid has at least this many steps across the scene
+PART_STEPS = 2**7  # and always this many across a part, so that a small one keeps its shape
+
+
+def inherited_tolerances(scene: Scene) -> Scene:
+    """While the rows still have their source's geometry: what the file's own rounding allows to add."""
+    document, options = scene.graph.document, scene.options
+    if options.compress != "auto":
+        return replace(scene, codec=options.compress)
+    is_quantized = any(
+        f.formats["POSITION"].component != FLOAT for f in document.primitives.families if "POSITION" in f.formats
+    )
+    if not ENGINES[options.engine].quantization or not (document.codec or is_quantized):
+        return scene
+    scale = transforms.axis_lengths(world_matrices(scene)).max(axis=1, initial=0)
+    tolerance = position_steps(document)[scene.draws.primitive] * scale
+    if (record := read_record(document.json)) and record.error_bound:  # our own grids are powers of two
+        tolerance = _within_parts(scene, record.error_bound)
+    return replace(scene, codec=document.codec or "quantize", draws=replace(scene.draws, tolerance=tolerance))
+
+
+def chosen_tolerances(scene: Scene) -> Scene:
+    options = scene.options
+    if scene.codec == "none" or (options.compress == "auto" and not options.max_error):
+        return scene
+    return replace(scene, draws=replace(scene.draws, tolerance=_within_parts(scene, options.max_error)))
+
+
+def _within_parts(scene: Scene, bound: float) -> Array:
+    low, high = world_bounds(scene)
+    finite = np.isfinite(high - low).all(axis=1)
+    if not finite.any():
+        return np.zeros(len(low))
+    extent = (high[finite].max(axis=0) - low[finite].min(axis=0)).max()
+    size = part_sizes(scene, low, high)
+    bound = bound or WORST * float(power_below(extent / SCENE_STEPS))
+    return np.where(size > 0, np.minimum(bound, WORST * size / PART_STEPS), 0)
