@@ -1,6 +1,7 @@
 """Hold files to a budget. Exit 1 if one is over it."""
 
 import argparse
+import gc
 
 import meshbake
 from meshbake.budget import Budget, Frame
@@ -23,10 +24,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    gc.enable()  # else each file would leave its cycles behind
     with progress():
         report = meshbake.check(arguments.paths, update_baseline=arguments.update_baseline, **given_settings(arguments))
     complain(*(checked.error for checked in report.files if checked.error))
     print(FORMATS[arguments.format](report))
-    if arguments.update_baseline and arguments.format == "text":
+    if arguments.update_baseline and arguments.format == "text" and not any(each.error for each in report.files):
         print("The baseline is up to date.")
     return report.exit_code

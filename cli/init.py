@@ -1,6 +1,7 @@
 """Write a starter meshbake.toml from the assets in the project."""
 
 import argparse
+import gc
 
 import meshbake
 from meshbake.report.terminal import as_text
@@ -13,6 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    gc.enable()  # else each bake would leave its cycles behind
     with progress():
         file = meshbake.init(arguments.folder)
     print(f"Wrote {as_text(str(file))}. Next, with your own folder names:")

@@ -1,6 +1,7 @@
 """Merge and instance the meshes of a scene or of a whole folder, and print the audit."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import meshbake
 from meshbake import MeshbakeError
-from meshbake.assets import as_paths, baked_name, is_folder
+from meshbake.assets import GLTF_SUFFIXES, as_paths, baked_name, is_folder, is_glob
 from meshbake.options import Options
 from meshbake.report.terminal import render_report
 
@@ -37,10 +38,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     paths, output = as_paths(arguments.inputs), arguments.output
-    names_folder = (
-        output and not output.lower().endswith((".glb", ".gltf")) and (output[-1] in f"/{os.sep}" or is_folder(output))
-    )
-    is_many = bool(names_folder or len(paths) > 1 or is_folder(paths[0]) or arguments.scheduler)
+    names_folder = output and (output.endswith(("/", os.sep)) or not Path(output).suffix or _is_plain_folder(output))
+    is_many = bool(names_folder or len(paths) > 1 or is_folder(paths[0]) or is_glob(paths[0]) or arguments.scheduler)
+    if output == "":
+        raise MeshbakeError("-o: is empty. Name a file or a folder.")
+    if is_many or arguments.watch:
+        gc.enable()  # else each bake would leave its cycles behind
     if is_many and arguments.parts:
         raise MeshbakeError("--parts: names one file, so it needs one input and a file as the output.")
     side_files = set[Path]()
@@ -52,6 +55,11 @@ def run(arguments: argparse.Namespace) -> int:
             )
 
         return _watch(arguments, bake, side_files) if arguments.watch else bake()
+
+
+def _is_plain_folder(output: str) -> bool:
+    """A folder that is named like a scene is a mistake, which saving reports."""
+    return is_folder(output) and Path(output).suffix.lower() not in GLTF_SUFFIXES
 
 
 def _bake_one(arguments: argparse.Namespace, source: Path, side_files: set[Path]) -> int:
@@ -95,7 +103,7 @@ def _watch(arguments: argparse.Namespace, bake: Callable[[], int], side_files: s
 
 @contextmanager
 def _cluster(address: str | None) -> Iterator["Executor | None"]:
-    if address is None:
+    if not address:
         yield None
         return
     try:

@@ -2,7 +2,7 @@
 
 import re
 
-AMOUNT = re.compile(r"(\d{1,3}(?:[,_ ]\d{3})+|\d+|(?=\.))(\.\d+)?\s*([a-z%]*)")
+AMOUNT = re.compile(r"([1-9]\d{0,2}(?:[,_ ]\d{3})+|\d+|(?=\.))(\.\d+)?\s*([a-z%]*)")
 COUNT_UNITS = {"": 1, "k": 10**3, "m": 10**6}
 BYTE_UNITS = {"": 1, "b": 1, "bytes": 1} | {
     prefix + suffix: base ** (power + 1)

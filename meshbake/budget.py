@@ -9,6 +9,7 @@ from .fields import Patterns, Values, about
 
 Limit = int | None
 PRESETS: dict[str, Values] = {
+    "none": {"max_frame_draws": None, "max_download": None},
     "phone": {"max_frame_draws": 300, "max_download": 5_000_000},
     "desktop": {"max_frame_draws": 1500, "max_download": 50_000_000},
 }

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -38,23 +39,26 @@ class Config(NamedTuple):
     def folder(self) -> Path:
         return self.file.parent if self.file else Path.cwd()
 
-    def covers(self, patterns: Sequence[str], file: Path) -> bool:
+    def covers(self, patterns: tuple[str, ...], file: Path) -> bool:
+        return bool(patterns) and covers(patterns, self._names(file))
+
+    def _names(self, file: Path) -> list[str]:
         """What is said of NAME.glb holds for NAME.baked.glb too."""
         name = relative(file, self.folder)
         stem = name.removesuffix(BAKED_SUFFIX)
-        return any(
-            covers(patterns, each) for each in ([name] if stem == name else [name, f"{stem}.glb", f"{stem}.gltf"])
-        )
+        return [name] if stem == name else [name, f"{stem}.glb", f"{stem}.gltf"]
 
     def layers(self, file: Path | None) -> list[Values]:
         """The weakest first."""
-        return [self.top, *(each.values for each in self.overrides if file and self.covers(each.files, file))]
+        names = self._names(file) if file and self.overrides else []
+        return [self.top, *(each.values for each in self.overrides if covers(each.files, names))]
 
     def settings(self, struct: type[Settings], file: Path | None, given: Values) -> Settings:
         return merged(struct, [*self.layers(file), given])
 
     def idle_overrides(self, files: Sequence[Path]) -> list[Section]:
-        return [each for each in self.overrides if not any(self.covers(each.files, file) for file in files)]
+        names = [name for file in files for name in self._names(file)] if self.overrides else []
+        return [each for each in self.overrides if not covers(each.files, names)]
 
 
 def merged(struct: type[Settings], layers: Iterable[Values]) -> Settings:
@@ -73,12 +77,22 @@ def load_config(choice: Choice, inputs: Sequence[Path] = ()) -> Config:
         if (table := _table(Path(choice))) is None:
             raise MeshbakeError(f"{label(choice)}: has no [tool.meshbake] table. Add one, or name another file.")
         return _parsed(absolute(choice), table)
-    starts = [Path(os.path.commonpath(list(map(absolute, inputs))))] if inputs else []
-    folders = [folder for start in (*starts, Path.cwd()) for folder in (start, *start.parents)] if choice else []
-    for file in (folder / name for folder in dict.fromkeys(folders) for name in (NAME, "pyproject.toml")):
-        if os.path.isfile(file) and (table := _table(file)) is not None:  # noqa: PTH113  # Path's can raise
-            return _parsed(file, table)
-    return Config()
+    if not choice:
+        return Config()
+
+    @cache
+    def nearest(folder: Path) -> Path | None:
+        for file in (folder / NAME, folder / "pyproject.toml"):
+            if os.path.isfile(file) and _table(file) is not None:  # noqa: PTH113  # Path's can raise
+                return file
+        return nearest(folder.parent) if folder.parent != folder else None
+
+    found = [file for file in dict.fromkeys(nearest(absolute(path)) for path in inputs) if file]
+    if len(found) > 1:
+        both = " and ".join(relative(file, ".") for file in found[:2])
+        raise MeshbakeError(f"the inputs fall under two configs, {both}. Run once for each, or pass --config.")
+    file = found[0] if found else nearest(Path.cwd())
+    return _parsed(file, _table(file)) if file else Config()
 
 
 @contextmanager

@@ -26,7 +26,9 @@ def label(path: PathLike) -> str:
 
 def relative(path: PathLike, folder: PathLike) -> str:
     """As it is stored in a file: the same on every machine."""
-    return label(Path(os.path.relpath(path, folder)).as_posix())
+    with suppress(ValueError):  # on Windows, there is no way to another drive
+        path = os.path.relpath(path, folder)
+    return label(Path(path).as_posix())
 
 
 def read_text(path: Path) -> str:

@@ -1,7 +1,13 @@
 """Globs on file paths: `*`, `**` and `{a,b}`."""
 
+import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
+
+from .errors import MeshbakeError
+
+SEPARATOR = re.compile(r"\\(?![][{}()!|~,-])")  # a backslash as Windows writes it, and not one that escapes a mark
 
 
 def expand(pattern: str) -> list[Path]:
@@ -16,12 +22,23 @@ def escape(path: Path) -> str:
     return glob.escape(path.as_posix())
 
 
-def covers(patterns: Sequence[str], name: str) -> bool:
-    """Whether a relative path, or a folder above it, matches. A pattern without a slash matches at any depth."""
-    if not patterns:
-        return False
+def covers(patterns: tuple[str, ...], names: Sequence[str]) -> bool:
+    """Whether one of these relative paths, or a folder above it, matches."""
+    return bool(patterns) and any(map(_compiled(patterns).match, names))
+
+
+@cache
+def _compiled(patterns: tuple[str, ...]) -> re.Pattern[str]:
     from wcmatch import glob
 
-    plain = [pattern.replace("\\", "/").removeprefix("./").rstrip("/") for pattern in patterns]
-    steps, flags = name.split("/"), glob.GLOBSTAR | glob.BRACE | glob.MATCHBASE | glob.DOTGLOB
-    return bool(glob.globfilter(["/".join(steps[: end + 1]) for end in range(len(steps))], plain, flags=flags))
+    flags, found = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX, list[str]()
+    for pattern in filter(None, patterns):
+        plain = SEPARATOR.sub("/", pattern).rstrip("/")
+        plain = plain.removeprefix("./").lstrip("/") if "/" in plain else f"**/{plain}"
+        try:
+            expressions = glob.translate(["**"] if plain == "**/." else [plain, f"{plain}/**"], flags=flags)[0]
+        except Exception as error:  # wcmatch has no public name for the one about too many braces
+            raise MeshbakeError(f"{pattern!r:.80}: is no usable glob ({error}). Simplify it.") from None
+        # "At any depth" also reaches an output folder beside the project, which `**` alone does not.
+        found += [rf"(?:\.\./)*{each.removeprefix('^')}" if plain.startswith("**/") else each for each in expressions]
+    return re.compile("|".join(found) or "(?!)")

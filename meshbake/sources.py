@@ -49,8 +49,8 @@ def read_source(source: Source, root: str) -> Document:
 def working_on(source: Source) -> Iterator[str]:
     """Names the file in errors. Pauses the garbage collector, which would scan the JSON over and over."""
     name = name_of(source)
-    was_collecting = gc.isenabled()
-    gc.disable()
+    if was_collecting := gc.isenabled():  # else another thread may be about to switch it back on
+        gc.disable()
     try:
         with np.errstate(all="ignore"):  # NaN and overflow in a file's numbers are looked for where they matter
             yield name

@@ -5,6 +5,7 @@ import pytest
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "fixtures"))
 pytest.register_assert_rewrite("support")
+pytest_plugins = ["support.project"]
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """The record of every asset's figures, against which growth is judged."""
 
 import json
+import os
 from pathlib import Path
 
 import msgspec
@@ -27,7 +28,7 @@ class Baseline:
 
     def __init__(self, file: Path, may_be_new: bool) -> None:
         self._file, self._assets = file, dict[str, Figures]()
-        if not file.exists():
+        if not os.path.lexists(file):
             if may_be_new:
                 return
             raise MeshbakeError(f"{label(file)}: there is no such baseline. Write it with --update-baseline.")
@@ -47,7 +48,7 @@ class Baseline:
     def update(self, measured: dict[Path, Figures]) -> None:
         """Assets that this run did not see keep their figures, as long as they exist."""
         folder = self._file.parent
-        assets = {name: figures for name, figures in self._assets.items() if (folder / name).exists()}
+        assets = {name: figures for name, figures in self._assets.items() if os.path.lexists(folder / name)}
         assets |= {relative(asset, folder): {n: figures[n] for n in RECORDED} for asset, figures in measured.items()}
         text = json.dumps({"version": FORMAT_VERSION, "assets": dict(sorted(assets.items()))}, indent=2)
         write_files({self._file: [text.encode(), b"\n"]}, measured)

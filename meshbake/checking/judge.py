@@ -4,11 +4,13 @@ import shlex
 from functools import cached_property
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ..api import bake
 from ..auditing.counts import Drawn, count
 from ..auditing.figures import Report
 from ..budget import MEASURES, Budget, Frame, figure, limits_of
-from ..errors import suggestion
+from ..errors import MeshbakeError, suggestion
 from ..options import Options
 from ..scene.graph import Graph
 from ..scene.patterns import MOST_NEAR_NAMES, Matcher, Misses
@@ -31,9 +33,12 @@ class Asset:
         self.file_sizes: dict[Path, int] = {file.resolve(): len(data) for file, data in document.sources.items()}
 
     @cached_property
-    def _bake(self) -> Report:
-        """Only a failure needs it."""
-        return bake(self._source, self._options, Misses()).report
+    def _bake(self) -> Report | None:
+        """Only the advice on a failure needs it, so a bake that fails must not hide that failure."""
+        try:
+            return bake(self._source, replace(self._options, verify=False), Misses()).report
+        except MeshbakeError:
+            return None
 
     def judge(self, budget: Budget, baseline: Figures) -> Checked:
         limits, failures = limits_of(budget), []

@@ -25,8 +25,10 @@ def figures_of(counts: Counts, frame: Frame) -> Figures:
     return {name: found[name] for name in MEASURES}
 
 
-def mend(name: str, value: int, limit: int, bake: Report, frame: Frame) -> str:
-    """`bake` is what `optimize` makes of the file."""
+def mend(name: str, value: int, limit: int, bake: Report | None, frame: Frame) -> str:
+    """`bake` is what `optimize` makes of the file, if it can."""
+    if bake is None:
+        return f"{ADVICE[name]}."
     baked, steps = figures_of(bake.after, frame)[name], []
     if baked <= limit or baked < 0.9 * value:
         steps.append(f"`meshbake optimize` brings it to {figure(name, baked)}")

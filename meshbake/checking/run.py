@@ -1,18 +1,19 @@
 """The order of the steps of a check."""
 
 from collections.abc import Sequence
-from contextvars import Context
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..assets import GLTF_SUFFIXES, as_paths, find_assets, idle_override_warnings, shipped
+from ..assets import GLTF_SUFFIXES, as_paths, find_assets, idle_override_warnings, project_assets, shipped
 from ..budget import MEASURES, Budget, Frame, limits_of
 from ..config import Choice, Config, Section, load_config, merged
 from ..errors import MeshbakeError
 from ..fields import Values, parse_fields
-from ..files import absolute, label, relative
+from ..files import absolute
 from ..options import Options
 from ..progress import stage
+from ..runs import new_run, within
 from ..sources import Source, name_of, path_of
 from .baseline import Baseline
 from .costs import most
@@ -41,8 +42,6 @@ def check(
     project = load_config(config, paths)
     run = Run(project, given, update_baseline)
     files = run.find(paths)
-    if not files and not objects:
-        raise MeshbakeError(f"{', '.join(map(label, paths[:3]))}: no .glb or .gltf file to check. Check the path.")
     totals = [total for total in project.totals if any(project.covers(total.files, file) for file in files)]
     budgets = [project.settings(Budget, file, given) for file in (*files, *([None] if objects else []))]
     if not (run.baseline or totals or any(limits_of(budget) or budget.require for budget in budgets)):
@@ -58,9 +57,11 @@ def check(
     if len(unjudged) == len(results) and not totals:
         raise MeshbakeError("none of the files is in the baseline, and no limit is set. Use --update-baseline.")
     unjudged = [name for name in unjudged if not any(project.covers(total.files, Path(name)) for total in totals)]
-    results += map(run.total, totals)
+    results += [run.total(total, files) for total in totals]
     warnings = [*idle_override_warnings(project, files), *run.idle_totals(totals)]
     warnings += [f"No limit applies to {name}, and it is in no baseline." for name in unjudged]
+    empty = [each.file for each in results if each.figures.get("draws") == 0 and not each.is_total]
+    warnings += [f"{name} draws nothing in its default scene." for name in empty]
     return CheckReport(ok=not any(each.failures or each.error for each in results), files=results, warnings=warnings)
 
 
@@ -68,21 +69,23 @@ class Run:
     def __init__(self, project: Config, given: Values, updating: bool) -> None:
         self._project, self._given, self._updating = project, given, updating
         self._measured: dict[Path, Measured] = {}
+        self._id, self._exclude = new_run(), project.settings(Options, None, given).exclude
         file = project.settings(Budget, None, given).baseline
         if updating and not file:
             raise MeshbakeError("--update-baseline needs a file to write. Name it with --baseline FILE.")
         self.baseline = Baseline(Path(file), may_be_new=updating) if file else None
 
     def find(self, paths: Sequence[Path]) -> list[Path]:
-        exclude = self._project.settings(Options, None, self._given).exclude
-        return shipped(find_assets(paths, GLTF_SUFFIXES, self._project, exclude))
+        return shipped(find_assets(paths, GLTF_SUFFIXES, self._project, self._exclude), self._is_baked_first)
+
+    def _is_baked_first(self, file: Path) -> bool:
+        return self._project.settings(Budget, file, self._given).bake
 
     def measure(self, source: Source) -> Measured:
-        """In a context of its own, so that the progress shown is that of the whole run."""
         if (path := path_of(source)) is None:
-            return Context().run(self._measure, source, None)
+            return within(self._id, lambda: self._measure(source, None))
         if absolute(path) not in self._measured:
-            self._measured[absolute(path)] = Context().run(self._measure, source, path)
+            self._measured[absolute(path)] = within(self._id, lambda: self._measure(source, path))
         return self._measured[absolute(path)]
 
     def _measure(self, source: Source, path: Path | None) -> Measured:
@@ -95,17 +98,21 @@ class Run:
         except MeshbakeError as error:
             return Measured(Checked(file=name_of(source), error=str(error)), {})
 
-    def _covered(self, total: Section) -> list[Path]:
-        """All that the glob covers, whichever files the run was given."""
-        everything = self.find([Path(relative(self._project.folder, "."))])
-        return [file for file in everything if self._project.covers(total.files, file)]
+    @cached_property
+    def _everything(self) -> list[Path]:
+        return project_assets(self._project, GLTF_SUFFIXES, self._exclude)
 
-    def total(self, total: Section) -> Checked:
-        name, parts = ", ".join(total.files), list(map(self.measure, self._covered(total)))
+    def _covered(self, total: Section, files: Sequence[Path] = ()) -> list[Path]:
+        """In the whole project. The files of the run count even where a search would not find them."""
+        found = {
+            absolute(file): file for file in (*self._everything, *files) if self._project.covers(total.files, file)
+        }
+        return shipped(list(found.values()), self._is_baked_first)
+
+    def total(self, total: Section, files: Sequence[Path]) -> Checked:
+        name, parts = ", ".join(total.files), list(map(self.measure, self._covered(total, files)))
         if errors := [part.checked.error for part in parts if part.checked.error]:
             return Checked(file=name, is_total=True, error=f"{name}: cannot be added up. {errors[0]}")
-        if not parts:
-            return Checked(file=name, is_total=True, error=f"{name}: matches no file in the project. Check the glob.")
         limits, figures, failures = limits_of(merged(Budget, [total.values])), {}, []
         for figure, measure in MEASURES.items():
             shares = [(part.checked.file, part.checked.figures[figure]) for part in parts]

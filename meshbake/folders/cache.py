@@ -1,13 +1,15 @@
 """Remembers what each output was made from, in a file in the output folder."""
 
 import hashlib
+import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from ..auditing.figures import Counts
-from ..files import relative, write_files
+from ..files import label, relative, write_files
 from ..options import Options
 from ..version import VERSION
 
@@ -16,8 +18,10 @@ NAME, FORMAT_VERSION = ".meshbake-cache.json", 1
 
 class Entry(msgspec.Struct, frozen=True):
     recipe: str
-    inputs: dict[str, str]  # the digest of each file that was read, by its path from the source's folder
-    output: str  # its digest
+    origin: str  # a digest of where the source lies: the cache may get published with the outputs
+    source: str  # this and the next are digests of contents
+    output: str
+    side_files: dict[str, str]  # likewise, by their paths from the source's folder, before links are followed
     before: Counts
     after: Counts
     warnings: list[str]
@@ -37,17 +41,21 @@ def digest(pieces: Iterable[bytes | memoryview]) -> str:
 
 
 def file_digest(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except (OSError, ValueError):
-        return ""
+    with suppress(OSError, ValueError):
+        if path.is_file():  # a pipe may never end
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    return ""
+
+
+def origin(source: Path, output: Path) -> str:
+    return digest([relative(source, output.parent).encode()])[:16]
 
 
 def recipe(source: Path, options: Options, kept_names: str) -> str:
     """Equal on every machine. `kept_names` stands for what --keep-from reads."""
     portable = msgspec.structs.replace(options, keep_from=(), exclude=(), root=relative(options.root, source.parent))
-    return digest([msgspec.json.encode([VERSION, relative(source, source.parent), portable, kept_names])])
+    return digest([msgspec.json.encode([VERSION, label(source.name), portable, kept_names])])
 
 
 class Cache:
@@ -63,18 +71,23 @@ class Cache:
     def outputs(self) -> list[Path]:
         return [self._folder / name for name in self._entries]
 
+    def entry(self, output: Path) -> Entry | None:
+        return self._entries.get(relative(output, self._folder))
+
     def find(self, source: Path, output: Path, recipe: str) -> Entry | None:
-        entry = self._entries.get(relative(output, self._folder))
+        """The entry, if the output is up to date."""
+        entry = self.entry(output)
         if entry is None or entry.recipe != recipe:
             return None
-        files = {output: entry.output} | {source.parent / name: known for name, known in entry.inputs.items()}
-        return entry if all(file.is_file() and file_digest(file) == known for file, known in files.items()) else None
+        files = {source: entry.source, output: entry.output}
+        files |= {source.parent / name: known for name, known in entry.side_files.items()}
+        return entry if all(file_digest(file) == known for file, known in files.items()) else None
 
     def add(self, output: Path, entry: Entry) -> None:
         self._entries[relative(output, self._folder)] = entry
 
     def save(self) -> None:
-        present = {name: entry for name, entry in self._entries.items() if (self._folder / name).exists()}
+        present = {name: entry for name, entry in self._entries.items() if os.path.lexists(self._folder / name)}
         data = msgspec.json.encode(Contents(outputs=present), order="sorted")
         if present and data != self._stored:
             write_files({self._folder / NAME: [data]})

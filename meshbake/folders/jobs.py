@@ -1,17 +1,14 @@
 """Bakes one file for each job, wherever the executor runs it."""
 
-import os
-import signal
-from collections.abc import Iterator, Sequence
-from contextvars import Context
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import MeshbakeError
-from ..files import absolute, label, relative
+from ..files import absolute, label
 from ..options import Options
-from ..progress import listener
-from .cache import Entry, digest
+from ..runs import within
+from .cache import Entry, digest, origin
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -22,44 +19,46 @@ class Job(NamedTuple):
     output: Path
     options: Options
     recipe: str
+    run: str
 
 
 Done = tuple[Job, Entry | MeshbakeError]
 
 
-def bake_file(source: Path, output: Path, options: Options, recipe: str) -> Entry | MeshbakeError:
+class WorkerError(MeshbakeError):
+    """The job never came back."""
+
+
+def bake_file(job: Job) -> Entry | MeshbakeError:
     from ..api import bake
 
-    misses: dict[str, str] = {}
+    source, misses = job.source, dict[str, str]()
     try:
-        result = bake(source, options, misses)
-        result.save(output)
+        result = within(job.run, lambda: bake(source, job.options, misses))
+        within(job.run, lambda: result.save(job.output))
     except MeshbakeError as error:
         return error
-    folder, report = source.parent.resolve(), result.report
-    inputs = {
-        source.name if file == source else relative(file, folder): digest([data])
-        for file, data in result.sources.items()
-    }
-    return Entry(recipe, inputs, digest(result.pieces), report.before, report.after, report.warnings, misses)
+    except Exception as error:  # one file must not end a run over thousands
+        return MeshbakeError(f"{label(source)}: meshbake failed on it ({error!r:.200}). Bake it alone to see why.")
+    digests, folder = {file: digest([data]) for file, data in result.sources.items()}, source.parent.resolve()
+    return Entry(
+        recipe=job.recipe,
+        origin=origin(source, job.output),
+        source=digests.pop(source),
+        output=digest(result.pieces),
+        side_files={label(file.relative_to(folder).as_posix()): known for file, known in digests.items()},
+        before=result.report.before,
+        after=result.report.after,
+        warnings=result.report.warnings,
+        misses=misses,
+    )
 
 
-def run_jobs(jobs: Sequence[Job], executor: "Executor | None", workers: int | None) -> Iterator[Done]:
-    """In the order in which they finish."""
-    workers = min(workers or _cores(), len(jobs))
-    if executor is not None:
-        yield from _on_executor(jobs, executor)
-    elif workers > 1:
-        yield from _in_processes(jobs, workers)
-    else:  # in a context of its own, so that the progress shown is that of the whole run
-        yield from ((job, _named(job, Context().run(bake_file, *_arguments(job)))) for job in jobs)
+def in_this_process(jobs: Sequence[Job]) -> Iterator[Done]:
+    return ((job, _named(job, bake_file(_for_worker(job)))) for job in jobs)
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _arguments(job: Job) -> Job:
+def _for_worker(job: Job) -> Job:
     """A worker elsewhere has another current folder."""
     return job._replace(source=absolute(job.source), output=absolute(job.output))
 
@@ -74,18 +73,17 @@ def _named(job: Job, outcome: Entry | MeshbakeError) -> Entry | MeshbakeError:
     return type(outcome)(*lines)
 
 
-class WorkerError(MeshbakeError):
-    """The job neither finished nor gave an error of ours."""
-
-
-def _on_executor(jobs: Sequence[Job], executor: "Executor") -> Iterator[Done]:
+def on_executor(
+    jobs: Sequence[Job], executor: "Executor", work: Callable[[Job], Entry | MeshbakeError] = bake_file
+) -> Iterator[Done]:
+    """In the order in which they finish."""
     from concurrent.futures import BrokenExecutor, Future, as_completed
 
     futures: dict[Future[Entry | MeshbakeError], Job] = {}
     try:
         for job in jobs:
             try:
-                futures[executor.submit(bake_file, *_arguments(job))] = job
+                futures[executor.submit(work, _for_worker(job))] = job
             except BrokenExecutor as error:
                 yield job, _lost(job, error)
         for future in as_completed(futures):
@@ -99,25 +97,3 @@ def _on_executor(jobs: Sequence[Job], executor: "Executor") -> Iterator[Done]:
 
 def _lost(job: Job, cause: object) -> WorkerError:
     return WorkerError(f"{label(job.source)}: its worker failed ({cause!r:.200}). Bake it alone to see why.")
-
-
-def _in_processes(jobs: Sequence[Job], workers: int) -> Iterator[Done]:
-    """A process that dies takes the whole pool along, so what was lost is tried again, half at a time."""
-    from concurrent.futures import ProcessPoolExecutor
-
-    from .. import api  # noqa: F401  # forked workers then find it loaded
-
-    lost = []
-    with ProcessPoolExecutor(min(workers, len(jobs)), initializer=_start_worker) as pool:
-        for job, outcome in _on_executor(jobs, pool):
-            if isinstance(outcome, WorkerError) and len(jobs) > 1:
-                lost.append(job)
-            else:
-                yield job, outcome
-    for half in filter(None, (lost[: len(lost) // 2], lost[len(lost) // 2 :])):
-        yield from _in_processes(half, workers)
-
-
-def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to report
-    listener.set(None)

@@ -1,6 +1,7 @@
 """The order of the steps for many files."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,15 +12,17 @@ from ..assets import as_paths, idle_override_warnings
 from ..config import Choice, load_config
 from ..errors import MeshbakeError, MismatchError
 from ..fields import Patterns, parse_fields
-from ..files import PathLike, absolute, default_root, label
+from ..files import PathLike, default_root, label
 from ..globs import escape
 from ..options import Options
 from ..progress import stage
+from ..runs import new_run
 from ..scene.literals import string_literals
 from .cache import Cache, Entry, digest, recipe
 from .figures import FolderReport, Outcome
-from .jobs import Job, run_jobs
-from .outputs import clashes, common_folder, pair_outputs
+from .jobs import Done, Job, in_this_process, on_executor
+from .outputs import clashes, common_folder, pair_outputs, strangers
+from .pool import cores, in_processes
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -44,7 +47,7 @@ def optimize_folder(
         raise MeshbakeError(f"--jobs: is {jobs}. Give 1 or more.")
     project, folder = load_config(config, paths), None if output is None else Path(output)
     outputs = pair_outputs(paths, folder, project, project.settings(Options, None, given).exclude)
-    known = Cache(folder or common_folder(paths))
+    known, run = Cache(folder or common_folder(paths)), new_run()
 
     @cache
     def kept_names(globs: Patterns) -> str:
@@ -52,30 +55,45 @@ def optimize_folder(
 
     def job_for(source: Path) -> Job:
         chosen = _portable(project.settings(Options, source, given), source)
-        return Job(source, outputs[source], chosen, recipe(absolute(source), chosen, kept_names(chosen.keep_from)))
+        return Job(source, outputs[source], chosen, recipe(source, chosen, kept_names(chosen.keep_from)), run)
 
     every = {source: job_for(source) for source in outputs}
-    done: dict[Path, Entry | MeshbakeError] = {source: MeshbakeError(why) for source, why in clashes(outputs).items()}
+    refused = strangers(outputs, paths, folder, known) | clashes(outputs)
+    done: dict[Path, Entry | MeshbakeError] = {source: MeshbakeError(why) for source, why in refused.items()}
     for job in every.values():
         stage(f"comparing {label(job.source)}")
         if job.source not in done and (entry := known.find(job.source, job.output, job.recipe)):
             done[job.source] = entry
     pending = sorted((job for job in every.values() if job.source not in done), key=lambda job: -_size(job.source))
-    unchanged = set(done)
+    unchanged, warnings = set(done), idle_override_warnings(project, list(outputs))
     try:
         stage(f"{len(done):,} of {len(every):,} files")
-        for job, outcome in run_jobs(pending, executor, jobs):
+        for job, outcome in _run(pending, executor, jobs):
             done[job.source] = outcome
             stage(f"{len(done):,} of {len(every):,} files: {label(job.source)}")
             if isinstance(outcome, Entry):
+                if (earlier := known.entry(job.output)) and _is_of_another(earlier, outcome):
+                    warnings.append(f"{label(job.output)} was the bake of another file than {label(job.source)}.")
                 known.add(job.output, outcome)
     finally:
         known.save()
     return FolderReport(
         files=[_outcome(job, done[source], source in unchanged) for source, job in every.items()],
         errors=_never_matched([(job.options, done[source]) for source, job in every.items()]),
-        warnings=idle_override_warnings(project, list(outputs)),
+        warnings=warnings,
     )
+
+
+def _run(jobs: Sequence[Job], executor: "Executor | None", workers: int | None) -> Iterator[Done]:
+    if executor is not None:
+        return on_executor(jobs, executor)
+    workers = min(workers or cores(), len(jobs))
+    return in_processes(jobs, workers) if workers > 1 else in_this_process(jobs)
+
+
+def _is_of_another(earlier: Entry, entry: Entry) -> bool:
+    """Two runs may share an output folder. A source that only moved is the same file."""
+    return earlier.origin != entry.origin and earlier.source != entry.source
 
 
 def _portable(options: Options, source: Path) -> Options:
@@ -87,7 +105,7 @@ def _portable(options: Options, source: Path) -> Options:
 
 def _size(file: Path) -> int:
     """The largest files start first, so that no core is left alone with one at the end."""
-    return file.stat().st_size if file.is_file() else 0
+    return file.stat().st_size if os.path.isfile(file) else 0  # noqa: PTH113  # Path's can raise
 
 
 def _outcome(job: Job, done: Entry | MeshbakeError, is_unchanged: bool) -> Outcome:
@@ -101,7 +119,7 @@ def _outcome(job: Job, done: Entry | MeshbakeError, is_unchanged: bool) -> Outco
         status="unchanged" if is_unchanged else "baked",
         before=done.before,
         after=done.after,
-        side_files=[label(job.source.parent / name) for name in done.inputs if name != job.source.name],
+        side_files=[label(job.source.parent / name) for name in done.side_files],
         warnings=done.warnings,
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ..assets import is_baked_name, is_folder, walk
+from ..assets import SOURCE_SUFFIXES, is_baked_name, search
 from ..config import Choice, load_config
 from ..errors import MeshbakeError
 from ..fields import Values
@@ -13,6 +13,7 @@ from ..files import absolute
 from ..scene.literals import code_files
 
 PAUSE = 0.25  # seconds
+SIDE_SUFFIXES = (".bin", ".mtl", ".png", ".jpg", ".jpeg", ".webp", ".avif", ".ktx2", ".dds")
 Stamps = dict[Path, tuple[int, int]]
 
 
@@ -34,9 +35,10 @@ def saves(watched: Callable[[], Iterable[Path]], side_files: set[Path]) -> Itera
 
 def watched_files(paths: Sequence[Path], output: Path | None, config: Choice, given: Values) -> Iterator[Path]:
     """All that a bake may read."""
+    # Not every file: a log of this very run may lie there. Side files are watched before a bake finds them, too.
+    skipped = output and absolute(output)
     for path in paths:
-        inside = walk(path, lambda folder: output is not None and absolute(folder) == absolute(output))
-        for file in inside if is_folder(path) else [path]:
+        for file in search(path, (*SOURCE_SUFFIXES, *SIDE_SUFFIXES), lambda each: absolute(each) == skipped):
             if file == path or not is_baked_name(file):
                 yield file
     project = load_config(config, paths)

@@ -35,7 +35,7 @@ def read(source: Path | bytes, root: Path | None = None, folder: Path | None = N
     _embed_images(document, side_files)
     check_data(document)
     document.file_bytes = len(data) + sum(map(len, side_files.read.values()))
-    document.sources = side_files.read | ({} if isinstance(source, bytes) else {source: data})
+    document.sources = side_files.named | ({} if isinstance(source, bytes) else {source: data})
     return document
 
 

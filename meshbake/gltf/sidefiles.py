@@ -27,6 +27,7 @@ class SideFiles:
         self._root = root.resolve() if root else None
         self._folder = folder.resolve() if folder else self._root
         self.read: dict[Path, bytes] = {}
+        self.named: dict[Path, bytes] = {}  # the same, by their paths before links are followed
 
     def load(self, uri: str, place: str) -> bytes:
         if data := DATA_URI.match(uri):
@@ -36,15 +37,15 @@ class SideFiles:
             except binascii.Error:
                 raise MeshbakeError(f"{place}: the data URI is not valid base64. Export again.") from None
         try:
-            path = self.find(uri, place)
+            named, path = self.find(uri, place)
             if path not in self.read:
                 self.read[path] = read_file(path, place)
         except (OSError, ValueError, RuntimeError) as error:  # also a NUL in the name, or a loop of links
             cause = error.strerror if isinstance(error, OSError) else "not a usable file name"
             raise MeshbakeError(f"{place}: cannot read {uri!r:.200}: {cause}. Mend the file or its URI.") from None
-        return self.read[path]
+        return self.named.setdefault(named, self.read[path])
 
-    def find(self, uri: str, place: str) -> Path:
+    def find(self, uri: str, place: str) -> tuple[Path, Path]:
         names = [name.replace("\\", "/") for name in (unquote(uri), uri)]
         if ABSOLUTE.match(names[0]):
             raise MeshbakeError(
@@ -63,7 +64,7 @@ class SideFiles:
                     f"{place}: {uri!r:.200} lies outside the project. Move it in, or widen the project with --root."
                 )
             if path.is_file():
-                return path
+                return self._folder / name, path
         path = (self._folder / names[0]).resolve()
         beside = sorted(file.name for file in path.parent.glob("*")) if path != root else []
         mend = suggestion(path.name, beside) or " Put it there or mend the URI."

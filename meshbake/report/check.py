@@ -7,6 +7,8 @@ from ..budget import MEASURES, figure
 from ..checking.figures import Checked, CheckReport, Failure
 from .terminal import as_text, number, warning_lines, wrapped
 
+MOST_ROWS = 50  # a comment on a pull request holds 65,536 characters
+
 
 def title(checked: Checked) -> str:
     return f"the sum of {checked.file}" if checked.is_total else checked.file
@@ -43,16 +45,24 @@ def render_markdown(report: CheckReport) -> str:
     shown = [name for name in MEASURES if any(name in each.limits or _change(each, name) for each in report.files)]
     shown = shown or ["draws", "triangles", "file_bytes"]
     rows = [["", "file", *(MEASURES[name].title for name in shown)], [":-", ":-", *["-:"] * len(shown)]]
-    for checked in sorted(report.files, key=lambda checked: not (checked.failures or checked.error)):
+    ranked = sorted(report.files, key=_rank)
+    for checked in ranked[:MOST_ROWS]:
         state = "**error**" if checked.error else "**over**" if checked.failures else "ok" if checked.judged else "-"
         rows.append([state, _code(title(checked)).replace("|", "\\|"), *(_cell(checked, name) for name in shown)])
     lines = [f"### meshbake: {summary(report)}", "", *(f"| {' | '.join(row)} |" for row in rows)]
-    for checked in (checked for checked in report.files if checked.failures or checked.error):
+    lines += ["", f"And {len(ranked) - MOST_ROWS:,} more."] * (len(ranked) > MOST_ROWS)
+    for checked in (checked for checked in ranked[:MOST_ROWS] if checked.failures or checked.error):
         lines += ["", f"**{_code(title(checked))}**", "", *([f"- {_code(checked.error)}"] if checked.error else [])]
         for failure in checked.failures:
             lines.append(f"- {failure.message if failure.figure else _code(failure.message)}")
             lines += [f"  - {key}: {_code(text)}" for key, text in details(failure)]
-    return "\n".join(lines + [f"\nWarning: {_code(warning)}" for warning in report.warnings])
+    return "\n".join(lines + [f"\nWarning: {_code(warning)}" for warning in report.warnings[:MOST_ROWS]])
+
+
+def _rank(checked: Checked) -> tuple[bool, bool]:
+    """What failed comes first, then totals and what changed."""
+    is_news = checked.is_total or any(_change(checked, name) for name in checked.baseline)
+    return not (checked.failures or checked.error), not is_news
 
 
 def _change(checked: Checked, name: str) -> int:

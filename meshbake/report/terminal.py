@@ -27,7 +27,8 @@ def as_text(value: str) -> str:
 
 def wrapped(text: str, first: str = "", indent: int | None = None) -> list[str]:
     rest = " " * (len(first) if indent is None else indent)
-    return textwrap.wrap(as_text(text), WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False)
+    lines = textwrap.wrap(as_text(text), WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False)
+    return list(map(as_text, lines))  # a long word may be broken just before its `::`
 
 
 def render_report(report: Report, output: str) -> str:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 from ..errors import MeshbakeError
 from ..globs import expand
+from ..runs import current_run
 
 # Every stretch between two equal quotes counts, so an apostrophe in a comment cannot hide a literal after it.
 STRETCHES = [re.compile(rf"{quote}(?=((?:[^{quote}\\\n]|\\.){{1,300}}){quote})") for quote in "'\"`"]
@@ -13,6 +15,16 @@ ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|(.))")
 
 
 def string_literals(globs: Iterable[str]) -> set[str]:
+    run = current_run.get()
+    return _read_once(tuple(globs), run) if run else _read(globs)
+
+
+@lru_cache(8)
+def _read_once(globs: tuple[str, ...], run: str) -> set[str]:
+    return _read(globs)
+
+
+def _read(globs: Iterable[str]) -> set[str]:
     found = set()
     for pattern in globs:
         for file in code_files(pattern):
