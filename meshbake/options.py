@@ -56,6 +56,12 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             raise MeshbakeError("--max-vertices: a triangle needs 3 vertices. Give 3 or more, or 0 for no limit.")
         self.render_order_rules()
 
+    def recorded(self) -> dict[str, object]:
+        """What shapes the output and is no default. msgspec's own test for a default fails on an unpickled one."""
+        defaults = Options()
+        changed = (name for name in self.__struct_fields__ if getattr(self, name) != getattr(defaults, name))
+        return {name: getattr(self, name) for name in changed if name not in UNRECORDED}
+
     def pattern_keys(self) -> list[str]:
         """Each pattern with its option, as those that match nothing are noted."""
         lists = {name: value for name, value in msgspec.to_builtins(self).items() if isinstance(value, tuple | list)}

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from ..arrays import Array
@@ -12,7 +11,6 @@ from ..gltf.extensions import INSTANCING, KNOWN, QUANTIZATION, SINGLE_ROOT, exte
 from ..gltf.prune import Pruner, referenced
 from ..gltf.record import Record, with_record
 from ..gltf.repack import misplaced, repack
-from ..options import UNRECORDED
 from ..scene.table import Scene
 from ..version import VERSION
 from .nodes import NodeBuilder
@@ -36,7 +34,7 @@ def emit(scene: Scene, plan: Plan) -> Baked:
     _part_primitives_with_extras(document)
     _list_extensions(document, source)
 
-    options = {name: value for name, value in msgspec.to_builtins(scene.options).items() if name not in UNRECORDED}
+    options = scene.options.recorded()
     document.json["asset"] = with_record(document.json["asset"], Record(options=options, kept=scene.keeps.requested))
     document.json["asset"]["generator"] = f"meshbake {VERSION}"
 
