@@ -110,6 +110,9 @@ def _cluster(address: str | None) -> Iterator["Executor | None"]:
         from distributed import Client
     except ImportError:
         raise MeshbakeError("--scheduler needs Dask. Install it with: pip install 'dask[distributed]'") from None
+    import logging
+
+    logging.disable(logging.ERROR)  # Dask logs tracebacks for what the report tells in a line
     try:
         client: Any = Client(address)  # type: ignore[no-untyped-call, unused-ignore]
     except (OSError, ValueError) as error:

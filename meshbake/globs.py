@@ -24,21 +24,28 @@ def escape(path: Path) -> str:
 
 def covers(patterns: tuple[str, ...], names: Sequence[str]) -> bool:
     """Whether one of these relative paths, or a folder above it, matches."""
-    return bool(patterns) and any(map(_compiled(patterns).match, names))
+    for pattern in filter(None, patterns):
+        start, expression = _compiled(pattern)
+        for name in names:
+            if start in name and expression.match(name):  # the first test is much the faster
+                return True
+    return False
 
 
 @cache
-def _compiled(patterns: tuple[str, ...]) -> re.Pattern[str]:
+def _compiled(pattern: str) -> tuple[str, re.Pattern[str]]:
+    """Also the plain text that it starts with."""
     from wcmatch import glob
 
-    flags, found = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX, list[str]()
-    for pattern in filter(None, patterns):
-        plain = SEPARATOR.sub("/", pattern).rstrip("/")
-        plain = plain.removeprefix("./").lstrip("/") if "/" in plain else f"**/{plain}"
-        try:
-            expressions = glob.translate(["**"] if plain == "**/." else [plain, f"{plain}/**"], flags=flags)[0]
-        except Exception as error:  # wcmatch has no public name for the one about too many braces
-            raise MeshbakeError(f"{pattern!r:.80}: is no usable glob ({error}). Simplify it.") from None
-        # "At any depth" also reaches an output folder beside the project, which `**` alone does not.
-        found += [rf"(?:\.\./)*{each.removeprefix('^')}" if plain.startswith("**/") else each for each in expressions]
-    return re.compile("|".join(found) or "(?!)")
+    plain = SEPARATOR.sub("/", pattern).rstrip("/")
+    plain = plain.removeprefix("./").lstrip("/") if "/" in plain else f"**/{plain}"
+    plain = "**/*" if plain == "**/." else plain
+    flags = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX
+    try:
+        expressions = glob.translate([plain, f"{plain}/**"], flags=flags)[0]
+    except Exception as error:  # wcmatch has no public name for the one about too many braces
+        raise MeshbakeError(f"{pattern!r:.80}: is no usable glob ({error}). Simplify it.") from None
+    # "At any depth" also reaches an output folder beside the project, which `**` alone does not.
+    above = r"(?:\.\./)*" if plain.startswith("**/") else ""
+    start = re.split(r"[*?[{/\\]", plain.removeprefix("**/"), maxsplit=1)[0]
+    return start, re.compile("|".join(above + each.removeprefix("^") for each in expressions) or "(?!)")
