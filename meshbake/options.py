@@ -83,6 +83,12 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         """Whether a small download was asked for, rather than inherited from the input."""
         return self.compress in ("meshopt", "draco")
 
+    def recorded(self) -> dict[str, object]:
+        """What shapes the output and is no default. msgspec's own test for a default fails on an unpickled one."""
+        defaults = Options()
+        changed = (name for name in self.__struct_fields__ if getattr(self, name) != getattr(defaults, name))
+        return {name: getattr(self, name) for name in changed if name not in UNRECORDED}
+
     def pattern_keys(self) -> list[str]:
         """Each pattern with its option, as those that match nothing are noted."""
         lists = {name: value for name, value in msgspec.to_builtins(self).items() if isinstance(value, tuple | list)}
