@@ -36,7 +36,14 @@ def test_textures_count_at_their_decoded_size(b):
         ({"doubleSided": True}, 4, 4),
         ({"alphaMode": "BLEND"}, 4, 4),
         ({"alphaMode": "BLEND", "doubleSided": True}, 4, 5),
-        ({"alphaMode": "BLEND", "doubleSided": True}, 1, 4),
+        ({"alphaMode": "BLEND", "doubleSided": True}, 1, 5),
+        ({"extensions": {"KHR_materials_transmission": {"transmissionFactor": 1}}}, 1, 4),
+        (
+            {"extensions": {"KHR_materials_transmission": {"transmissionFactor": 1}}}
+            | {"alphaMode": "BLEND", "doubleSided": True},
+            4,
+            9,
+        ),
         ({"extensions": {"KHR_materials_transmission": {"transmissionFactor": 1}}}, 4, 7),
         ({"extensions": {"KHR_materials_transmission": {"transmissionFactor": 1}}, "doubleSided": True}, 4, 8),
         ({"extensions": {"KHR_materials_transmission": {}}}, 4, 4),

@@ -43,7 +43,7 @@ def saved(b, path, change):
 def test_an_optional_extension_stays_and_its_indices_hold(b, tmp_path, holder, suffix):
     source, output = tmp_path / "in.gltf", tmp_path / f"out{suffix}"
     data = saved(b, source, lambda json, data: HOLDERS[holder](json).update(extensions={ACME: data}))
-    report = meshbake.optimize(source, output).report
+    report = meshbake.optimize(source, output, atlas=False).report
     out = Gltf(output if suffix == ".gltf" else output.read_bytes())
     assert HOLDERS[holder](out.json)["extensions"] == {ACME: data}
     assert (out["extensionsUsed"], out["extensionsRequired"], report.after.draws) == ([ACME], [], 2)
@@ -52,6 +52,15 @@ def test_an_optional_extension_stays_and_its_indices_hold(b, tmp_path, holder, s
     assert out.names()[data["node"]] == "Crate1"
     assert ACME in report.warnings[0]
     assert_same(Gltf(source), out)
+
+
+@pytest.mark.parametrize("holder", HOLDERS)
+def test_an_optional_extension_survives_folding_and_packing(b, tmp_path, holder):
+    data = saved(b, tmp_path / "in.gltf", lambda json, data: HOLDERS[holder](json).update(extensions={ACME: data}))
+    out = Baked(meshbake.optimize(tmp_path / "in.gltf", verify=True))
+    assert HOLDERS[holder](out.json)["extensions"] == {ACME: data}
+    assert (bytes(out.view(data["view"])), out.names()[data["node"]]) == (b"payload!", "Crate1")
+    assert_same(Gltf(tmp_path / "in.gltf"), out)
 
 
 @pytest.mark.parametrize("holder", HOLDERS)

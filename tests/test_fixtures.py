@@ -30,8 +30,9 @@ def test_the_script_reproduces_the_committed_village():
         np.testing.assert_array_equal(*(Image.open(io.BytesIO(gltf.image(index))) for gltf in (made, committed)))
 
 
-def test_the_village_bakes_to_a_fraction_of_its_draws():
-    out = bake(VILLAGE.read_bytes(), keep=["Door.001"], moved=["Door.001"])
+@pytest.mark.parametrize("options", [{}, {"draw_cost": 256_000}], ids=str)
+def test_the_village_bakes_to_a_fraction_of_its_draws(options):
+    out = bake(VILLAGE.read_bytes(), keep=["Door.001"], moved=["Door.001"], **options)
     assert out.draws < out.report.before.draws / 6
-    assert out.instanced()
+    assert bool(out.instanced()) == bool(options), "its props are light enough to merge, unless draws are cheap"
     assert {"Rotor", "Spawn.001", "Spawn.002", "Windmill-colonly"} <= set(out.names())

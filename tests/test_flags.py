@@ -21,6 +21,13 @@ def written(out):
     return sorted(found)
 
 
+def test_the_extras_of_a_scene_reach_all_that_sets_nothing_nearer(b):
+    b.doc["scenes"][0]["extras"] = {"castShadow": False, "renderOrder": 2}
+    crates(b)
+    crates(b, name="Caster", extras={"castShadow": True})
+    assert written(bake(b)) == [(False, True, 2), (True, True, 2)]
+
+
 def flagged(b, name, node=None, mesh=None, primitive=None, ancestor=None):
     """Two parts with these properties in each place."""
     group = b.node("Group", b.node("Top", at=[0, 3, 0], **ancestor or {}))

@@ -38,7 +38,7 @@ def test_materials_that_differ_stay_apart(b, difference):
 def test_one_image_under_two_samplers_is_two_textures(b):
     textures = [b.texture(pixels(0), sampler=b.add("samplers", {"wrapS": wrap})) for wrap in (33071, 33648)]
     signs(b, *(b.material("Wood", texture=texture) for texture in textures))
-    out = bake(b)
+    out = bake(b, atlas=False)
     assert (len(out["textures"]), len(out["images"])) == (2, 1)
 
 

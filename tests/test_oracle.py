@@ -5,9 +5,12 @@ import pytest
 from builder import Builder, turn
 from shapes import join, quad, triangle
 from support.compare import assert_same
+from support.editing import Edited
 from support.oracle import drawing
 from support.reader import Gltf
-from support.scenes import BLUE, RED, morphed_mesh, pixels, skinned
+from support.scenes import BLUE, RED, morphed_mesh, picture, pixels, row, skinned
+
+import meshbake
 
 SHAPE = quad() | {"TANGENT": np.tile([1.0, 0, 0, 1], (4, 1)), "_WIND": np.arange(4.0)}
 
@@ -44,6 +47,50 @@ FAULTS = {
 def test_it_sees(fault):
     with pytest.raises(AssertionError, match=r"looks differ|lost or gained|not drawn"):
         assert_same(scene(), scene(**FAULTS[fault]))
+
+
+def edit_uvs(number, change):
+    return lambda out: out.change(out.doc["meshes"][0]["primitives"][0]["attributes"], f"TEXCOORD_{number}", change)
+
+
+def edit_material(**values):
+    return lambda out: out.doc["materials"][0].update(values)
+
+
+PACKED_FAULTS = {
+    "half a texel off": edit_uvs(0, lambda uv: uv + 0.004),
+    "lightmap moved": edit_uvs(1, lambda uv: uv + 1e-4),
+    "swatches swapped": edit_uvs(2, lambda uv: uv[::-1]),
+    "dimmer": edit_material(emissiveFactor=[0.9, 0.9, 0.9]),
+    "no glow map": lambda out: out.doc["materials"][0].pop("emissiveTexture"),
+}
+
+
+@pytest.mark.parametrize("fault", PACKED_FAULTS)
+def test_it_sees_into_atlases_and_palettes(b, fault):
+    posters = [
+        b.material("Poster", RED, seed / 2, b.texture(picture(seed)), emissiveFactor=[seed, 0, 0.5]) for seed in (0, 1)
+    ]
+    row(b, *posters, shape=quad() | {"TEXCOORD_1": quad()["TEXCOORD_0"] / 2})
+    out = Edited(meshbake.optimize(b.glb()).to_bytes())
+    assert_same(Gltf(b.glb()), Gltf(out.glb()))
+    PACKED_FAULTS[fault](out)
+    with pytest.raises(AssertionError, match="not drawn"):
+        assert_same(Gltf(b.glb()), Gltf(out.glb()))
+
+
+def test_it_sees_a_palette_that_takes_the_place_of_a_lightmap():
+    def painted(roughness, **more):
+        b = Builder()
+        b.part("Wall", quad(), b.material("Paint", roughness=roughness))
+        b.doc["materials"][0]["pbrMetallicRoughness"] |= {
+            slot: {"index": b.texture(np.full((1, 1, 3), 204)), "texCoord": number} for slot, number in more.items()
+        }
+        return Gltf(b.glb())
+
+    with pytest.raises(AssertionError, match="not drawn"):
+        assert_same(painted(0.8), painted(1, metallicRoughnessTexture=0))
+    assert_same(painted(0.8), painted(1, metallicRoughnessTexture=1))
 
 
 def test_it_overlooks_order_and_where_a_colour_is_stored():

@@ -7,6 +7,8 @@ from support.random_scene import random_scene
 from support.reader import Gltf
 from support.transforms import world_matrix
 
+import meshbake
+
 OPTIONS = [
     {"draw_cost": 100},
     {"instancing": False},
@@ -14,6 +16,13 @@ OPTIONS = [
     {"cell_size": 4, "draw_cost": 500},
     {"engine": "godot", "draw_cost": 500},
     {"engine": "playcanvas", "draw_cost": 100},
+    {"fold": False},
+    {"atlas": False, "recover_copies": False},
+    {"atlas_size": 64, "engine": "babylon"},
+    {"blend": "merge"},
+    {"merge_blended": "Glass", "draw_cost": 300},
+    {"prune_attributes": True},
+    {"part_ids": True, "draw_cost": 300},
 ]
 
 
@@ -34,6 +43,16 @@ def test_no_option_changes_what_is_drawn(seed, options):
     b, keeps, movable = random_scene(seed)
     report = bake(b, moved=movable, **keeps, **options).report
     assert report.after.triangles == report.before.triangles
+
+
+@pytest.mark.parametrize("options", [{}, {"blend": "merge", "draw_cost": 2000}, {"prune_attributes": True}], ids=str)
+@pytest.mark.parametrize("seed", range(400, 412))
+def test_many_looks_and_moving_parts_draw_the_same_in_no_more_draws(seed, options):
+    b, keeps, movable = random_scene(seed, rich=True)
+    plain = meshbake.audit(b.glb(), fold=False, atlas=False, recover_copies=False, **keeps, **options).baked_draws
+    out = bake(b, moved=movable, **keeps, **options)
+    assert out.draws <= plain
+    assert bake(b, moved=keeps["keep"], rig=True, **keeps, **options).draws <= out.draws
 
 
 @pytest.mark.parametrize("seed", range(200, 210))

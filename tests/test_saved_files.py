@@ -175,6 +175,8 @@ def test_zero_scale_harms_no_other_part(b):
     b.part("Gone", quad(), scale=[0, 0, 0])
     out = Baked(meshbake.optimize(b.glb()))
     assert out.named("Gone")["scale"] == [0, 0, 0]
+    (warning,) = out.report.warnings
+    assert "zero scale in Gone" in warning
     del out.named("Gone")["mesh"]
     assert_same(Gltf(clean), out)
 

@@ -78,9 +78,10 @@ def test_instanced_input_keeps_its_places_and_colours(b, options, colors):
             assert (tints.dtype, tints.strides) == ("f4", (12, 4)), "three.js needs tightly packed float RGB"
 
 
-def test_a_second_run_gains_and_loses_nothing():
-    once = bake(VILLAGE.read_bytes(), keep=["Door.001"])
-    twice = bake(once.glb, moved=["Door.001"])
+@pytest.mark.parametrize("options", [{}, {"draw_cost": 256_000}], ids=["merged", "instanced"])
+def test_a_second_run_gains_and_loses_nothing(options):
+    once = bake(VILLAGE.read_bytes(), keep=["Door.001"], **options)
+    twice = bake(once.glb, moved=["Door.001"], **options)
     for count in ("draws", "shadow_draws", "triangles", "materials"):
         assert getattr(twice.report.after, count) == getattr(once.report.after, count), count
     assert twice.instance_counts() == once.instance_counts()

@@ -40,7 +40,7 @@ def test_nothing_is_written_unless_asked(signs, tmp_path):
 def test_a_gltf_gets_its_buffer_and_textures_beside_it(signs, tmp_path, name):
     folder = tmp_path / "first"
     folder.mkdir()
-    meshbake.optimize(signs.glb()).save(folder / f"{name}.gltf")
+    meshbake.optimize(signs.glb(), atlas=False).save(folder / f"{name}.gltf")
     assert {path.name for path in folder.iterdir()} == {f"{name}.gltf", f"{name}.bin", f"{name}.textures"}
     assert [path.suffix for path in (folder / f"{name}.textures").iterdir()] == [".png", ".png"]
 
@@ -54,7 +54,7 @@ def test_a_gltf_gets_its_buffer_and_textures_beside_it(signs, tmp_path, name):
 def test_an_image_name_is_no_path(signs, tmp_path):
     signs.doc["images"][0]["name"] = "../../wood"
     (tmp_path / "out").mkdir()
-    meshbake.optimize(signs.glb(), tmp_path / "out" / "town.gltf")
+    meshbake.optimize(signs.glb(), tmp_path / "out" / "town.gltf", atlas=False)
     assert {path.parent.name for path in tmp_path.rglob("*.png")} == {"town.textures"}
 
 

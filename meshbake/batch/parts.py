@@ -62,12 +62,18 @@ def map_parts(scene: Scene, plan: Plan, baked: Baked) -> PartMap:
     holders, nodes = [], baked.document.items("nodes")
     columns = (column.tolist() for column in (baked.holders, plan.starts, plan.counts, plan.copy_rows, plan.kind))
     for (node, primitive), start, count, step, kind in zip(*columns, strict=True):
-        holder = Holder(node, nodes[node].get("name", ""), primitive)
-        if kind == Kind.INSTANCED:
-            holder.instances = [part for _, _, part in ranges[start : start + count : step]]
+        own, name = ranges[start : start + count], nodes[node].get("name", "")
+        if "mesh" not in nodes[node]:  # for an engine without instancing, its last children are the copies
+            if kind == Kind.INSTANCED:
+                copies = [[(0, sum(size for _, size, _ in own[:step]), part)] for _, _, part in own[::step]]
+            else:
+                copies = [own] * graph.copies[draws.node[plan.rows[start]]]
+            children = nodes[node]["children"][-len(copies) :] if copies else []
+            holders += [Holder(child, "", primitive, held) for child, held in zip(children, copies, strict=True)]
+        elif kind == Kind.INSTANCED:
+            holders.append(Holder(node, name, primitive, instances=[part for _, _, part in own[::step]]))
         else:
-            holder.ranges = ranges[start : start + count]
-        holders.append(holder)
+            holders.append(Holder(node, name, primitive, own))
     return PartMap(FORMAT_VERSION, parts, holders)
 
 

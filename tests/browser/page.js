@@ -86,9 +86,10 @@ function shoot(gltf, bounds, moved) {
 
 // The name that each node loads under, by the path of its names in the file.
 function loadedNames(object, path = '', found = {}) {
-  for (const child of object.children.filter((o) => o.userData.name)) {
-    found[path + child.userData.name] = child.name;
-    loadedNames(child, `${path}${child.userData.name}/`, found);
+  for (const child of object.children) {
+    const { name } = child.userData;
+    if (name) found[path + name] = child.name;
+    loadedNames(child, name ? `${path}${name}/` : path, found);
   }
   return found;
 }

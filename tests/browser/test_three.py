@@ -6,7 +6,7 @@ from shapes import box, quad, terrain
 from support import tools
 from support.bake import VILLAGE
 from support.random_scene import random_scene
-from support.scenes import BLUE, RED, crates, grove, heavy_mesh, morphed_mesh, skinned
+from support.scenes import BLUE, RED, crates, forklift, grove, heavy_mesh, morphed_mesh, picture, row, skinned
 
 import meshbake
 
@@ -66,6 +66,49 @@ def test_see_through_materials_are_counted_and_sorted_as_before(b, transmission)
         b.part("Pane", quad(3, 3), glass, at=[0, 0, z])
     before, after = bake_and_render(b.glb(), repeated=True)
     assert after["draws"] < before["draws"]
+
+
+def test_back_faces_and_lines_are_counted(b):
+    crates(b, b.material("Wood", RED))
+    both = {"alphaMode": "BLEND", "doubleSided": True}
+    clear = {"KHR_materials_transmission": {"transmissionFactor": 0.9}}
+    b.part("Lens", box(), b.material("Lens", extensions=clear, **both), at=[4, 0, 0])
+    b.node("Wire", mesh=b.mesh(b.primitive(quad(), b.material("Wire", [*BLUE, 0.5], **both), mode=1)))
+    assert bake_and_render(b.glb(), repeated=True)[1]["draws"] == 2 + 3 + 2
+
+
+def test_folded_materials_look_the_same(b):
+    glow = b.material("Lamp", (0.01, 0.01, 0.02), emissiveFactor=[0.9, 0.4, 0])
+    row(b, None, b.material("Matt", RED, 1), b.material("Gloss", BLUE, 0.2), glow, shape=box(1.8, 3, 3))
+    assert bake_and_render(b.glb())[1]["draws"] == 1
+
+
+def test_folded_instances_look_the_same(b):
+    for i, color in enumerate((RED, BLUE)):
+        grove(
+            b,
+            b.mesh(b.primitive(terrain(10, 10, 0.2), b.material("Leaf", color))),
+            20,
+            b.node("Plot", at=[0, 0, 5 * i]),
+        )
+    assert bake_and_render(b.glb(), draw_cost=20_000)[1]["draws"] == 1
+
+
+def test_an_atlas_looks_the_same(b):
+    def maps(seed):
+        return {"emissiveTexture": {"index": b.texture(picture(9, 64))}, "emissiveFactor": [0.5] * 3} if seed else {}
+
+    posters = [b.material("Poster", texture=b.texture(picture(seed, 64)), **maps(seed)) for seed in range(3)]
+    row(b, *posters, shape=quad(2, 3))
+    row(b, b.material("Wall", RED, 0.4), at=2)
+    assert bake_and_render(b.glb())[1]["draws"] == 1
+
+
+def test_a_rig_looks_the_same_and_loads_under_the_same_names(b):
+    forklift(b)
+    before, after = bake_and_render(b.glb(), rig=True)
+    assert after["draws"] == 1
+    assert before["names"].items() <= after["names"].items()
 
 
 def test_kept_nodes_load_under_the_names_they_had(b):

@@ -5,7 +5,7 @@ from pathlib import Path
 import meshbake
 
 from . import tools
-from .compare import assert_same
+from .compare import TEXEL, assert_same
 from .oracle import counts
 from .reader import Gltf
 
@@ -14,7 +14,7 @@ VILLAGE = Path(__file__).parents[2] / "fixtures" / "village.glb"
 
 class Baked(Gltf):
     def __init__(self, result):
-        self.glb, self.report = result.to_bytes(), result.report
+        self.glb, self.report, self.result = result.to_bytes(), result.report, result
         self.draws = self.report.after.draws
         super().__init__(self.glb)
 
@@ -23,7 +23,7 @@ def glb_of(scene):
     return scene if isinstance(scene, bytes) else scene.glb()
 
 
-def bake(scene, like=None, moved=(), tolerance=1e-4, **options):
+def bake(scene, like=None, moved=(), tolerance=1e-4, texel=TEXEL, **options):
     """`scene` is a Builder, GLB bytes or a path. The output must draw as `like` does, which defaults to the scene."""
     source = scene if isinstance(scene, Path) else glb_of(scene)
     reference = source if like is None else glb_of(like)
@@ -32,7 +32,8 @@ def bake(scene, like=None, moved=(), tolerance=1e-4, **options):
     states = [{"scene": scene} for scene in range(len(expected["scenes"]))]
     states += [{"time": 1.3}] * bool(expected["animations"]) + [{"moved": moved}] * bool(moved)
     for state in states:
-        assert_same(expected, out, tolerance, **state)
+        assert_same(expected, out, tolerance, texel, pruned=options.get("prune_attributes", False), **state)
+    assert not meshbake.verify(source, out.glb, root=options.get("root")).differences
 
     assert out.report.before.draws == counts(expected)["draws"]
     assert {"draws": out.draws, "shadow_draws": out.report.after.shadow_draws} == counts(out)

@@ -3,15 +3,17 @@
 import numpy as np
 
 from .oracle import drawing
+from .surfaces import ANY, CHANNELS, images
 
-# Positions are held to the caller's tolerance. A colour may pass through 8 bits of sRGB.
-TOLERANCES = {"NORMAL": 1e-3, "TANGENT": 1e-3, "COLOR_0": 4e-3}
-EXACT = 1e-6
+# Positions are held to the caller's tolerance. A colour may pass through 16 bits, and a texel through 8.
+TOLERANCES = {"NORMAL": 1e-3, "TANGENT": 1e-3, "COLOR_0": 1e-4}
+TEXEL, EXACT = 2 / 255, 1e-6
 
 
 def alike(a, b):
     """Per face, whether all values are within 1, starting from any corner but going the same way round."""
-    return np.any([np.abs(a - np.roll(b, i, 1)).max((1, 2)) <= 1 for i in range(b.shape[1])], 0)
+    turns = (np.roll(b, i, 1) for i in range(b.shape[1]))
+    return np.any([((np.abs(a - turn) <= 1) | (a >= ANY) | (turn >= ANY)).all((1, 2)) for turn in turns], 0)
 
 
 def first_unmatched(a, b):
@@ -32,12 +34,14 @@ def first_unmatched(a, b):
     return None
 
 
-def assert_same(expected, actual, tolerance=1e-4, **state):
+def assert_same(expected, actual, tolerance=1e-4, texel=TEXEL, **state):
     """Both files draw the same in this state: see `drawing` for the states."""
-    before, after = drawing(expected, **state), drawing(actual, **state)
+    # Without a new image, textures and factors must be the very same, and need no sampling.
+    originals = None if images(actual).keys() <= images(expected).keys() else images(expected).keys()
+    before, after = (drawing(gltf, originals=originals, **state) for gltf in (expected, actual))
     assert before, "nothing is drawn, so nothing would be compared"
     assert sorted(after) == sorted(before), f"the looks differ {state}"
-    limits = TOLERANCES | {"POSITION": tolerance}
+    limits = TOLERANCES | {"POSITION": tolerance} | dict.fromkeys(CHANNELS, texel)
     for look, faces in before.items():
         names = sorted(faces, key=lambda name: (name != "POSITION", name))
         a, b = (np.concatenate([f[n] / limits.get(n, EXACT) for n in names], 2) for f in (faces, after[look]))

@@ -6,6 +6,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from .surfaces import images, resolved, split, uv_set
 from .transforms import instances, posed, world_matrices
 
 DEFAULT_FLAGS = {"cast": True, "receive": True, "order": 0}
@@ -47,8 +48,9 @@ def walk(gltf, scene=None):
         for child in node.get("children", []):
             yield from visit(child, passed_on)
 
-    for root in gltf["scenes"][gltf.json.get("scene", 0) if scene is None else scene].get("nodes", []):
-        yield from visit(root, DEFAULT_FLAGS)
+    top = gltf["scenes"][gltf.json.get("scene", 0) if scene is None else scene]
+    for root in top.get("nodes", []):
+        yield from visit(root, DEFAULT_FLAGS | own_flags(top))
 
 
 def by_content(gltf, value, key=""):
@@ -61,7 +63,8 @@ def by_content(gltf, value, key=""):
     if key.endswith("Texture"):
         texture = gltf["textures"][value["index"]]
         sampler = gltf["samplers"][texture["sampler"]] if "sampler" in texture else {}
-        found["index"] = [zlib.crc32(gltf.image(texture["source"])), sampler]
+        image = texture.get("extensions", {}).get("EXT_texture_webp", texture)["source"]
+        found["index"] = [zlib.crc32(gltf.image(image)), sampler]
     return found
 
 
@@ -102,8 +105,9 @@ def unit(vectors):
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
 
 
-def deformed(gltf, node, primitive, rows, worlds):
-    """The attributes of these vertices after morphing and skinning, which leaves a skin in world space."""
+def deformed(gltf, at, primitive, rows, worlds):
+    """The attributes of these vertices after morphing and skinning, in the space of their node."""
+    node = gltf["nodes"][at]
     data = {name: gltf.values(index, rows) for name, index in primitive["attributes"].items()}
     targets = primitive.get("targets", [])
     weights = node.get("weights", gltf["meshes"][node["mesh"]].get("weights", [0] * len(targets)))
@@ -113,10 +117,11 @@ def deformed(gltf, node, primitive, rows, worlds):
     if "skin" in node:
         skin = gltf["skins"][node["skin"]]
         binds = gltf.values(skin["inverseBindMatrices"]).reshape(-1, 4, 4).transpose(0, 2, 1)
-        bones = np.array([worlds[joint] for joint in skin["joints"]]) @ binds
+        bones = np.linalg.pinv(worlds[at]) @ np.array([worlds[joint] for joint in skin["joints"]]) @ binds
         blend = np.einsum("vj,vjab->vab", data.pop("WEIGHTS_0"), bones[data.pop("JOINTS_0").astype(int)])
         data["POSITION"] = np.einsum("vab,vb->va", blend[:, :3, :3], data["POSITION"]) + blend[:, :3, 3]
-        data["NORMAL"] = np.einsum("vab,vb->va", blend[:, :3, :3], data["NORMAL"])
+        for name in data.keys() & {"NORMAL", "TANGENT"}:
+            data[name][:, :3] = np.einsum("vab,vb->va", blend[:, :3, :3], data[name][:, :3])
     return data
 
 
@@ -136,8 +141,18 @@ def shaded(data, matrix, color):
     return found
 
 
-def drawing(gltf, time=None, moved=(), scene=None, variant=None):
-    """Maps each look (material values, flags, attribute names) to {attribute: (faces, corners, width)}."""
+def what_is_read(data, slots):
+    read = {"POSITION", "NORMAL", "COLOR_0", *(uv_set(use) for _, use in slots.values() if use)}
+    return {name: data[name] for name in data if name in read or (name == "TANGENT" and slots["normalTexture"][1])}
+
+
+def drawing(gltf, time=None, moved=(), scene=None, variant=None, originals=None, pruned=False):
+    """Maps each look (material values, flags, attribute names) to {attribute: (faces, corners, width)}.
+
+    With `originals`, the checksums of the source's images, textures and their factors are sampled into attributes.
+    `pruned` leaves out the attributes that no shader reads. Part ids are never drawn.
+    """
+    files = images(gltf)
     gltf = gltf if time is None else posed(gltf, time)
     worlds, pieces = world_matrices(gltf, moved), defaultdict(list)
     for index, primitive, flags in walk(gltf, scene):
@@ -145,20 +160,29 @@ def drawing(gltf, time=None, moved=(), scene=None, variant=None):
         # three.js turns faces over for a mirrored node, but not for a mirrored instance.
         faces = faces[:, ::-1] if np.linalg.det(worlds[index]) < 0 else faces
         rows, faces = np.unique(faces, return_inverse=True)
-        data = deformed(gltf, node, primitive, rows, worlds)
+        data = deformed(gltf, index, primitive, rows, worlds)
+        data.pop("_PART_ID", None)
         material = material_of(gltf, primitive, variant)
-        factor = material.pop("baseColorFactor")
+        factor, slots, is_opaque = material.pop("baseColorFactor"), split(material), material["alphaMode"] == "OPAQUE"
+        factor = [*factor[:3], 1 if is_opaque else factor[3]]
+        data, surface = what_is_read(data, slots) if pruned else data, {}
+        if originals is None:
+            material["slots"] = slots
+        else:
+            uvs = {name: values[faces] for name, values in data.items() if name.startswith("TEXCOORD_")}
+            surface = resolved(slots, is_opaque, uvs, faces.shape, files, originals)
         copies = list(instances(gltf, node))
         # It also loads instanced lines and points as one plain copy.
         for instance, tint in copies if faces.shape[1] == 3 else [(np.eye(4), np.ones(3))]:
-            matrix = np.eye(4) if "skin" in node else worlds[index] @ instance
+            matrix = worlds[index] if "skin" in node else worlds[index] @ instance
             piece = shaded(data, matrix, np.multiply(factor, [*tint, 1]))
+            piece = {name: values[faces] for name, values in piece.items()} | surface
             look = material | {name: float(value) for name, value in flags.items()}
             look |= {"corners": faces.shape[1], "attributes": sorted(piece)}
-            if "normalTexture" in material and "TANGENT" in data:
+            if "bumps" in material and "TANGENT" in data:
                 # Engines disagree on the bitangent under a mirror, so here the mirror itself can be seen.
                 look["mirrored"] = bool(np.linalg.det(matrix) < 0)
-            pieces[json.dumps(look, sort_keys=True)].append({name: values[faces] for name, values in piece.items()})
+            pieces[json.dumps(look, sort_keys=True)].append(piece)
     return {look: {n: np.concatenate([p[n] for p in parts]) for n in parts[0]} for look, parts in pieces.items()}
 
 
@@ -168,8 +192,9 @@ def counts(gltf):
     for _, primitive, flags in walk(gltf):
         material = material_of(gltf, primitive)
         clear = material.get("extensions", {}).get("KHR_materials_transmission", {}).get("transmissionFactor", 0) > 0
-        see_through = clear or material["alphaMode"] == "BLEND"
-        found["draws"] += 2 if see_through and material["doubleSided"] and primitive.get("mode", 4) >= 4 else 1
+        clear, blended = clear and primitive.get("mode", 4) >= 4, material["alphaMode"] == "BLEND"
+        # Back faces draw once more for blending, and once more into the picture that is transmitted.
+        found["draws"] += 1 + material["doubleSided"] * (blended + clear)
         found["shadow_draws"] += bool(flags["cast"])
-        opaque, transmission = opaque + (not see_through), transmission or clear
+        opaque, transmission = opaque + (not clear and not blended), transmission or clear
     return found | {"draws": found["draws"] + opaque * transmission}

@@ -4,7 +4,7 @@ import numpy as np
 from builder import Builder, turn
 from shapes import box, quad, terrain, triangle
 
-from .scenes import BLUE, RED, pixels
+from .scenes import BLUE, RED, applied, picture, pixels
 
 FLAG_VALUES = {"castShadow": [False, True], "receiveShadow": [0, 1], "renderOrder": [0, 1, -2]}
 
@@ -42,8 +42,40 @@ def primitive(b, rng, materials):
     return b.primitive(shape, pick(rng, choices), **more, **flags(rng, 0.04))
 
 
-def random_scene(seed, size=40):
-    """A Builder, the options to bake it with, and the names of the nodes that a game may move."""
+def more_materials(b, rng):
+    """Flat and textured ones, for palettes and atlases."""
+
+    def look():
+        glow = {"emissiveFactor": rng.random(3).tolist()} if rng.random() < 0.3 else {}
+        return {"color": rng.random(3) ** 3, "roughness": pick(rng, [0.2, 0.8, 1])} | glow
+
+    def texture():
+        sampler = b.add("samplers", {"wrapS": pick(rng, [10497, 33071, 33648])})
+        return b.texture(picture(rng.integers(1000), pick(rng, [8, 20, 32])), sampler=sampler)
+
+    def maps():
+        return {slot: {"index": texture()} for slot in ("emissiveTexture", "occlusionTexture") if rng.random() < 0.2}
+
+    return {
+        "plain": [b.material("Flat", **look()) for _ in range(8)]
+        + [b.material("Fog", rng.random(4), alphaMode="BLEND")],
+        "textured": [b.material("Poster", texture=texture(), **look(), **maps()) for _ in range(6)],
+    }
+
+
+def more_meshes(b, rng, materials):
+    """Textured quads whose UVs lie in some tile or span several, and copies with their transforms applied."""
+    uvs = [quad()["TEXCOORD_0"] * pick(rng, [0.4, 1, 1, 3]) + rng.integers(-1, 2, 2) for _ in range(5)]
+    signs = [b.primitive(quad() | {"TEXCOORD_0": uv}, pick(rng, materials["textured"])) for uv in uvs]
+    rocks = [b.primitive(applied(terrain(7, 7, 0.3), **placement(rng)), materials["plain"][0]) for _ in range(5)]
+    return [b.mesh(each) for each in signs + rocks]
+
+
+def random_scene(seed, size=40, rich=False):
+    """A Builder, the options to bake it with, and the names of the nodes that a game may move.
+
+    A `rich` scene has more materials, meshes and clips.
+    """
     b, rng = Builder(), np.random.default_rng(seed)
     texture = b.texture(pixels(seed))
     plain = [b.material("Red", RED), b.material("Blue", BLUE), b.material("Sheet", RED, doubleSided=True)]
@@ -51,17 +83,20 @@ def random_scene(seed, size=40):
         "plain": [*plain, *plain, None, b.material("Glass", [*BLUE, 0.5], alphaMode="BLEND")],
         "textured": [b.material("Sign", texture=texture), b.material("Bumps", normalTexture={"index": texture})],
     }
+    if rich:
+        materials = {kind: materials[kind] + more for kind, more in more_materials(b, rng).items()}
     meshes = [
         b.mesh(*(primitive(b, rng, materials) for _ in range(pick(rng, [1, 1, 2]))), **flags(rng, 0.08))
         for _ in range(6)
     ]
+    meshes += more_meshes(b, rng, materials) if rich else []
     options, movable = {"keep": [], "keep_tree": []}, []
     for index in range(size):
         name, more = f"N{index}", placement(rng) | flags(rng, 0.06)
         if rng.random() < 0.8:
             more["mesh"] = pick(rng, meshes)
         b.node(name, pick(rng, [None, pick(rng, range(index))]) if index else None, **more)
-        match rng.integers(40):
+        match pick(rng, [4, 5]) if rich and rng.random() < 0.15 else rng.integers(40):
             case 0 | 1:
                 options["keep"].append(name)
             case 2:

@@ -2,7 +2,9 @@
 
 import numpy as np
 from builder import VERTICES, turn
-from shapes import box, terrain
+from shapes import box, terrain, unit
+
+from .transforms import trs
 
 RED, BLUE = (0.8, 0.1, 0.1), (0.1, 0.1, 0.8)
 
@@ -66,3 +68,49 @@ def lamp(b, **more):
 
 def pointer(path):
     return {"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": path}}}
+
+
+def row(b, *materials, shape=None, at=0):
+    """One part for each material, side by side at this height."""
+    return [
+        b.part(f"Part{at}_{i}", shape or box(), material, at=[2 * i, at, 0]) for i, material in enumerate(materials)
+    ]
+
+
+def sampled_sets(gltf):
+    """The UV set of each texture slot of a file's only material."""
+    (material,) = gltf["materials"]
+    slots = material | material["pbrMetallicRoughness"]
+    return {slot: use.get("texCoord", 0) for slot, use in slots.items() if slot.endswith("Texture")}
+
+
+def picture(seed, size=32, channels=3):
+    """Smooth, so that a lossy format holds it, and unlike itself when shifted, turned or mirrored."""
+    rng, (x, y) = np.random.default_rng(seed), np.mgrid[:size, :size, :1][:2] / size
+    across, down, phase = rng.uniform(2, 6, (3, channels))
+    return np.rint(127 + 120 * np.sin(across * x + down * y + 3 * phase)).astype("u1")
+
+
+def applied(shape, **placement):
+    """A shape with a transform baked into its vertices, as a modelling tool applies it."""
+    matrix = trs(**placement)
+    linear, found = matrix[:3, :3], dict(shape)
+    found["POSITION"] = shape["POSITION"] @ linear.T + matrix[:3, 3]
+    found["NORMAL"] = unit(shape["NORMAL"] @ np.linalg.inv(linear))
+    sign = np.sign(np.linalg.det(linear))
+    if "TANGENT" in shape:
+        found["TANGENT"] = np.column_stack([unit(shape["TANGENT"][:, :3] @ linear.T), sign * shape["TANGENT"][:, 3]])
+    return found | {"indices": shape["indices"].reshape(-1, 3)[:, :: int(sign)].ravel()}
+
+
+def forklift(b, wheels=4, material=None):
+    """A body that drives off, with turning wheels and a rising fork. Returns the body."""
+    body = b.part("Body", box(2, 1, 1), b.material("Yellow", (0.8, 0.6, 0)), at=[0, 1, 0])
+    b.animate(body, "translation", [[0, 1, 0], [6, 1, 2]])
+    tyre = b.material("Tyre", (0.02, 0.02, 0.02), 0.5) if material is None else material
+    for i in range(wheels):
+        wheel = b.part(f"Wheel{i}", box(0.6, 0.6, 0.2), tyre, body, at=[i // 2 - 0.5, -0.6, i % 2 * 1.2 - 0.6])
+        b.animate(wheel, "rotation", [turn(angle, (0, 0, 1)) for angle in (0, 1.5, 3)])
+    fork = b.part("Fork", box(1, 0.1, 0.8), b.material("Steel", BLUE, 0.2), body, at=[1.5, 0, 0])
+    b.animate(fork, "translation", [[1.5, 0, 0], [1.5, 2, 0]])
+    return body

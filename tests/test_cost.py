@@ -1,0 +1,44 @@
+"""The cost model's one knob, and the cuts that let instances cull."""
+
+import numpy as np
+import pytest
+from shapes import terrain
+from support.bake import Baked, bake
+from support.reader import instancing
+from support.scenes import crates, grove, heavy_mesh
+
+import meshbake
+
+
+@pytest.mark.parametrize(("draw_cost", "draws"), [(20_000, 2), (100_000, 2), (200_000, 1)])
+def test_draw_cost_weighs_a_draw_against_the_bytes_of_merged_copies(b, draw_cost, draws):
+    crates(b)
+    grove(b, heavy_mesh(b), 10)
+    out = bake(b, draw_cost=draw_cost)
+    assert (out.draws, out.instance_counts()) == (draws, [10] * (draws - 1))
+
+
+def forest(b, side):
+    places = [[3 * x, 0, 3 * z] for x in range(side) for z in range(side)]
+    b.instances(b.node("Forest", mesh=heavy_mesh(b)), TRANSLATION=np.random.default_rng(0).permutation(places))
+    return Baked(meshbake.optimize(b.glb()))
+
+
+def test_millions_of_instanced_triangles_are_cut_into_compact_batches(b):
+    out = forest(b, 64)
+    assert 4 <= out.draws <= 16
+    assert (sum(out.instance_counts()), len(out.primitives())) == (64 * 64, 1)
+    assert [reason.reason for reason in out.report.reasons if reason.draws > 1] == ["culling"]
+    areas = [np.ptp(out.values(instancing(node)["TRANSLATION"]), axis=0)[::2].prod() for node in out.instanced()]
+    assert sum(areas) < 1.2 * (3 * 64) ** 2, "the batches barely overlap"
+
+
+def test_fewer_are_not_cut(b):
+    assert forest(b, 32).instance_counts() == [32 * 32]
+
+
+def test_cut_batches_draw_the_same(b):
+    grove(b, b.mesh(b.primitive(terrain(8, 8))), 200)
+    out = bake(b, draw_cost=9000)
+    assert out.draws >= 4
+    assert min(out.instance_counts()) >= 16
