@@ -160,7 +160,10 @@ def add_pool(draft: Document, pool: Pool) -> list[Json]:
     is_wide = pool.vertex_counts > 0xFFFF  # index 65535 restarts a strip, so 16 bits number one vertex fewer
     indices = np.empty(len(is_wide), np.int64)
     for wide, slots in members(is_wide.astype(np.int64)):
-        values, counts = pool.indices if len(slots) == len(is_wide) else pool.take(slots).indices, pool.index_counts[slots]
+        values, counts = (
+            pool.indices if len(slots) == len(is_wide) else pool.take(slots).indices,
+            pool.index_counts[slots],
+        )
         same = np.arange(len(slots))
         if len(values) < SMALL_LIST * len(slots):
             same, first = group_runs(values, counts)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, distinct, group, mask, members, totals
+from ..arrays import Array, distinct, group, members, totals
 from ..batch.cost import worth_a_spare_draw
 from ..engines import ENGINES
 from ..scene.geometry import Pool
