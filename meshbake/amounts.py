@@ -28,3 +28,7 @@ def parse_percent(text: str) -> float:
 def format_bytes(amount: float) -> str:
     unit, scale = next(((u, s) for u, s in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)) if amount >= s), ("B", 1))
     return f"{amount / scale:.{int(scale > 1)}f} {unit}"
+
+
+def number(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"

@@ -18,6 +18,7 @@ COLLIDERS = (
     *("*collider*", "*collision*", "*navmesh*", "UBX_*", "UCP_*", "UCX_*", "USP_*"),
     *(f"*[-_$]{suffix}" for suffix in GODOT_SUFFIXES),
 )
+LONGEST_ATLAS = 4096
 ADDON_KEYS = ("_RNA_UI", "ant_landscape", "cycles", "cycles_visibility", "hops", "yp")
 
 
@@ -43,7 +44,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     fold: Annotated[bool, about("fewer draws", "", "do not fold materials that differ only in factors")] = True
     atlas: Annotated[bool, about("fewer draws", "", "do not pack textures into atlases")] = True
-    atlas_size: Annotated[int, about("fewer draws", "N", "longest side of an atlas", 64, 16384)] = 4096
+    atlas_size: Annotated[int | None, about("fewer draws", "N", "longest side of an atlas (4096)", 64, 16384)] = None
     recover_copies: Annotated[bool, about("fewer draws", "", "do not look for copies with applied transforms")] = True
     blend: Annotated[Literal["apart", "merge"], about("fewer draws", "", "what to do with blended parts")] = "apart"
     merge_blended: Annotated[Patterns, about("fewer draws", "PATTERN", "merge these blended materials or nodes")] = ()
@@ -82,6 +83,10 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     def is_compressing(self) -> bool:
         """Whether a small download was asked for, rather than inherited from the input."""
         return self.compress in ("meshopt", "draco")
+
+    @property
+    def longest_atlas(self) -> int:
+        return self.atlas_size or min(self.texture_size or LONGEST_ATLAS, LONGEST_ATLAS)
 
     def recorded(self) -> dict[str, object]:
         """What shapes the output and is no default. msgspec's own test for a default fails on an unpickled one."""

@@ -23,6 +23,12 @@ from .passes.atlas import pack_atlases
 from .passes.flat import drop_flat_normals
 from .passes.fold import fold_materials
 from .passes.intern import intern_materials
+from .passes.lossy.blobs import add_blob_shadows
+from .passes.lossy.casters import stop_tiny_casters
+from .passes.lossy.drop import drop_above_level, drop_named, drop_small
+from .passes.lossy.scatter import thin_scatter
+from .passes.lossy.simplify import simplify_meshes
+from .passes.lossy.textures import convert_textures, scale_textures
 from .passes.outline import restore_outlines
 from .passes.precision import chosen_tolerances, inherited_tolerances
 from .passes.recover import recover_copies
@@ -38,13 +44,22 @@ from .scene.table import Scene
 
 PASSES = (
     inherited_tolerances,
+    thin_scatter,  # first, so that its ranks do not depend on what else a level drops
+    drop_named,
+    drop_above_level,
+    drop_small,
+    add_blob_shadows,
     intern_materials,
+    scale_textures,
     weld,
     rig_parts,
     pack_atlases,
     fold_materials,
+    convert_textures,
     unrig_lone_parts,
     recover_copies,
+    simplify_meshes,
+    stop_tiny_casters,
     drop_flat_normals,
     split_large,
     restore_outlines,

@@ -72,9 +72,10 @@ def add_geometry(draft: Document, scene: Scene, plan: Plan, rounding: Rounding) 
 
 def is_in_file_anyway(scene: Scene, plan: Plan) -> Array:
     """Where all source data must stay, a part that is left whole on its node need not be stored a second time."""
+    if not scene.keeps.unknown_extensions or scene.options.simplify:
+        return np.zeros(len(plan.kind), bool)
     fits = scene.graph.fits_limit(scene.options.max_vertices)[scene.draws.primitive[plan.first_rows]]
-    found: Array = fits & (plan.kind == Kind.LEFT) & bool(scene.keeps.unknown_extensions)
-    return found
+    return np.asarray(fits & (plan.kind == Kind.LEFT))
 
 
 def _baked_pool(

@@ -41,11 +41,15 @@ def drop_flat_normals(scene: Scene) -> Scene:
     return replace(scene, geometries=grown, draws=draws.updated(rows, geometry=new[draws.geometry[rows]]))
 
 
+def face_normals(pool: Pool) -> Array:
+    """Of unit length, or NaN where a triangle has no area."""
+    a, b, c = pool.floats("POSITION")[pool.pool_indices().reshape(-1, 3)].transpose(1, 0, 2).astype(np.float64)
+    face = np.cross(b - a, c - a)
+    return np.asarray(face / np.linalg.norm(face, axis=1, keepdims=True))
+
+
 def is_flat(pool: Pool) -> Array:
     """For each geometry, whether every normal is that of its triangles."""
-    corners = pool.pool_indices().reshape(-1, 3)
-    a, b, c = pool.floats("POSITION")[corners].transpose(1, 0, 2).astype(np.float64)
-    face = np.cross(b - a, c - a)
-    area = np.linalg.norm(face, axis=1)
-    gap = np.abs(pool.floats("NORMAL")[corners] - (face / area[:, None])[:, None]).max(axis=(1, 2))
-    return np.asarray(np.logical_and.reduceat((gap <= FLAT_ENOUGH) | (area == 0), pool.index_starts // 3))
+    face = face_normals(pool)
+    gap = np.abs(pool.floats("NORMAL")[pool.pool_indices().reshape(-1, 3)] - face[:, None]).max(axis=(1, 2))
+    return np.asarray(np.logical_and.reduceat((gap <= FLAT_ENOUGH) | np.isnan(face[:, 0]), pool.index_starts // 3))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from ..arrays import ints, lookup
 from ..gltf.document import Document
@@ -18,6 +19,7 @@ from ..scene.table import Scene
 def intern_materials(scene: Scene) -> Scene:
     assets, kept = scene.assets.draft(), scene.keeps.materials
     materials = assets.json["materials"] = copied(assets.items("materials"))
+    kept = np.append(kept, np.zeros(len(materials) - len(kept), bool))
     _intern_textures(assets, [m for m, is_kept in zip(materials, kept, strict=True) if not is_kept])
     first: dict[bytes, int] = {}
     same = ints(

@@ -1,7 +1,6 @@
 """One material for several that differ only in factors, with a palette for what vertex colours cannot carry."""
 
 from collections.abc import Callable
-from io import BytesIO
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from ..scene.factors import (
     SURFACE,
     with_emission,
 )
-from ..scene.pictures import add_texture
+from ..scene.pictures import add_texture, encode_image
 
 SWATCH_PIXELS = 4  # one block of the GPU formats, should an engine compress the palette on import
 NEAREST = {"magFilter": 9728, "minFilter": 9728, "wrapS": 33071, "wrapT": 33071}
@@ -90,10 +89,7 @@ def glow_ranges(glow: Array) -> Array:
 
 
 def _add_texture(assets: Document, pixels: Array) -> int:
-    from PIL import Image, PngImagePlugin  # noqa: F401  # loading the one plugin spares Pillow its search
-
     blocks = pixels.repeat(SWATCH_PIXELS, axis=0).repeat(SWATCH_PIXELS, axis=1)
-    Image.fromarray(blocks).save(png := BytesIO(), "PNG")
     samplers = assets.items("samplers")
     sampler = samplers.index(NEAREST) if NEAREST in samplers else assets.add("samplers", NEAREST)
-    return add_texture(assets, "palette", png.getvalue(), sampler)
+    return add_texture(assets, "palette", encode_image(blocks, "PNG"), sampler)

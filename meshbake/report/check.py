@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable
 
+from ..amounts import number
 from ..budget import MEASURES, figure
 from ..checking.figures import Checked, CheckReport, Failure
-from .terminal import as_text, number, warning_lines, wrapped
+from .terminal import as_text, warning_lines, wrapped
 
 MOST_ROWS = 50  # a comment on a pull request holds 65,536 characters
 

@@ -4,8 +4,12 @@ import re
 import textwrap
 import unicodedata
 
+from msgspec.structs import astuple
+
+from ..amounts import number
 from ..auditing.figures import Audit, Counts, Holdout, Report, View
 from ..budget import figure
+from ..fields import flag_name
 
 WIDTH = 80
 ROWS = {
@@ -37,6 +41,8 @@ def render_report(report: Report, output: str) -> str:
         before, after = getattr(report.before, field), getattr(report.after, field)
         change = _change(before, after)
         lines.append(f"  {label:17}{figure(field, before):>14}{figure(field, after):>14}{change:>9}".rstrip())
+    if taken := losses(report):
+        lines += ["", *(line for text in taken for line in wrapped(text, "  ", 4))]
     lines += _reasons(f"What holds the {number(report.after.draws, 'remaining draw')}", report.reasons)
     nodes, materials = len(report.lost_node_names), len(report.lost_material_names)
     if nodes or materials:
@@ -74,8 +80,12 @@ def _cameras(views: list[View]) -> list[str]:
     return lines + [f"  {as_text(view.camera):45.44}{view.draws:8,}{view.triangles:14,}" for view in views]
 
 
-def number(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+def losses(report: Report) -> list[str]:
+    """What compression and each lossy option took."""
+    codec, bound, error = astuple(report.compression)
+    moved = f"vertices moved by at most {error:.2g}, within a bound of {bound:.2g}" if bound else "no vertex moved"
+    found = [f"stored with {codec}: {moved}"] if codec != "none" else []
+    return found + [f"{flag_name(loss.option)}: {loss.description}" for loss in report.losses]
 
 
 def _reasons(heading: str, holdouts: list[Holdout]) -> list[str]:

@@ -35,19 +35,18 @@ def skins_of(graph: Graph, nodes: Array) -> Array:
     return np.array([node.get("skin", -1) for node in graph.nodes], np.int64)[nodes]
 
 
-def rest_matrices(graph: Graph, nodes: Array, world: Array) -> Array:
-    """`world`, but where a node has a skin, which ignores it: there, the place that its first joint gives."""
-    world = world.copy()
-    for skin, rows in members(skins_of(graph, nodes)):
-        if skin >= 0 and (joints := joint_binds(graph, skin))[0]:
-            world[rows] = transforms.multiply(graph.world[joints[0][0]], joints[1][0])
-    return world
+def row_skins(scene: Scene) -> Array:
+    return np.where(scene.draws.adrift, -1, skins_of(scene.graph, scene.draws.node))
 
 
 def world_matrices(scene: Scene) -> Array:
+    """At rest. A skin ignores its node, so it gets the place that its first joint gives."""
     graph, draws = scene.graph, scene.draws
     world = transforms.multiply(lookup(graph.world, draws.anchor, transforms.IDENTITY), draws.matrix)
-    return rest_matrices(graph, draws.node, world)
+    for skin, rows in members(row_skins(scene)):
+        if skin >= 0 and (joints := joint_binds(graph, skin))[0]:
+            world[rows] = transforms.multiply(graph.world[joints[0][0]], joints[1][0])
+    return world
 
 
 def mesh_scales(scene: Scene) -> tuple[Array, Array]:
@@ -60,7 +59,7 @@ def mesh_scales(scene: Scene) -> tuple[Array, Array]:
             of_anchor[rows] = np.maximum(of_anchor[rows], (largest[scene.rigs[rig].joints] / rest).max())
     own = transforms.axis_lengths(draws.matrix).max(axis=1, initial=0)
     of_mesh = of_anchor * np.where(own > 0, own, 1)
-    for skin, rows in members(skins_of(graph, draws.node)):
+    for skin, rows in members(row_skins(scene)):
         if skin >= 0:
             joints, binds = joint_binds(graph, skin)
             of_mesh[rows] = (largest[joints] * transforms.axis_lengths(binds).max(axis=1)).max(initial=1e-30)

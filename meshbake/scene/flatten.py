@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Array, first_that_holds, lookup, mask, nearest
 from ..gltf.checks import unbalanced_weights
 from ..gltf.record import Record, read_record
+from ..losses import Loss
 from ..options import Options
 from . import transforms
 from .flags import ruled_flags
@@ -16,6 +17,7 @@ from .geometry import Geometries
 from .graph import Graph
 from .instances import expand_instances
 from .keeping import Keeps, decide_keeps
+from .lite import lite_materials
 from .loading import load_geometries
 from .materials import Traits, material_traits
 from .patterns import Matcher, Misses
@@ -29,9 +31,12 @@ def flatten(graph: Graph, options: Options, misses: Misses | None = None) -> Sce
     matcher = Matcher(graph, earlier.options, misses)
     drop_data(document, options.drop_data, matcher)
     keeps = decide_keeps(graph, matcher, options, earlier.kept)
-    traits = material_traits(document.items("materials"))
     draws = _parts(graph, keeps, matcher, options)
+    traits, assets, losses = material_traits(document.items("materials")), document.draft(), list[Loss]()
     sorted_apart = traits.blended[draws.material] & ~_merges_blended(graph, matcher, options, draws)
+    if options.lite_materials:  # glass that turns blended was never sorted, and still merges
+        assets.json["materials"], loss = lite_materials(document.items("materials"), keeps.materials)
+        traits, losses = material_traits(assets.items("materials")), [loss]
     draws = replace(draws, reason=_reasons(graph, keeps, traits, draws, sorted_apart))
 
     is_empty = (primitives.elements[draws.primitive] == 0) | (graph.copies[draws.node] == 0)
@@ -50,7 +55,7 @@ def flatten(graph: Graph, options: Options, misses: Misses | None = None) -> Sce
 
     pooled = ~_passes_through(graph, draws, options)
     ordered = traits.blended[primitives.material] | graph.has_variants
-    unread = _unread_attributes(graph, traits) if options.prune_attributes else None
+    unread = _unread_attributes(graph, traits, options) if options.prune_attributes or options.lite_materials else None
     geometries, geometry = load_geometries(document, mask(len(ordered), draws.primitive[pooled]), ordered, unread)
     draws = replace(draws, geometry=np.where(pooled, geometry[draws.primitive], -1))
     unbounded, unlit = (lookup(faulty, draws.geometry, False) for faulty in _faults(geometries))
@@ -59,7 +64,7 @@ def flatten(graph: Graph, options: Options, misses: Misses | None = None) -> Sce
 
     found = {defect: sorted(set(nodes.tolist())) for defect, nodes in defects.items() if len(nodes)}
     draws = expand_instances(graph, geometries, draws, options)
-    return Scene(graph, document.draft(), geometries, draws, keeps, options, found)
+    return Scene(graph, assets, geometries, draws, keeps, options, matcher, found, losses=tuple(losses))
 
 
 def _parts(graph: Graph, keeps: Keeps, matcher: Matcher, options: Options) -> Draws:
@@ -112,7 +117,7 @@ def _reasons(graph: Graph, keeps: Keeps, traits: Traits, draws: Draws, sorted_ap
     )
 
 
-def _unread_attributes(graph: Graph, traits: Traits) -> list[frozenset[str]]:
+def _unread_attributes(graph: Graph, traits: Traits, options: Options) -> list[frozenset[str]]:
     """For each primitive. UV sets below a sampled one stay, since sets are numbered without gaps."""
     primitives = graph.document.primitives
     skinned = mask(len(primitives.items), graph.part_primitive[graph.having("skin")[graph.part_node]])
@@ -122,7 +127,9 @@ def _unread_attributes(graph: Graph, traits: Traits) -> list[frozenset[str]]:
     @cache
     def unread(names: tuple[str, ...], uv_sets: int, tangents: bool) -> frozenset[str]:
         read = {"POSITION", "NORMAL", "COLOR_0", *(f"TEXCOORD_{n}" for n in range(min(uv_sets, len(names))))}
-        return frozenset(names) - read - ({"TANGENT"} if tangents else set())
+        return (
+            frozenset(names if options.prune_attributes else ["TANGENT"]) - read - ({"TANGENT"} if tangents else set())
+        )
 
     names = (() if is_whole else tuple(p["attributes"]) for p, is_whole in zip(primitives.items, whole, strict=True))
     return list(map(unread, names, uv_sets, tangents))

@@ -9,7 +9,9 @@ from ..gltf.schema import Json
 from .flags import HUBS, SPELLINGS, is_flag
 from .patterns import Matcher
 
-NEVER_DROPPED = frozenset(SPELLINGS) | {"meshbake", "targetNames", "pivot", "MSFT_screencoverage"}
+LEVEL_KEY, SCATTER_KEY = "meshbakeLevel", "meshbakeScatter"
+HARMLESS = ("targetNames", LEVEL_KEY, SCATTER_KEY)
+NEVER_DROPPED = frozenset(SPELLINGS) | {*HARMLESS, "meshbake", "pivot", "MSFT_screencoverage"}
 NOT_DATA = ext.KNOWN.difference(ext.METADATA)
 
 
@@ -17,7 +19,7 @@ def data_keys(item: Json, addon_keys: Collection[str]) -> list[str]:
     """The extras keys and extensions by which an object carries game data."""
     extras = item.get("extras")
     pairs = [*_keyed(extras).items(), *((k, v) for k, v in item.get("extensions", {}).items() if k not in NOT_DATA)]
-    return [key for key, value in pairs if not (is_flag(key, value) or key in addon_keys or key == "targetNames")]
+    return [key for key, value in pairs if not (is_flag(key, value) or key in addon_keys or key in HARMLESS)]
 
 
 def carrying_data(items: list[Json], addon_keys: Collection[str]) -> list[int]:

@@ -1,6 +1,7 @@
 """A document's nodes as columns, and which primitives they draw."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -47,6 +48,10 @@ class Graph:
     def instance_attributes(self, node: int) -> dict[str, int]:
         attributes: dict[str, int] = extension(self.nodes[node], INSTANCING)["attributes"]
         return attributes
+
+    def marks(self, key: str) -> dict[int, Any]:
+        """The nodes that have this key in their extras, with its value."""
+        return {node: held[key] for node, held in self.source_extras.items() if isinstance(held, dict) and key in held}
 
     def below(self, marked: Array) -> Array:
         """The marked nodes and all their descendants."""

@@ -89,8 +89,7 @@ def _names(names: list[str], chosen: Array) -> list[str]:
 
 def _marked(graph: Graph) -> list[Array]:
     """The nodes whose extras say keep, and those that say keep-tree."""
-    extras = graph.source_extras.items()
-    marks = {index: held["meshbake"] for index, held in extras if isinstance(held, dict) and "meshbake" in held}
+    marks = graph.marks("meshbake")
     for index, mark in marks.items():
         if mark not in MARKS:
             raise MeshbakeError(f'nodes[{index}].extras.meshbake: is {mark!r:.40}. Write "keep" or "keep-tree".')

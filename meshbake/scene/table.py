@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, float_ids, group
+from ..arrays import Array, float_ids, group, lookup
 from ..gltf.document import Document
+from ..gltf.primitives import TRIANGLES
 from ..losses import Loss
 from ..options import Options
 from .flags import resolved
@@ -15,6 +16,7 @@ from .geometry import Geometries
 from .graph import Graph
 from .keeping import Keeps
 from .materials import Traits, material_traits
+from .patterns import Matcher
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,7 @@ class Scene:
     draws: Draws
     keeps: Keeps
     options: Options
+    matcher: Matcher
     defects: dict[str, list[int]]  # faults in the source's data, with the nodes that have them
     rigs: tuple[Rig, ...] = ()
     codec: str = "none"
@@ -98,3 +101,12 @@ class Scene:
     @cached_property
     def traits(self) -> Traits:
         return material_traits(self.assets.items("materials"))
+
+    @cached_property
+    def triangles(self) -> Array:
+        """Those that each row draws."""
+        draws, primitives = self.draws, self.graph.document.primitives
+        pooled = lookup(self.geometries.corners, draws.geometry, 0) // 3
+        each = np.where(draws.geometry < 0, primitives.elements[draws.primitive], pooled)
+        copies = np.where(draws.adrift, 1, self.graph.copies[draws.node])
+        return np.asarray(each * copies * (primitives.mode[draws.primitive] >= TRIANGLES))

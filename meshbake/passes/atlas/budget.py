@@ -39,7 +39,7 @@ def affordable(scene: Scene, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layou
         for look in (look for member in sheet.members for look in member.looks):
             leaving.update(dict.fromkeys(_images(scene, look.material), len(look.rows)))
         freed = [image for image, count in leaving.items() if count == users[image]]
-        layout = Layout(sheet, scene.options.atlas_size)
+        layout = Layout(sheet, scene.options.longest_atlas)
         more_texels = np.inf if layout.size is None else layout.size.prod() * len(set(layout.distinct_slots()))
         more_texels -= sum(texels[image] for image in freed)
         if more_texels > texels_left:

@@ -1,8 +1,6 @@
 """Paints and encodes the images of an atlas, and adds the materials that sample them."""
 
 from functools import cache
-from io import BytesIO
-from typing import Any
 
 import numpy as np
 
@@ -11,21 +9,14 @@ from ...gltf.document import Document
 from ...gltf.formats import linear_to_srgb, srgb_to_linear
 from ...scene.factors import with_emission
 from ...scene.materials import COLOR_SLOTS, canonical
-from ...scene.pictures import add_texture, decode_image
+from ...scene.pictures import LOSSLESS_WEBP, add_texture, decode_image, encode_image
 from ...scene.table import Scene
 from ...threads import in_threads
 from .layout import WHITE, Layout
 from .members import GUTTER, without_textures
 from .sheets import Sheet
-from .sources import BASE, CLAMP, EMISSIVE, LOSSLESS_WEBP, METAL_ROUGH, MIRROR, NORMAL, OCCLUSION
+from .sources import BASE, CLAMP, EMISSIVE, METAL_ROUGH, MIRROR, NORMAL, OCCLUSION
 
-# An atlas has the format of its textures. Lossy ones get a quality at which a second encoding does not show.
-ENCODINGS: dict[str, dict[str, Any]] = {
-    "PNG": {"format": "PNG", "compress_level": 6},
-    "JPEG": {"format": "JPEG", "quality": 95, "subsampling": 0},
-    "WEBP": {"format": "WEBP", "quality": 95, "method": 2, "exact": True},
-    LOSSLESS_WEBP: {"format": "WEBP", "lossless": True, "method": 2, "exact": True},
-}
 LOSSLESS = {"JPEG": "PNG", "WEBP": LOSSLESS_WEBP}
 MOST_LOSS = 31  # of 255, in any texel: within what verify allows a lossy image
 MARGIN = GUTTER - 2  # of a tile, which the largest mip level never shows
@@ -98,14 +89,13 @@ def add_materials(
 
 
 def _encoded(canvas: Array, sampled: Array, codec: str) -> bytes:
-    from PIL import Image
-
-    Image.fromarray(canvas).save(file := BytesIO(), **ENCODINGS[codec])
+    """An atlas has the format of its textures."""
+    data = encode_image(canvas, codec)
     if codec in LOSSLESS:
-        decoded = decode_image(file.getbuffer(), "the atlas")[..., : canvas.shape[2]]
+        decoded = decode_image(memoryview(data), "the atlas")[..., : canvas.shape[2]]
         if np.any((np.maximum(decoded, canvas) - np.minimum(decoded, canvas) > MOST_LOSS) & sampled[..., None]):
-            return _encoded(canvas, sampled, LOSSLESS[codec])
-    return file.getvalue()
+            return encode_image(canvas, LOSSLESS[codec])
+    return data
 
 
 def _wrapped(start: int, length: int, size: int, wrap: int) -> Array:

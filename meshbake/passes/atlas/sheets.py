@@ -37,8 +37,8 @@ class Sheet:
             (source and any(codecs[slot] != codec for slot, codec in source.codecs.items()))
             or (source and self.filters not in (None, source.sampling.filters))
             or (EMISSIVE in codecs and glows and max(glows) > GLOW_RANGE * min(glows))
-            or max(width, height) > options.atlas_size
-            or self.area + width * height > FULLEST * options.atlas_size**2
+            or max(width, height) > options.longest_atlas
+            or self.area + width * height > FULLEST * options.longest_atlas**2
         ):
             return 0, -math.inf
 

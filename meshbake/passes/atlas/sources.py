@@ -5,18 +5,17 @@ from typing import NamedTuple
 
 from ...gltf.document import Document
 from ...gltf.extensions import IMAGE_FORMATS, TRANSFORM, extension
-from ...gltf.images import image_kind, image_of, open_image
+from ...gltf.images import image_of, image_size
 from ...gltf.references import texture_uses
 from ...gltf.schema import Json
 from ...scene.materials import uv_set
+from ...scene.pictures import can_rewrite, format_of
 
 BASE, METAL_ROUGH, EMISSIVE = "baseColorTexture", "metallicRoughnessTexture", "emissiveTexture"
 NORMAL, OCCLUSION = "normalTexture", "occlusionTexture"
 SLOTS = (BASE, METAL_ROUGH, EMISSIVE, NORMAL, OCCLUSION)
 NEAREST, LINEAR, TRILINEAR = 9728, 9729, 9987
 CLAMP, MIRROR, REPEAT = 33071, 33648, 10497
-LOSSLESS_WEBP = "lossless WebP"
-EXIF_ORIENTATION = 274
 
 
 class Sampling(NamedTuple):
@@ -42,18 +41,13 @@ def find_source(assets: Document, material: Json) -> Source | None:
         if slot not in SLOTS or image is None or not _is_plain(use, texture, assets.json["images"][image]):
             return None
         data = assets.view_bytes(assets.json["images"][image]["bufferView"])
-        if image_kind(data).plugin not in ("Png", "Jpeg", "WebP"):
-            return None
-        header = open_image(data)
-        is_turned = "exif" in header.info and header.getexif().get(EXIF_ORIENTATION, 1) != 1
-        if header.mode not in ("1", "L", "LA", "P", "RGB", "RGBA") or is_turned:
+        if format_of(data) == "AVIF" or not can_rewrite(data):
             return None
         sampler = assets.json["samplers"][texture["sampler"]] if "sampler" in texture else {}
         wrap = sampler.get("wrapS", REPEAT), sampler.get("wrapT", REPEAT)
         filters = sampler.get("magFilter", LINEAR), sampler.get("minFilter", TRILINEAR)
-        samplings.add(Sampling(header.size, uv_set(use), _transform(extension(use, TRANSFORM)), wrap, filters))
-        is_lossless_webp = header.format == "WEBP" and b"VP8L" in bytes(data[:2048])
-        images[slot], codecs[slot] = image, LOSSLESS_WEBP if is_lossless_webp else str(header.format)
+        samplings.add(Sampling(image_size(data), uv_set(use), _transform(extension(use, TRANSFORM)), wrap, filters))
+        images[slot], codecs[slot] = image, format_of(data)
     if len(samplings) != 1:
         return None
     sampling = samplings.pop()

@@ -1,0 +1,77 @@
+"""Scales and encodes one image, as is right for what it holds."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...arrays import Array
+from ...gltf.formats import linear_to_srgb, srgb_to_linear
+from ...scene.pictures import LOSSLESS_WEBP, decode_image, encode_image
+
+# For colour. Data keeps the finer settings of `encode_image`, since the eye forgives what a shader does not.
+FOR_COLOR: dict[str, dict[str, Any]] = {
+    "JPEG": {"quality": 85},
+    "WEBP": {"quality": 85, "method": 4},
+    "AVIF": {"quality": 70},
+}
+MOST_DATA_LOSS, IN_SHARE = 16, 0.99  # of 255, in this share of the texels
+MOST_SWATCHES = 256  # an image with no more colours is a palette or a drawing, which lossy formats smear
+
+
+class Use(NamedTuple):
+    color: bool
+    data: bool
+    normals: bool
+    opacity: bool  # its alpha says where its colour shows
+    alpha_data: bool
+    blocky: bool  # sampled without blending its texels
+
+
+def scaled(pixels: Array, longest: int, use: Use) -> Array:
+    """Averages as a GPU's mip levels do: colour in linear light, and only where it shows."""
+    from PIL import Image
+
+    width, height = (max(round(side * longest / max(pixels.shape[:2])), 1) for side in pixels.shape[1::-1])
+    if use.blocky:
+        return _without_idle_alpha(
+            np.asarray(Image.fromarray(pixels).resize((width, height), Image.Resampling.NEAREST)), use
+        )
+
+    def mean(plane: Array) -> Array:
+        return np.asarray(Image.fromarray(plane.astype(np.float32)).resize((width, height), Image.Resampling.BOX))
+
+    levels, is_color = np.arange(256, dtype=np.float32) / 255, use.color and not use.data
+    table = srgb_to_linear(levels) if is_color else levels
+    weight = levels[pixels[..., 3]] + np.float32(1e-3) if use.opacity else np.ones(pixels.shape[:2], np.float32)
+    rgb = np.dstack([mean(table[pixels[..., channel]] * weight) for channel in range(3)]) / mean(weight)[..., None]
+    if use.normals and not use.color:
+        rgb = 0.5 + (rgb - 0.5) / np.linalg.norm(2 * rgb - 1, axis=2, keepdims=True).clip(1e-6)
+    rgba = np.dstack([linear_to_srgb(rgb) if is_color else rgb, mean(levels[pixels[..., 3]])])
+    return _without_idle_alpha(np.rint(255 * rgba.clip(0, 1)).astype(np.uint8), use)
+
+
+def converted(pixels: Array, wanted: str, use: Use, bytes_before: int) -> bytes | None:
+    """None where the format cannot hold the image well, or only in more bytes than it has."""
+    from PIL import Image
+
+    pixels = _without_idle_alpha(pixels, use)
+    if wanted == "PNG":
+        return encode_image(pixels, wanted)
+    is_exact = use.blocky or Image.fromarray(pixels).getcolors(MOST_SWATCHES) is not None
+    if not is_exact and (wanted != "JPEG" or pixels.shape[2] == 3):
+        is_data = use.data or use.alpha_data
+        data = encode_image(pixels, wanted, **({} if is_data else FOR_COLOR[wanted]))
+        if not is_data or _loss(pixels, data) <= MOST_DATA_LOSS:
+            return data
+    data = encode_image(pixels, LOSSLESS_WEBP) if wanted == "WEBP" else b""
+    return data if 0 < len(data) <= bytes_before else None
+
+
+def _without_idle_alpha(pixels: Array, use: Use) -> Array:
+    return pixels if (use.opacity or use.alpha_data) and pixels[..., 3].min() < 255 else pixels[..., :3]
+
+
+def _loss(pixels: Array, data: bytes) -> int:
+    decoded = decode_image(memoryview(data), "the new image")[..., : pixels.shape[2]]
+    errors = (np.maximum(decoded, pixels) - np.minimum(decoded, pixels)).max(axis=2)
+    return int(np.searchsorted(np.cumsum(np.bincount(errors.ravel())), IN_SHARE * errors.size))
