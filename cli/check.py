@@ -13,7 +13,7 @@ from .console import complain, progress
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="files, folders or globs")
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="files, tiers manifests, folders or globs")
     parser.add_argument("--format", choices=FORMATS, default="text", help="how to print the report")
     parser.add_argument("--json", dest="format", action="store_const", const="json", help="short for --format json")
     parser.add_argument("--update-baseline", action="store_true", help="write today's figures into the baseline")

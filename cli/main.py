@@ -10,10 +10,10 @@ from typing import NoReturn
 
 from meshbake import MeshbakeError, MismatchError, __version__
 
-from . import audit, check, init, optimize, verify
+from . import audit, check, init, optimize, tiers, verify
 from .console import complain
 
-COMMANDS = {"optimize": optimize, "audit": audit, "verify": verify, "check": check, "init": init}
+COMMANDS = {"optimize": optimize, "audit": audit, "verify": verify, "check": check, "tiers": tiers, "init": init}
 DIFFERENT, BAD_INPUT = 1, 2
 
 

@@ -20,6 +20,7 @@ _HOMES = {
     ".options": ("Options",),
     ".result": ("Result",),
     ".starter": ("init",),
+    ".tiering": ("Tiers", "tiers"),
     ".verifying.verdict": ("Verdict",),
 }
 
@@ -40,6 +41,8 @@ if TYPE_CHECKING:
     from .options import Options as Options
     from .result import Result as Result
     from .starter import init as init
+    from .tiering import Tiers as Tiers
+    from .tiering import tiers as tiers
     from .verifying.verdict import Verdict as Verdict
 
 else:

@@ -103,6 +103,13 @@ def nearest(parent: Array, marked: Array) -> Array:
     return up[:-1]
 
 
+def depths(parent: Array) -> Array:
+    up, depth = np.append(parent, -1), np.append(parent >= 0, False).astype(np.int64)
+    while (up >= 0).any():
+        up, depth = up[up], depth + depth[up]
+    return depth[:-1]
+
+
 def with_ancestors(parent: Array, marked: Array) -> Array:
     up, marked = np.append(parent, -1), np.append(marked, False)
     while (up >= 0).any():

@@ -14,7 +14,8 @@ from .errors import MeshbakeError, suggestion
 from .fields import Values, key_name, parse_fields
 from .files import PathLike, absolute, default_root, label, read_text, relative
 from .globs import covers, escape
-from .options import REPLACING, Options
+from .levels import Render
+from .options import LEVELS, REPLACING, Level, Options
 
 FORMAT_VERSION = 1
 NAME, BAKED_SUFFIX = "meshbake.toml", ".baked.glb"
@@ -34,6 +35,8 @@ class Config(NamedTuple):
     top: Values = {}  # noqa: RUF012
     overrides: Sequence[Section] = ()
     totals: Sequence[Section] = ()
+    levels: Sequence[Level] = ()  # those that `tiers` writes, if not all
+    tiers: dict[str, Values] = {}  # by level, and under "" what holds for all  # noqa: RUF012
 
     @property
     def folder(self) -> Path:
@@ -52,6 +55,9 @@ class Config(NamedTuple):
         """The weakest first."""
         names = self._names(file) if file and self.overrides else []
         return [self.top, *(each.values for each in self.overrides if covers(each.files, names))]
+
+    def level_layers(self, level: Level) -> list[Values]:
+        return [self.tiers.get(name, {}) for name in ("", level)]
 
     def settings(self, struct: type[Settings], file: Path | None, given: Values) -> Settings:
         return merged(struct, [*self.layers(file), given])
@@ -125,11 +131,47 @@ def _parsed(file: Path, table: Any) -> Config:
         if (version := table.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
             raise MeshbakeError(f"has version {version!r:.20}, and this meshbake reads {FORMAT_VERSION}. Upgrade it.")
         overrides, totals = (_sections(name, table.pop(name, []), file.parent) for name in TABLES)
+        levels, tiers = _tiers(table.pop("tiers", {}), file.parent)
         for name, value in table.items():
             if isinstance(value, dict) or (isinstance(value, list) and any(isinstance(v, dict) for v in value)):
-                mend = suggestion(name, TABLES) or " Its keys belong at the top of the file, or in an [[override]]."
+                mend = (
+                    suggestion(name, [*TABLES, "tiers"])
+                    or " Its keys belong at the top of the file, or in an [[override]]."
+                )
                 raise MeshbakeError(f"there is no table {name!r}.{mend}")
-        return Config(file, _values(table, TABLES["override"], file.parent), overrides, totals)
+        return Config(file, _values(table, TABLES["override"], file.parent), overrides, totals, levels, tiers)
+
+
+def level_names(given: Any, place: str) -> list[Level]:
+    """The lowest first. One text may hold several, with commas."""
+    names = [
+        name.strip()
+        for each in (given if isinstance(given, list | tuple) else [given])
+        for name in str(each).split(",")
+    ]
+    for name in [name for name in names if name not in LEVELS]:
+        raise MeshbakeError(f"{place}: there is no level {name!r:.40}. Choose from {', '.join(LEVELS)}.")
+    return [level for level in LEVELS if level in names]
+
+
+def _tiers(table: Any, folder: Path) -> tuple[list[Level], dict[str, Values]]:
+    if not isinstance(table, dict):
+        raise MeshbakeError("tiers must be a table. Write it as [tiers].")
+    levels = level_names(table.pop("levels", ()), "[tiers] levels")
+    tables = {name: table.pop(name) for name in list(table) if isinstance(table[name], dict)}
+    level_names(list(tables), "[tiers]")
+    found = {}
+    for name, own in (tables | {"": table}).items():
+        with _at(f"[tiers.{name}]" if name else "[tiers]"):
+            found[name] = _inner_values(own, (Options, Render, Budget), folder)
+    return levels, found
+
+
+def _inner_values(table: Values, structs: Iterable[type[msgspec.Struct]], folder: Path) -> Values:
+    values = _values(table, structs, folder)
+    for key in [key for key in TOP_ONLY if key in table]:
+        raise MeshbakeError(f"{key} holds for the whole project. Move it above the first table.")
+    return values
 
 
 def _sections(name: str, tables: Any, folder: Path) -> list[Section]:
@@ -140,9 +182,7 @@ def _sections(name: str, tables: Any, folder: Path) -> list[Section]:
             files = [files] if isinstance(files, str) else files
             if not files or not isinstance(files, list) or not all(isinstance(glob, str) for glob in files):
                 raise MeshbakeError("needs the glob that it is for, as in files = 'levels/*.glb'.")
-            sections.append(Section(tuple(files), _values(table, TABLES[name], folder)))
-            for key in [key for key in TOP_ONLY if key in table]:
-                raise MeshbakeError(f"{key} holds for the whole project. Move it above the first table.")
+            sections.append(Section(tuple(files), _inner_values(table, TABLES[name], folder)))
             if name == "total" and (
                 table.keys() & {"require", "bake", "tolerance"} or not limits_of(merged(Budget, [sections[-1].values]))
             ):

@@ -20,7 +20,7 @@ READERS: dict[str, Callable[[str], float]] = {
 }
 
 
-def about(section: str, value: str, text: str, least: int = 0, most: float = math.inf) -> Values:
+def about(section: str, value: str, text: str, least: float = 0, most: float = math.inf) -> Values:
     """`value` names the setting's value in the help. A switch that is on by default describes its --no- form."""
     return {"section": section, "value": value, "text": text, "range": (least, most)}
 

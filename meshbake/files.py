@@ -49,7 +49,7 @@ def default_root(folder: Path) -> Path:
 
 def write_files(files: dict[Path, Pieces], inputs: Iterable[Path] = ()) -> None:
     """Writes beside each target and renames once all are whole, so a failure leaves earlier files as they were."""
-    drafts = {path: path.with_name(f".{os.urandom(6).hex()}.meshbake") for path in files}
+    drafts = {path: path.parent / f".{os.urandom(6).hex()}.meshbake" for path in files}
     path = next(iter(files))
     new_folders: set[Path] = set()
     try:

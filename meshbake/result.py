@@ -6,7 +6,6 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
 from msgspec.structs import replace
 
 from .auditing.figures import Report
@@ -78,6 +77,6 @@ class Result:
         files = {path: self.pieces} if is_glb else encode_gltf(self._document, path, self._keep_slots)
         if parts is not None and Path(parts).resolve() in {file.resolve() for file in files}:
             raise MeshbakeError(f"--parts {parts}: is also a file of the output. Choose another name.")
-        part_map: dict[Path, Pieces] = {} if parts is None else {Path(parts): [msgspec.json.encode(self.parts), b"\n"]}
+        part_map: dict[Path, Pieces] = {} if parts is None else {Path(parts): self.parts.pieces()}
         write_files(part_map | files, self._document.sources)
         self.report = replace(self.report, after=replace(self.report.after, file_bytes=sum(map(size, files.values()))))

@@ -1,11 +1,29 @@
-"""The base of every report."""
+"""The base of every report, and the reader of what users store."""
 
 import json
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
-from .files import PathLike, write_files
+from .errors import MeshbakeError
+from .files import PathLike, Pieces, write_files
+
+Contents = TypeVar("Contents")
+
+
+class Versioned(msgspec.Struct):
+    version: int
+
+
+def decode_stored(text: str, shape: type[Contents], known: int, name: str) -> Contents:
+    """Raises ValueError if the JSON has another shape."""
+    try:
+        if (version := msgspec.json.decode(text, type=Versioned).version) > known:
+            raise MeshbakeError(f"{name}: has version {version}, from a later meshbake. Upgrade meshbake.")
+        return msgspec.json.decode(text, type=shape)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ValueError(error) from None
 
 
 class Stored(msgspec.Struct, frozen=True):
@@ -13,5 +31,8 @@ class Stored(msgspec.Struct, frozen=True):
         """In ASCII, so that no name can act on a terminal or depend on its encoding."""
         return json.dumps(msgspec.to_builtins(self), indent=2)
 
+    def pieces(self) -> Pieces:
+        return [self.to_json().encode(), b"\n"]
+
     def save(self, path: PathLike) -> None:
-        write_files({Path(path): [self.to_json().encode(), b"\n"]})
+        write_files({Path(path): self.pieces()})

@@ -30,7 +30,7 @@ def land(shape=LAND):
 
 
 def assert_reads_as_plain(source, plain=None, **options):
-    out = bake(source, like=plain or land()[0], **options)
+    out = bake(source, like=plain or land()[0], compress="none", **options)
     assert out.draws == 2
     assert not any("compression" in name for name in out["extensionsUsed"])
 

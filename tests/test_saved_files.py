@@ -163,7 +163,7 @@ def test_draco_weights_that_do_not_sum_to_1_give_a_warning(b):
     (plain,) = b.doc["meshes"][0]["primitives"]
     rig = {"JOINTS_0": np.zeros((24, 4), "u1"), "WEIGHTS_0": np.tile([0.5, 0, 0, 0], (24, 1))}
     plain |= draco_primitive(b, box() | rig)
-    out = Baked(meshbake.optimize(b.glb()))
+    out = Baked(meshbake.optimize(b.glb(), compress="none"))
     assert np.array_equal(out.values(out.primitives()[0]["attributes"]["WEIGHTS_0"]), rig["WEIGHTS_0"])
     (warning,) = out.report.warnings
     assert "weights" in warning and "Body" in warning

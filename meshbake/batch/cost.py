@@ -47,6 +47,7 @@ def sharing(
     chunks = np.bincount(groups, vertices) / (options.max_vertices or np.inf)
     chunks *= np.bincount(bucket, chunks)[bucket] > 1
     heavy = (saved > 0.5) & (saved + chunks * options.draw_cost > options.draw_cost)
+    heavy |= (saved > 0.5) & (np.bincount(groups, draws.stays_shared) > 0)
     if options.is_compressing:
         heavy |= worth_a_spare_draw(saved * (~heavy & (copies > 1)), options.spare_draws)
     alone = (np.bincount(bucket, ~heavy)[bucket] == 1) & ENGINES[options.engine].instancing

@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from ..arrays import Array, lookup, offsets
+from ..files import Pieces
 from ..scene.graph import Graph
 from ..scene.table import Scene
 from .codecs import Packed
@@ -38,6 +39,9 @@ class PartMap(msgspec.Struct):
     version: int
     parts: list[Part]  # `_PART_ID` counts into this list
     holders: list[Holder]
+
+    def pieces(self) -> Pieces:
+        return [msgspec.json.encode(self), b"\n"]
 
 
 def map_parts(scene: Scene, plan: Plan, baked: Baked, packed: Packed) -> PartMap:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, bounds, first_that_holds, lookup, members, offsets, runs, totals
+from ..arrays import Array, bounds, first_that_holds, group, lookup, members, offsets, runs, totals
 from ..scene import transforms
 from ..scene.geometry import Layout
 from ..scene.reasons import Reason
@@ -73,7 +73,7 @@ def plan_batches(scene: Scene) -> Plan:
 def _plan_free(scene: Scene, draws: Draws) -> Plan:
     assigned = assign(scene, draws)
     # The rows of one copy are cut as one part.
-    rows = np.lexsort((assigned.copy, assigned.batch))
+    rows = np.lexsort((assigned.copy, _drawing_order(scene, draws)[assigned.copy], assigned.batch))
     starts = np.flatnonzero(np.diff(assigned.copy[rows], prepend=-1))
     sizes = np.diff(starts, append=len(rows))
     parts = _parts(scene, draws, assigned, rows, starts)
@@ -100,6 +100,12 @@ def _plan_free(scene: Scene, draws: Draws) -> Plan:
     mirrored = np.where(is_instanced, transforms.determinants(draws.matrix[lead]) < 0, assigned.keeps_mirror[lead])
     origin = np.where(is_rigged[:, None], 0, origins(parts.take(order), copies))  # a skin ignores its node
     return Plan(rows, counts, copy_rows, kind, cause, assigned.layout[lead], mirrored, origin, assigned.layouts)
+
+
+def _drawing_order(scene: Scene, draws: Draws) -> Array:
+    """three.js draws opaque meshes material by material, and of two faces in one plane the later shows."""
+    material = scene.graph.document.primitives.material[draws.primitive]
+    return np.where(scene.traits.blended[draws.material], 0, group(material)[0])
 
 
 def _parts(scene: Scene, draws: Draws, assigned: Assignment, rows: Array, starts: Array) -> Parts:

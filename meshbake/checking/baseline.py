@@ -4,19 +4,14 @@ import json
 import os
 from pathlib import Path
 
-import msgspec
-
 from ..budget import MEASURES
 from ..errors import MeshbakeError
 from ..files import label, read_text, relative, write_files
+from ..stored import Versioned, decode_stored
 from .figures import Figures
 
 FORMAT_VERSION = 1
 RECORDED = [name for name in MEASURES if name != "frame_draws"]  # that one follows the frame model, not the asset
-
-
-class Versioned(msgspec.Struct):
-    version: int
 
 
 class Contents(Versioned):
@@ -34,10 +29,8 @@ class Baseline:
             raise MeshbakeError(f"{label(file)}: there is no such baseline. Write it with --update-baseline.")
         text = read_text(file)
         try:
-            if (version := msgspec.json.decode(text, type=Versioned).version) > FORMAT_VERSION:
-                raise MeshbakeError(f"{label(file)}: has version {version}, from a later meshbake. Upgrade meshbake.")
-            self._assets = msgspec.json.decode(text, type=Contents).assets
-        except (msgspec.DecodeError, RecursionError) as error:
+            self._assets = decode_stored(text, Contents, FORMAT_VERSION, label(file)).assets
+        except ValueError as error:
             cause = "holds a merge conflict" if "<<<<<<<" in text else f"is no baseline ({error})"
             raise MeshbakeError(f"{label(file)}: {cause}. Mend it, or delete it and use --update-baseline.") from None
 

@@ -19,6 +19,7 @@ from .baseline import Baseline
 from .costs import most
 from .figures import Checked, CheckReport
 from .judge import Asset, over_budget
+from .tiers import Levels
 
 NO_LIMIT = "no limit is set. Pass --max-draws 300 or --preset phone, or run `meshbake init`."
 
@@ -43,7 +44,7 @@ def check(
     run = Run(project, given, update_baseline)
     files = run.find(paths)
     totals = [total for total in project.totals if any(project.covers(total.files, file) for file in files)]
-    budgets = [project.settings(Budget, file, given) for file in (*files, *([None] if objects else []))]
+    budgets = [merged(Budget, run.layers(file)) for file in (*files, *([None] if objects else []))]
     if not (run.baseline or totals or any(limits_of(budget) or budget.require for budget in budgets)):
         raise MeshbakeError(NO_LIMIT)
 
@@ -68,7 +69,7 @@ def check(
 class Run:
     def __init__(self, project: Config, given: Values, updating: bool) -> None:
         self._project, self._given, self._updating = project, given, updating
-        self._measured: dict[Path, Measured] = {}
+        self._measured, self._levels = dict[Path, Measured](), Levels()
         self._id, self._exclude = new_run(), project.settings(Options, None, given).exclude
         file = project.settings(Budget, None, given).baseline
         if updating and not file:
@@ -76,7 +77,11 @@ class Run:
         self.baseline = Baseline(Path(file), may_be_new=updating) if file else None
 
     def find(self, paths: Sequence[Path]) -> list[Path]:
-        return shipped(find_assets(paths, GLTF_SUFFIXES, self._project, self._exclude), self._is_baked_first)
+        found = self._levels.expand(find_assets(paths, GLTF_SUFFIXES, self._project, self._exclude))
+        return shipped(list({absolute(file): file for file in found}.values()), self._is_baked_first)
+
+    def layers(self, file: Path | None) -> list[Values]:
+        return self._levels.layers(self._project, file, self._given)
 
     def _is_baked_first(self, file: Path) -> bool:
         return self._project.settings(Budget, file, self._given).bake
@@ -89,7 +94,7 @@ class Run:
         return self._measured[absolute(path)]
 
     def _measure(self, source: Source, path: Path | None) -> Measured:
-        layers = [*self._project.layers(path), self._given]
+        layers = self.layers(path)
         budget = merged(Budget, layers)
         earlier = self.baseline.of(path) if self.baseline and path and not self._updating else {}
         try:

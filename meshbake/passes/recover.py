@@ -25,6 +25,7 @@ ATTEMPTS = 4  # within a cluster of look-alikes, each against another original
 def recover_copies(scene: Scene) -> Scene:
     draws, geometries = scene.draws, scene.geometries
     rows = np.flatnonzero((draws.reason == Reason.NONE) & ~draws.merge_only & (draws.rig < 0))
+    rows = rows[~scene.traits.volume[draws.material[rows]]]  # thickness is in mesh space
     if not scene.options.recover_copies or not len(rows):
         return scene
     original, placed = np.arange(geometries.size), np.tile(transforms.IDENTITY, (geometries.size, 1, 1))

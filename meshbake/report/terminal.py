@@ -80,12 +80,12 @@ def _cameras(views: list[View]) -> list[str]:
     return lines + [f"  {as_text(view.camera):45.44}{view.draws:8,}{view.triangles:14,}" for view in views]
 
 
-def losses(report: Report) -> list[str]:
-    """What compression and each lossy option took."""
+def losses(report: Report, idle: bool = True) -> list[str]:
+    """What compression and each lossy option took. `idle` includes those that took nothing."""
     codec, bound, error = astuple(report.compression)
     moved = f"vertices moved by at most {error:.2g}, within a bound of {bound:.2g}" if bound else "no vertex moved"
     found = [f"stored with {codec}: {moved}"] if codec != "none" else []
-    return found + [f"{flag_name(loss.option)}: {loss.description}" for loss in report.losses]
+    return found + [f"{flag_name(loss.option)}: {loss.description}" for loss in report.losses if idle or loss.amount]
 
 
 def _reasons(heading: str, holdouts: list[Holdout]) -> list[str]:

@@ -88,6 +88,7 @@ def _parts(graph: Graph, keeps: Keeps, matcher: Matcher, options: Options) -> Dr
         reason=np.zeros(size, np.int64),
         tolerance=np.zeros(size),
         merge_only=merge_only[node] | (not options.instancing),
+        stays_shared=np.zeros(size, bool),
         adrift=np.zeros(size, bool),
     )
 

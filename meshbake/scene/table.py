@@ -40,6 +40,7 @@ class Draws:
     reason: Array  # why the row must stay on its node, or NONE
     tolerance: Array  # how far rounding may move its vertices in the world; 0 leaves them exact
     merge_only: Array
+    stays_shared: Array  # its copies were worth a draw before they were simplified, so merging would add bytes
     adrift: Array  # the source node alone no longer draws this row, so it cannot be left there
 
     def __len__(self) -> int:

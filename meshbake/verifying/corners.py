@@ -89,6 +89,14 @@ class Corners:
         cofactors *= self._handedness(self.draws)[:, None, None]
         return _unit(self._turned(self.attribute("NORMAL", 3), cofactors))
 
+    def face_normals(self) -> Array:
+        """Of triangles. Zero for one that is too thin to have a direction."""
+        first, second = (self.position[:, [corner]] - self.position[:, :1] for corner in (1, 2))
+        face = np.cross(first, second) / np.square(first + second).sum(2, keepdims=True).clip(
+            np.square(first - second).sum(2, keepdims=True)
+        )
+        return _unit(face * (np.abs(face).max(2, keepdims=True) > 1e-4))
+
     def tangents(self) -> Array:
         return _unit(self._turned(self.attribute("TANGENT", 4)[..., :3], self.matrices[:, :3, :3]))
 

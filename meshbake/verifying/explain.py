@@ -27,6 +27,8 @@ def explain(matching: Matching, when: str) -> list[Difference]:
     if not judge.intent.applies(Check.NOTHING_MISSING):
         return _added(matching, added, when) if judge.intent.applies(Check.NOTHING_ADDED) else []
     found, source = [], judge.elements[SOURCE]
+    if judge.intent.error_bound and source.corners == 3:  # Draco leaves out what rounding has collapsed
+        lost = lost[~judge.may_collapse(matching.ids[SOURCE][lost])]
     nodes, spare = _by_node(matching, SOURCE, lost), matching.centres[BAKED][added]
     for node, place, count in nodes[:MOST_LISTED]:
         finding = Finding("missing", "missing from the baked file")

@@ -10,6 +10,7 @@ from .corners import Corners
 from .intent import Check, Intent
 
 COMPARED_ELSEWHERE = ("POSITION", "NORMAL", "TANGENT", "COLOR_0", "_COLOR_0", "JOINTS_", "WEIGHTS_")
+FLAT_ENOUGH = 0.05
 
 
 class Gap(NamedTuple):
@@ -42,9 +43,13 @@ def unequal(what: str, differs: Array) -> Gap:
 
 def direction_gaps(ours: Corners, theirs: Corners, intent: Intent) -> Iterator[Gap]:
     allowed, shaded = intent.tolerances.direction, ours.has("NORMAL")
-    yield unequal("presence of normals", shaded != theirs.has("NORMAL"))
+    derived = shaded & ~theirs.has("NORMAL") & (ours.vertex.shape[1] == 3) & (not intent.applies(Check.UNREAD))
+    yield unequal("presence of normals", (shaded != theirs.has("NORMAL")) & ~derived)
     if shaded.any():
-        yield Gap("normal", _turned_by(ours.normals(), theirs.normals()), allowed)
+        normals = ours.normals()
+        yield Gap("normal", np.where(derived, 0, _turned_by(normals, theirs.normals())), allowed)
+        if derived.any():  # an engine shades a mesh without normals flat
+            yield Gap("flat normal", np.where(derived, _turned_by(ours.face_normals(), normals), 0), FLAT_ENOUGH)
     had, has = ours.has("TANGENT"), theirs.has("TANGENT")
     if not (had | has).any() or not intent.applies(Check.SHADING):
         return
@@ -57,6 +62,13 @@ def direction_gaps(ours: Corners, theirs: Corners, intent: Intent) -> Iterator[G
     )
     mapped = ours.side.surfaces.slot("normalTexture").texture[ours.surface] >= 0
     yield unequal("tangent handedness", both & (by_spec | (by_three & mapped)))
+
+
+def volume_gaps(ours: Corners, theirs: Corners) -> Iterator[Gap]:
+    """Thickness is in mesh space, so the scale on the node is part of the look."""
+    if (thick := ours.side.surfaces.has_volume[ours.surface]).any():
+        before, after = (np.abs(np.linalg.det(each.matrices[:, :3, :3]))[each.draw_row] for each in (ours, theirs))
+        yield Gap("scale of the volume", np.where(thick & (before > 0), np.abs(np.cbrt(after / before) - 1), 0), 1e-3)
 
 
 def _turned_by(ours: Array, theirs: Array) -> Array:

@@ -27,6 +27,8 @@ WAIVED_BY = {
     "simplify": [Check.TRIANGLES],
     "thin": [Check.NOTHING_MISSING],
     "drop": [Check.NOTHING_MISSING],
+    "drop_smaller": [Check.NOTHING_MISSING],
+    "level": [Check.NOTHING_MISSING],
     "lite_materials": [Check.SHADING],
     "texture_size": [Check.TEXELS],
     "texture_format": [Check.TEXELS],
@@ -34,9 +36,9 @@ WAIVED_BY = {
     "blob_shadows": [Check.CASTING, Check.NOTHING_ADDED],
     "prune_attributes": [Check.UNREAD],
 }
-QUANTIZED = Tolerances(direction=2e-2, factor=1 / 255, uv=2**-12, texel=8 / 255)
+QUANTIZED = Tolerances(direction=2e-2, factor=1 / 255, uv=2**-12, texel=8 / 255, texel_shift=0.25)
 FLAG_KEYS = (("castShadow", "castShadows"), ("receiveShadow", "receiveShadows"), ("renderOrder",))
-NO_DATA = {"targetNames"}.union(*FLAG_KEYS)
+NO_DATA = {"targetNames", "meshbakeLevel", "meshbakeScatter"}.union(*FLAG_KEYS)
 NEVER_DROPPED = ("meshbake", "pivot", "MSFT_screencoverage")
 HUBS = "MOZ_hubs_components"
 RULES = ("keep", "keep_tree", "no_cast", "no_receive", "render_order", "drop_data", "colliders", "addon_keys")
@@ -54,7 +56,7 @@ class Intent:
         self.error_bound = max(record.error_bound, 0)
         self.tolerances = QUANTIZED if self.error_bound else Tolerances()
         self.new_part_ids = bool(record.options.get("part_ids"))
-        self.waived = {option: checks for option, checks in WAIVED_BY.items() if record.options.get(option)}
+        self.waived = {option: checks for option, checks in WAIVED_BY.items() if option in record.options}
         self._off = {check for checks in self.waived.values() for check in checks}
 
     def applies(self, check: Check) -> bool:

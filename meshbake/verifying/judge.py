@@ -9,7 +9,7 @@ from ..arrays import Array, group, intern
 from ..threads import in_threads
 from .corners import Corners
 from .flags import CAST, ORDER, RECEIVE
-from .gaps import Gap, apart, attribute_gaps, carried, carried_names, direction_gaps
+from .gaps import Gap, apart, attribute_gaps, carried, carried_names, direction_gaps, volume_gaps
 from .intent import Check, Intent
 from .shading import TITLES, multiplier, surface_gaps
 from .side import Elements, Side, chunks
@@ -86,6 +86,15 @@ class Judge:
         draws, row = np.unique(self.elements[SOURCE].draw[ids], return_inverse=True)
         return self.slack.of(draws, self.elements[SOURCE].side.matrices(self.poses[SOURCE], draws))[row]
 
+    def may_collapse(self, ids: Array) -> Array:
+        """Whether two corners of each source triangle are so close that rounding could join them."""
+
+        def shortest(part: slice) -> Array:
+            points = self.corners(SOURCE, ids[part]).position
+            return np.asarray(np.abs(points - np.roll(points, 1, 1)).max(2).min(1))
+
+        return np.asarray(_in_chunks(shortest, np.empty(len(ids))) <= 2 * self.allowed(ids))
+
     def centres(self, side: int, ids: Array) -> Array:
         def centre(part: slice) -> Array:
             return np.asarray(
@@ -116,6 +125,7 @@ class Judge:
         if surfaces:
             yield from surface_gaps(ours, theirs, self.intent, self.texels)
             yield from attribute_gaps(ours, theirs, self.intent)
+            yield from volume_gaps(ours, theirs)
 
     def same(self, source: Array, baked: Array, surfaces: bool = True) -> Array:
         """Whether each pair is the same, starting from any corner."""

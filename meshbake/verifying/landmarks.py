@@ -17,6 +17,7 @@ from .values import canonical, first_change
 from .verdict import Difference
 
 MATRIX_TOLERANCE = 1e-5  # of the length of each axis
+OF_THE_MESH = ("mesh data", "own materials", "keyframes")  # keyframes may drive its weights
 
 
 class Landmarks:
@@ -63,6 +64,8 @@ class Landmarks:
         for node in self.due.tolist():
             if node in self._partner:
                 was, now = self._holding(0, node, node), self._holding(1, self._partner[node], node)
+                if not self._intent.applies(Check.NOTHING_MISSING) and self._lost_its_mesh(node):
+                    was = {key: value for key, value in was.items() if key not in OF_THE_MESH}
                 for key in [key for key in was if canonical(was[key]) != canonical(now.get(key))]:
                     change = first_change({key: was[key]}, {key: now[key]} if key in now else {})
                     found.append(Difference(f"{source.describe(node)}: {change}", key, node))
@@ -73,6 +76,10 @@ class Landmarks:
             for key in [key for key in ("camera", "light") if key in after.traits[node]]:
                 found.append(Difference(f"baked {baked.describe(node)}: its {key} is not in the source", key))
         return found + (self._regrafted() if self._intent.recorded else [])
+
+    def _lost_its_mesh(self, node: int) -> bool:
+        before, after = (side.document.items("nodes") for side in self._sides)
+        return "mesh" in before[node] and "mesh" not in after[self._partner[node]]
 
     def _holding(self, side: int, node: int, source_node: int) -> Json:
         """A node's traits, and what a game reaches through it if it is kept."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Array, intern
 from ..gltf.document import Document
-from ..gltf.extensions import LOD, SHADING, TRANSFORM, VARIANTS, extension
+from ..gltf.extensions import LOD, SHADING, TRANSFORM, VARIANTS, extension, without_extension
 from ..gltf.images import image_of
 from ..gltf.references import texture_uses
 from ..gltf.schema import Json
@@ -20,6 +20,7 @@ BASE, METAL, EMISSIVE, OCCLUSION = "baseColorTexture", "metallicRoughnessTexture
 STRENGTH, UNLIT = "KHR_materials_emissive_strength", "KHR_materials_unlit"
 SPECULAR, SPECULAR_COLOR = "specularTexture", "specularColorTexture"
 REFLECTANCE, IOR = "KHR_materials_specular", "KHR_materials_ior"
+TRANSMISSION, VOLUME = "KHR_materials_transmission", "KHR_materials_volume"
 REPEAT, NEAREST = 10497, 9728
 DEFAULTS: Json = {
     "anisotropyRotation": 0,
@@ -92,6 +93,8 @@ class Surfaces:
 
     def __init__(self, document: Document, clips: Clips, textures: Textures, intent: Intent) -> None:
         self._items, self._clips, self._intent = [*document.items("materials"), {}], clips, intent
+        if not intent.applies(Check.SHADING):
+            self._items = list(map(_as_lite, self._items))
         self._texture_ids, self._kept = textures.add(document), set(intent.kept.materials)
         self.of_primitive, kinds = intern((p.get("material", -1), _variants(p)) for p in document.primitives.items)
         materials = [self._items[index] for index, _ in kinds]
@@ -109,6 +112,7 @@ class Surfaces:
                         column[surface] = value
         self._no_slot = self._empty_slot()
         self.opaque = np.array([material.get("alphaMode", "OPAQUE") == "OPAQUE" for material in materials], bool)
+        self.has_volume = np.array(["thicknessFactor" in each.get(VOLUME, ()) for each in self.settings], bool)
         self.reads_tangents = np.array([_reads_tangents(material) for material in materials], bool)
 
     def slot(self, name: str) -> Slot:
@@ -165,6 +169,24 @@ class Surfaces:
             if whole or name in (BASE, EMISSIVE):
                 found[name] = rounded(list(self._use(use))[not self._intent.applies(Check.TEXELS) :])
         return found
+
+
+def _as_lite(material: Json) -> Json:
+    """The colour, alpha and emission that a lite material has. One that is lite already stays as it is."""
+    glow = extension(material, STRENGTH).get("emissiveStrength", 1) * np.array(material.get("emissiveFactor", [0] * 3))
+    found = without_extension(material, STRENGTH) | {"emissiveFactor": np.minimum(glow, 1).tolist()}
+    glass, mode = extension(material, TRANSMISSION), material.get("alphaMode", "OPAQUE")
+    if (
+        glass.get("transmissionFactor", 0) <= 0
+        or "transmissionTexture" in glass
+        or mode == "MASK"
+        or _is_unlit(material)
+    ):
+        return found
+    pbr = material.get("pbrMetallicRoughness", {})
+    *colour, alpha = pbr.get("baseColorFactor", [1] * 4)
+    alpha = (alpha if mode == "BLEND" else 1) * (1 - 0.7 * min(glass["transmissionFactor"], 1))
+    return found | {"alphaMode": "BLEND", "pbrMetallicRoughness": pbr | {"baseColorFactor": [*colour, alpha]}}
 
 
 def _variants(primitive: Json) -> tuple[tuple[int, int], ...]:

@@ -1,10 +1,11 @@
 """How far paired elements are apart in their resolved surface: factors x colours x texels."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, mask, members
 from .corners import Corners
 from .gaps import Gap, apart, largest, unequal
 from .intent import Check, Intent
@@ -25,6 +26,8 @@ SPOTS = {
     2: np.array([[0.91, 0.09], [0.47, 0.53], [0.13, 0.87]]),
     3: np.array([[83, 7, 10], [11, 81, 8], [9, 12, 79], [47, 43, 10], [8, 49, 43], [44, 9, 47], [31, 35, 34]]) / 100,
 }
+LARGE, DENSE = (2**8, 2**14), (32, 256)  # a triangle over more texels than each of these gets that many spots
+MOST_SAMPLES = 2**17  # in hand at a time
 
 
 def multiplier(corners: Corners, slot: str) -> Array:
@@ -74,11 +77,30 @@ def _slot_gaps(ours: Corners, theirs: Corners, slot: str, intent: Intent, texels
         by_texel &= before < 0
     decodable = texels.decodable[before] & texels.decodable[after]
     yield unequal(f"image of {slot}", by_texel & ~decodable)
-    if len(rows := np.flatnonzero(by_texel & decodable)):
-        amount = np.zeros(len(before))
-        amount[rows] = _texel_gap(ours.pick(rows), theirs.pick(rows), slot, texels)
-        lossy = np.where(before < 0, tolerances.lossy_patch, tolerances.lossy_texel)
-        yield Gap(title, amount, np.where(texels.lossy[after], lossy, tolerances.texel))
+    yield unequal(
+        f"filters of {slot}",
+        by_texel & (before >= 0) & (after >= 0) & (texels.filters[before] != texels.filters[after]),
+    )
+    if not len(rows := np.flatnonzero(by_texel & decodable)):
+        return
+    ours, theirs = ours.pick(rows), theirs.pick(rows)
+    uvs = _uvs(ours, slot), _uvs(theirs, slot)
+    lossy = np.where(before < 0, tolerances.lossy_patch, tolerances.lossy_texel)
+    allowed = np.where(texels.lossy[after], lossy, tolerances.texel)
+    covered = np.ptp(uvs[0], axis=1).prod(1) * texels.count[before[rows]] * (ours.vertex.shape[1] == 3)
+    worst, mean = np.zeros((2, len(before)))
+    for grade, alike in members(np.searchsorted(LARGE, np.nan_to_num(covered))):
+        spots = _dense_spots(DENSE[grade - 1]) if grade else SPOTS[ours.vertex.shape[1]]
+        for some in np.array_split(alike, -(-len(alike) * len(spots) // MOST_SAMPLES)):
+            pair = ours.pick(some), theirs.pick(some)
+            errors = _texel_errors(*pair, slot, texels, spots, tolerances.texel_shift, allowed[rows[some]])
+            worst[rows[some]], mean[rows[some]] = largest(np.abs(errors)), largest(np.abs(errors.mean(1))) * (grade > 0)
+    yield Gap(title, worst, allowed)
+    yield Gap(f"mean {title}", mean, tolerances.lossy_patch)
+    if slot == "normalTexture":  # without tangents, the way that the UVs run decides the way that bumps face
+        with_u, with_v = np.einsum("nki,nki->in", *(uv - uv[:, :1] for uv in uvs))
+        is_flipped = (np.minimum(with_u, with_v) < 0) & ~ours.has("TANGENT") & (covered > 1)
+        yield unequal("direction of the normal map", mask(len(before), rows[is_flipped]))
 
 
 def _uvs(corners: Corners, name: str) -> Array:
@@ -97,22 +119,40 @@ def _uv_gap(ours: Array, theirs: Array, period: Array) -> Array:
     return np.asarray(np.maximum(apart(ours, theirs + tiles[:, None]) - rounding, 0))
 
 
-def _texel_gap(ours: Corners, theirs: Corners, slot: str, texels: Texels) -> Array:
-    values = [_resolved(corners, slot, texels) for corners in (ours, theirs)]
+def _dense_spots(count: int) -> Array:
+    """Spread evenly over a triangle, by the plastic number."""
+    square = (0.5 + np.arange(count)[:, None] * [0.7548776662, 0.5698402910]) % 1
+    folded = np.where(square.sum(1, keepdims=True) > 1, 1 - square, square)
+    return np.column_stack([folded, 1 - folded.sum(1)])
+
+
+def _texel_errors(
+    ours: Corners, theirs: Corners, slot: str, texels: Texels, spots: Array, shift: float, allowed: Array
+) -> Array:
+    """At each spot, (N, spots, channels). Rounded UVs may shift a sample a little, which shows at a sharp edge."""
+    scale = np.ones((len(allowed), 1, 1))
     if slot in (EMISSIVE, SPECULAR_COLOR):  # a palette's steps are shares of its common scale
         scale = np.maximum(largest(multiplier(theirs, slot)), 1)[:, None, None]
-        values = [value / scale for value in values]
-    if slot in SRGB:
-        for value in values:
-            value[..., :3] = to_srgb(value[..., :3])
-    return apart(*values)
+
+    def stored(corners: Corners, rows: Array, offset: tuple[float, ...] = (0, 0)) -> Array:
+        values = _resolved(corners.pick(rows), slot, texels, spots, offset) / scale[rows]
+        if slot in SRGB:
+            values[..., :3] = to_srgb(values[..., :3])
+        return np.asarray(values)
+
+    rows = np.arange(len(allowed))
+    due, found = stored(ours, rows), stored(theirs, rows)
+    if len(rows := np.flatnonzero(apart(due, found) > allowed)):
+        near = [found[rows], *(stored(theirs, rows, offset) for offset in product((-shift, shift), repeat=2))]
+        found[rows] = due[rows].clip(np.min(near, 0), np.max(near, 0))
+    return np.where(np.isnan(due) & np.isnan(found), 0, np.nan_to_num(found - due, nan=np.inf))
 
 
-def _resolved(corners: Corners, name: str, texels: Texels) -> Array:
+def _resolved(corners: Corners, name: str, texels: Texels, spots: Array, offset: tuple[float, ...]) -> Array:
     """The value that a slot gives the shader at each spot: (N, spots, 4)."""
-    slot, surface, spots = corners.side.surfaces.slot(name), corners.surface, SPOTS[corners.vertex.shape[1]]
+    slot, surface = corners.side.surfaces.slot(name), corners.surface
     texture, strength = slot.texture[surface], slot.strength[surface, None, None]
-    values = texels.sample(texture, spots @ _uvs(corners, name), name in SRGB)
+    values = texels.sample(texture, spots @ _uvs(corners, name), name in SRGB, offset)
     if name == OCCLUSION:
         return np.asarray(1 + strength * (values[..., :1] - 1))
     if name.lower().endswith("normaltexture"):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array, members
 from ..errors import MeshbakeError
-from ..gltf.images import image_kind, open_image
+from ..gltf.images import image_kind, image_pixels, open_image
 from .materials import Textures
 
 CLAMP, MIRROR = 33071, 33648
@@ -33,11 +33,13 @@ class Texels:
         self.image = np.array([*(numbers[texture.image] for texture in listed), -1])
         self.decodable = np.array([*(bool(image_kind(data).plugin) for data in contents), True])
         self.lossy = np.array([*map(_is_lossy, contents), False])
+        self.count = np.array([*map(image_pixels, contents), 0])
+        self.filters = np.array([*(2 * texture.nearest + texture.mipmapped for texture in listed), -1])
         periods = [[{CLAMP: 0, MIRROR: 2}.get(wrap, 1) for wrap in texture.wrap] for texture in listed]
         self.period = np.array([*periods, [0, 0]])  # in UV units; 0 if it does not repeat
 
-    def sample(self, texture: Array, uv: Array, srgb: bool) -> Array:
-        """Linear RGBA (N, P, 4) at UVs (N, P, 2), from the largest mip level. No texture is white."""
+    def sample(self, texture: Array, uv: Array, srgb: bool, offset: tuple[float, ...]) -> Array:
+        """Linear RGBA (N, P, 4) at UVs (N, P, 2) plus an offset in texels, in the top mip level. None is white."""
         found, levels = np.ones((*uv.shape[:2], 4)), np.arange(256) / 255
         colour = to_linear(levels) if srgb else levels
         for number, rows in members(texture):
@@ -46,7 +48,7 @@ class Texels:
             sampler = self._textures.listed[number]
             pixels = self._pixels(sampler.image)
             height, width = pixels.shape[:2]
-            place = np.nan_to_num(uv[rows], posinf=0, neginf=0).clip(-1e9, 1e9) * (width, height) - 0.5
+            place = np.nan_to_num(uv[rows], posinf=0, neginf=0).clip(-1e9, 1e9) * (width, height) - 0.5 + offset
             low = np.floor(place).astype(int)
             share = ((place - low - 0.5) / NEAREST_EDGE + 0.5).clip(0, 1) if sampler.nearest else place - low
             found[rows] = 0

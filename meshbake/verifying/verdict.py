@@ -34,7 +34,8 @@ class Tolerances(msgspec.Struct, frozen=True, kw_only=True):
     factor: float = 1e-4  # of linear colours and other material factors
     uv: float = 1e-5
     texel: float = 2 / 255  # as stored, where the two files sample different images
-    lossy_patch: float = 8 / 255  # a flat value that went into a JPEG, WebP or AVIF image
+    texel_shift: float = 1 / 128  # of a texel: how far a sample in another image may lie from its place
+    lossy_patch: float = 8 / 255  # a flat value, or the mean of a large triangle, in a JPEG, WebP or AVIF image
     lossy_texel: float = 32 / 255
 
 

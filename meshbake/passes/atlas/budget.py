@@ -15,7 +15,7 @@ from .paint import paint
 from .sheets import Sheet, deal
 
 # All atlases together may add this share of the scene's texels and of its file, or the small fixed amounts.
-MORE_TEXELS, FREE_TEXELS = 0.4, 2**17
+MORE_TEXELS, FREE_TEXELS = 0.4, 200_000
 MORE_BYTES, FREE_BYTES = 0.5, 2**17
 
 

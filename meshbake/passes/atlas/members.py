@@ -20,6 +20,7 @@ from .sources import NORMAL, OCCLUSION, SLOTS, Source, find_source
 from .uvs import used_range
 
 GUTTER = 16  # in pixels, and the grid that tiles lie on: five mip levels see nothing of their neighbours
+GUTTER_SHARE = 1 / 16  # of a large tile, whose mip levels go further
 
 
 class Look(NamedTuple):
@@ -99,10 +100,9 @@ def _member(scene: Scene, rows: Array, cell: Array) -> Member | None:
             return None
         # Cut on the grid, so that the tile's first mip levels are those of the texture.
         low, high = used * source.sampling.size / GUTTER
-        low, high = (
-            np.floor(low + 1 / GUTTER) - 1,
-            np.maximum(np.ceil(high - 1 / GUTTER), np.floor(low + 1 / GUTTER)) + 1,
-        )
+        gutter = max(int(GUTTER_SHARE * (high - low).max() + 1 / GUTTER), 1)
+        low = np.floor(low + 1 / GUTTER)
+        low, high = low - gutter, np.maximum(np.ceil(high - 1 / GUTTER), low) + gutter
         left, top, width, height = (GUTTER * np.concatenate([low, high - low])).astype(int).tolist()
         crop = left, top, width, height
 

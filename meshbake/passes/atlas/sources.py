@@ -51,8 +51,9 @@ def find_source(assets: Document, material: Json) -> Source | None:
     if len(samplings) != 1:
         return None
     sampling = samplings.pop()
-    # Without tangents, three.js derives them from the UVs, and stretching those would bend the normals.
-    return Source(sampling, images, codecs) if NORMAL not in images or len(set(sampling.size)) == 1 else None
+    # Without tangents, three.js derives them from the UVs, and stretching or flipping those would bend the normals.
+    bends = NORMAL in images and (len(set(sampling.size)) > 1 or MIRROR in sampling.wrap)
+    return None if bends else Source(sampling, images, codecs)
 
 
 def _is_plain(use: Json, texture: Json, image: Json) -> bool:

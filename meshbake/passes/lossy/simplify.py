@@ -6,9 +6,11 @@ import numpy as np
 
 from ...amounts import number
 from ...arrays import Array, distinct, ints, members
+from ...batch.assign import preview
 from ...gltf import meshoptimizer
 from ...scene.extents import mesh_scales
 from ...scene.geometry import Pool
+from ...scene.reasons import Reason
 from ...scene.table import Scene
 from ...scene.welding import weld_pool
 from ...threads import in_threads
@@ -41,7 +43,11 @@ def simplify_meshes(scene: Scene) -> Scene:
     grown, new = geometries.plus(pools), np.arange(geometries.size)
     new[np.concatenate([ints(()), *jobs])] = np.arange(geometries.size, grown.size)
     rows = rows[grown.corners[new[draws.geometry[rows]]] < grown.corners[draws.geometry[rows]]]
-    simpler = replace(scene, geometries=grown, draws=draws.updated(rows, geometry=new[draws.geometry[rows]]))
+    free = rows[draws.reason[rows] == Reason.NONE]
+    draws = draws.updated(rows, geometry=new[draws.geometry[rows]]).updated(
+        free, stays_shared=preview(scene, free).heavy
+    )
+    simpler = replace(scene, geometries=grown, draws=draws)
     before, after = int(scene.triangles.sum()), int(simpler.triangles.sum())
     text = f"{before - after:,} of {number(before, 'triangle')} removed, to an error of {scene.options.simplify:g}"
     return simpler.after("simplify", before - after, text)

@@ -58,7 +58,7 @@ def _rewritten(scene: Scene, option: str, is_due: Callable[[memoryview], bool], 
         if image in added:
             assets.json["textures"][texture] = showing(assets, assets.json["textures"][texture], added[image])
     before, after = (format_bytes(sum(len(each[image]) for image in new)) for each in (files, new))
-    text = f"{number(len(new), 'image')} went from {before} to {after}"
+    text = f"{number(len(new), 'image')} went from {before} to {after}" if new else "no image changed"
     if left := len(due) - len(new):
         text += f"; {left:,} could not without harm, or cannot be decoded"
     return replace(scene, assets=assets).after(option, len(new), text)

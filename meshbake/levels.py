@@ -1,0 +1,56 @@
+"""The quality levels. A level is a named set of options and render settings."""
+
+from typing import Annotated
+
+import msgspec
+
+from .fields import Values, about
+from .options import LEVELS, Level, Options
+
+
+class Render(msgspec.Struct, frozen=True, kw_only=True):
+    """What the runtime sets on the renderer."""
+
+    shadow_cascades: Annotated[int, about("render", "N", "0 for no shadows", 0, 4)] = 4
+    shadow_map_size: Annotated[int, about("render", "N", "of each cascade, in texels", 16, 16384)] = 4096
+    shadow_distance: Annotated[float, about("render", "SIZE", "from the camera, in scene units", 1e-6)] = 600
+    shadow_reuse_frames: Annotated[int, about("render", "N", "a shadow map is drawn once in so many", 1)] = 1
+    draw_distance_scale: Annotated[float, about("render", "FACTOR", "of the camera's far plane", 0.01)] = 1.5
+    pixel_ratio_cap: Annotated[float, about("render", "FACTOR", "most pixels for a CSS pixel", 0.1)] = 2
+    post_processing: Annotated[bool, about("render", "", "whether the game should run its effects")] = True
+    environment_reflections: Annotated[bool, about("render", "", "whether the environment map shows")] = True
+
+
+# From basic to high. Ultra has the defaults.
+TABLE = {
+    "simplify": (0.16, 0.08, 0.03, 0.01),
+    "thin": (0.25, 0.4, 0.7, 1),
+    "texture_size": (512, 1024, 1024, 2048),
+    "atlas_size": (2048, 2048, 4096, 4096),
+    "min_caster_size": (0, 0, 0.5, 0.2),
+    "lite_materials": (True, True, False, False),
+    "shadow_cascades": (0, 0, 2, 3),
+    "shadow_map_size": (1024, 1024, 1024, 2048),
+    "shadow_distance": (100, 100, 200, 400),
+    "shadow_reuse_frames": (4, 4, 3, 2),
+    "draw_distance_scale": (0.75, 0.825, 1, 1.25),
+    "pixel_ratio_cap": (1, 1, 1.5, 2),
+    "post_processing": (False, False, False, True),
+    "environment_reflections": (False, False, True, True),
+}
+BUDGETS: dict[Level, str] = {"basic": "phone", "low": "phone", "medium": "phone", "high": "desktop", "ultra": "desktop"}
+
+
+def built_in(level: Level, plain: Options) -> Values:
+    """`plain` is the project's own bake. No level is heavier than that."""
+    if level == LEVELS[-1]:
+        return {}
+    values: Values = {name: row[LEVELS.index(level)] for name, row in TABLE.items()}
+    for name in ("simplify", "min_caster_size", "lite_materials"):
+        values[name] = max(values[name], getattr(plain, name))
+    return values | {
+        "thin": min(values["thin"], plain.thin),
+        "texture_size": min(values["texture_size"], plain.texture_size or values["texture_size"]),
+        "atlas_size": min(values["atlas_size"], plain.longest_atlas),
+        "level": min(level, plain.level, key=LEVELS.index),
+    }

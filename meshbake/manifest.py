@@ -1,0 +1,46 @@
+"""NAME.tiers.json: each level's file, audit and render settings."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from .auditing.figures import Counts
+from .errors import MeshbakeError
+from .files import PathLike, label, read_text
+from .levels import Render
+from .options import Level
+from .stored import Stored, decode_stored
+
+FORMAT_VERSION = 1
+SUFFIX = ".tiers.json"
+
+
+class Settings(Render, frozen=True, kw_only=True):
+    materials: Literal["lite", "full"]
+
+
+class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    name: Level
+    file: str  # beside the manifest
+    parts: str = ""  # its part map, if one was written
+    audit: Counts
+    render: Settings
+
+
+class Manifest(Stored, frozen=True, kw_only=True):
+    version: int = FORMAT_VERSION
+    levels: list[Entry]  # the lowest first
+
+
+def read_manifest(path: PathLike) -> Manifest:
+    try:
+        manifest = decode_stored(read_text(Path(path)), Manifest, FORMAT_VERSION, label(path))
+        for name in (name for entry in manifest.levels for name in (entry.file, entry.parts or "none")):
+            if name in ("", ".", "..") or set(name) & set("/\\\0"):
+                raise ValueError(f"{name!r:.80} is no name of a file beside it")
+        if not manifest.levels:
+            raise ValueError("it has no levels")
+    except ValueError as error:
+        raise MeshbakeError(f"{label(path)}: is no tiers manifest ({error}). Write it with `meshbake tiers`.") from None
+    return manifest

@@ -1,0 +1,83 @@
+"""One source as a file for each quality level, and their manifest."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import asdict, replace
+
+from .api import bake
+from .auditing.figures import REPORT_VERSION, Report
+from .config import Choice, Config, level_names, load_config, merged
+from .engines import ENGINES
+from .errors import MeshbakeError
+from .fields import Values, parse_fields
+from .files import PathLike, Pieces, label, write_files
+from .gltf.meshoptimizer import simplifier
+from .levels import Render, built_in
+from .manifest import SUFFIX, Entry, Manifest, Settings
+from .options import LEVELS, Level, Options
+from .progress import stage
+from .runs import new_run, within
+from .sources import Source, path_of, read_source, working_on
+from .stored import Stored
+
+
+class Tiers(Stored, frozen=True, kw_only=True):
+    version: int = REPORT_VERSION
+    file: str  # the manifest's
+    manifest: Manifest
+    reports: dict[Level, Report]
+
+
+def tiers(
+    source: Source,
+    folder: PathLike,
+    *,
+    name: str = "",
+    levels: Sequence[str] = (),
+    parts: bool = False,
+    config: Choice = True,
+    **options: Any,
+) -> Tiers:
+    """Writes NAME.LEVEL.glb for each level and NAME.tiers.json into the folder: all of them, or none.
+
+    The options are the fields of `Options`, and hold for every level. `parts` also writes each level's part map.
+    """
+    path, given, folder = path_of(source), parse_fields(options, [Options]), Path(folder)
+    if not (name := name or label(path.stem if path else "")) or set(name) & set("/\\\0"):
+        raise MeshbakeError("the levels need a name, without a folder in it. Pass one as `name`.")
+    project = load_config(config, [path] if path else [])
+    plain = project.settings(Options, path, given)
+    chosen = level_names(levels, "--levels") or project.levels or LEVELS
+    if any(_settings(project, path, level, given, "")[0].simplify for level in chosen):
+        simplifier()  # before any work, if the extra is missing
+    with working_on(source):
+        codec = read_source(source, plain.root).codec
+
+    files, entries, reports, run = dict[Path, Pieces](), [], {}, new_run()
+    for level in chosen:
+        stage(f"baking the {level} level")
+        settings, render = _settings(project, path, level, given, codec)
+        result = within(run, partial(bake, source, settings))
+        file, part_map = f"{name}.{level}.glb", f"{name}.{level}.parts.json" if parts else ""
+        files |= {folder / file: result.pieces} | ({folder / part_map: result.parts.pieces()} if parts else {})
+        entries.append(Entry(name=level, file=file, parts=part_map, audit=result.report.after, render=render))
+        reports[level] = result.report
+    manifest, target = Manifest(levels=entries), folder / f"{name}{SUFFIX}"
+    write_files(files | {target: manifest.pieces()}, result.sources)
+    return Tiers(file=label(target), manifest=manifest, reports=reports)
+
+
+def _settings(project: Config, path: Path | None, level: Level, given: Values, codec: str) -> tuple[Options, Settings]:
+    plain = project.settings(Options, path, given)
+    delivery: Values = {}
+    if level != LEVELS[-1] and ENGINES[plain.engine].quantization:
+        delivery = {"compress": "draco" if codec == "draco" else "meshopt", "texture_format": "webp", "spare_draws": 0}
+    layers = [delivery, *project.layers(path), built_in(level, plain), *project.level_layers(level), given]
+    options, render = merged(Options, layers), merged(Render, layers)
+    if not render.shadow_cascades:  # with equal flags, more merges too
+        options = replace(options, no_cast=("*",), no_receive=("*",), min_caster_size=0)
+        render = replace(render, shadow_map_size=0, shadow_distance=0)
+    return options, Settings(**asdict(render), materials="lite" if options.lite_materials else "full")
