@@ -12,12 +12,13 @@ class Engine(NamedTuple):
     uv_sets: int = 2  # that a texture can sample
     joints: int = 4096  # in one skin
     derives_normals: bool = False  # a mesh without them is shaded flat, as the specification asks
+    khr_meshopt: bool = False  # it reads the newer and smaller form of meshopt compression
     rgba_blends: bool = False  # four-component vertex colours switch vertex alpha on
 
 
 PLAINEST = Engine(instancing=False, instance_colors=False, quantization=False)
 ENGINES: dict[EngineName, Engine] = {
-    "three": Engine(uv_sets=4, derives_normals=True),
+    "three": Engine(uv_sets=4, derives_normals=True, khr_meshopt=True),
     "babylon": Engine(uv_sets=6, rgba_blends=True),
     "playcanvas": Engine(instance_colors=False),
     "godot": PLAINEST,

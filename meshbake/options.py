@@ -9,7 +9,7 @@ from .engines import ENGINES, EngineName
 from .errors import MeshbakeError
 from .fields import Patterns, about
 
-Codec = Literal["auto", "none", "quantize", "meshopt", "draco"]
+Codec = Literal["auto", "none", "quantize", "meshopt", "meshopt-ext", "draco"]
 ImageFormat = Literal["keep", "webp", "avif", "jpeg", "png"]
 Level = Literal["basic", "low", "medium", "high", "ultra"]
 LEVELS: tuple[Level, ...] = get_args(Level)
@@ -82,7 +82,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def is_compressing(self) -> bool:
         """Whether a small download was asked for, rather than inherited from the input."""
-        return self.compress in ("meshopt", "draco")
+        return self.compress in ("meshopt", "meshopt-ext", "draco")
 
     @property
     def longest_atlas(self) -> int:

@@ -74,7 +74,11 @@ def _settings(project: Config, path: Path | None, level: Level, given: Values, c
     plain = project.settings(Options, path, given)
     delivery: Values = {}
     if level != LEVELS[-1] and ENGINES[plain.engine].quantization:
-        delivery = {"compress": "draco" if codec == "draco" else "meshopt", "texture_format": "webp", "spare_draws": 0}
+        delivery = {
+            "compress": "draco" if codec == "draco" else "meshopt-ext",
+            "texture_format": "webp",
+            "spare_draws": 0,
+        }
     layers = [delivery, *project.layers(path), built_in(level, plain), *project.level_layers(level), given]
     options, render = merged(Options, layers), merged(Render, layers)
     if not render.shadow_cascades:  # with equal flags, more merges too

@@ -13,7 +13,7 @@ INSTANCE_BYTES = 64  # a matrix
 # worth: not for less, since instances need an extension, and some physics helpers ignore them.
 WORTH_THE_EXTENSION = 1 / 8
 TRIANGLE_BYTES = 3  # what drawing a triangle out of view costs, in the same coin
-LEAST_SAVING = 16_000  # that a spare draw is spent on
+LEAST_SAVING = 6_000  # that a spare draw is spent on
 FEWEST_CELLS = 4  # with fewer, a camera sees them all anyway
 
 

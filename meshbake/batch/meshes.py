@@ -123,7 +123,7 @@ def has_instance_colors(scene: Scene, plan: Plan) -> Array:
     return found
 
 
-def add_instances(draft: Document, scene: Scene, plan: Plan) -> dict[int, Json]:
+def add_instances(draft: Document, scene: Scene, plan: Plan, rounding: Rounding) -> dict[int, Json]:
     """The instance attributes of each instanced batch."""
     batches = np.flatnonzero(plan.kind == Kind.INSTANCED)
     if not len(batches):
@@ -132,6 +132,11 @@ def add_instances(draft: Document, scene: Scene, plan: Plan) -> dict[int, Json]:
     owner = owners(counts)
     rows = plan.rows[plan.starts[batches][owner] + runs(0 * counts, counts) * plan.copy_rows[batches][owner]]
     translation, rotation, scale = transforms.decompose(_batch_matrices(scene, plan, rows, batches[owner]))
+    low, high = scene.geometries.bounds
+    reach = lookup(np.linalg.norm(np.maximum(-low, high), axis=1), scene.draws.geometry[plan.rows], 0)
+    reach = np.maximum.reduceat(reach, plan.starts)[batches][owner]
+    (translation, moving), (scale, scaling) = rounding.placed(rows, owner, reach, translation, scale)
+    filters = {"TRANSLATION": moving, "SCALE": scaling}
 
     def varies(values: Array, default: tuple[int, ...]) -> Array:
         return np.bincount(owner, (values.astype(np.float32) != default).any(axis=1)) > 0
@@ -146,6 +151,8 @@ def add_instances(draft: Document, scene: Scene, plan: Plan) -> dict[int, Json]:
     ):
         if needed.any():
             added = add_accessors(draft, values[needed[owner]], form, counts[needed])
+            if found := filters.get(name):
+                draft.filters[len(draft.buffers) - 1] = found[0], found[1][needed[owner]]
             for batch, accessor in zip(batches[needed].tolist(), added, strict=True):
                 attributes[batch][name] = accessor
     return attributes

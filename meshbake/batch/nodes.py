@@ -44,7 +44,7 @@ class NodeBuilder:
         self._left_on = mask(self._graph.size, scene.draws.node[plan.first_rows[plan.kind == Kind.LEFT]])
         self.survives = with_ancestors(self._graph.parent, scene.keeps.pinned | self._left_on)
         self.survives |= bool(scene.keeps.unknown_extensions)
-        self.rounding = Rounding(scene)
+        self.rounding = Rounding(scene, plan)
         self.holders = np.zeros((len(plan.counts), 2), np.int64)  # each batch's node, and its primitive there
 
     def build(self) -> None:
@@ -66,7 +66,7 @@ class NodeBuilder:
         left = left[np.argsort(plan.first_rows[left], kind="stable")]
         for source, on_node in groupby((batches[index] for index in left.tolist()), lambda batch: batch.node):
             self._leave(source, list(on_node))
-        instances = add_instances(self._draft, self._scene, plan)
+        instances = add_instances(self._draft, self._scene, plan, self.rounding)
         new = np.flatnonzero(plan.kind != Kind.LEFT)
         places = (
             column.tolist() for column in (draws.anchor[plan.first_rows[new]], plan.origin[new], plan.mirrored[new])

@@ -17,15 +17,18 @@ from ..scene.extents import mesh_scales, world_matrices
 from ..scene.geometry import Pool
 from ..scene.table import Scene
 from ..scene.welding import weld_pool
+from .plan import Kind, Plan
 
 STEP, UNIT, UV_STEP, EVENNESS = range(4)  # what a row needs. Where rows share vertices, the least of each counts
 FILTERED = "filtered:"  # before an attribute's name, in a pool: what its meshopt filter needs for each vertex
 EVEN_ENOUGH = 0.8  # shortest axis over longest. A stretch magnifies the error of a normal
 MANTISSA = 2**23  # of the exponential filter
+SCALE_STEP = 2.0**-11  # the coarsest, relative: an uneven error in a scale turns normals
+Filtered = tuple[Array, tuple[str, Array] | None]  # values, and the meshopt filter that gives them with its input
 
 
 class Rounding:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, plan: Plan) -> None:
         self._codec, self.reached = scene.codec, 0.0
         self._is_asked_for = scene.options.compress != "auto"
         self.is_on = bool(scene.draws.tolerance.any())
@@ -39,8 +42,8 @@ class Rounding:
         for family in source.primitives.families:
             coarse[family.primitives] |= family.formats.get("NORMAL", VEC3).component == BYTE
 
-        def needs(scale: Array, world: Array) -> Array:
-            step = np.nan_to_num(power_below(draws.tolerance / WORST / scale), posinf=0)
+        def needs(scale: Array, world: Array, share: Array | float = 1) -> Array:
+            step = np.nan_to_num(power_below(share * draws.tolerance / WORST / scale), posinf=0)
             lengths = transforms.axis_lengths(world)
             evenness = np.nan_to_num(lengths.min(axis=1) / lengths.max(axis=1)) * (
                 1 - np.nan_to_num(transforms.shear(world))
@@ -49,7 +52,22 @@ class Rounding:
 
         of_anchor, of_mesh = mesh_scales(scene)
         self.merged = needs(of_anchor, lookup(scene.graph.world, draws.anchor, transforms.IDENTITY))
-        self.shared = needs(of_mesh, world_matrices(scene))
+        self._places_instances = self._is_asked_for and self._codec == "meshopt"
+        is_placed = mask(len(draws), plan.rows[np.repeat(plan.kind == Kind.INSTANCED, plan.counts)])
+        self.shared = needs(of_mesh, world_matrices(scene), np.where(is_placed & self._places_instances, 0.5, 1))
+
+    def placed(self, rows: Array, batch: Array, reach: Array, translation: Array, scale: Array) -> list[Filtered]:
+        """Rounds instances whose meshes extend this far from their origins. Each column gets a quarter of the bound."""
+        if not (self.is_on and self._places_instances and self.merged[rows, STEP].all()):
+            return [(translation, None), (scale, None)]
+        step = self.merged[rows, STEP] / 4
+        scale_step = power_below(np.minimum(step / reach, scale.min(axis=1) * SCALE_STEP))
+        steps = least(np.column_stack([step, scale_step]), batch)[batch]
+        found = [_exponential(values, np.log2(steps[:, [at]])) for at, values in enumerate((translation, scale))]
+        moved = np.linalg.norm(found[0][0] - translation, axis=1) + np.abs(found[1][0] - scale).max(axis=1) * reach
+        of_mesh = WORST * self.shared[rows, STEP] / self.shared[rows, UNIT]
+        self.reached = max(self.reached, float((moved / self.merged[rows, UNIT] + of_mesh).max()))
+        return found
 
     def rounded(self, pool: Pool, needs: Array) -> Pool:
         """`needs` has a row for each geometry. They are welded again, each by itself."""
@@ -136,13 +154,17 @@ def least(needs: Array, ids: Array) -> Array:
     return found
 
 
-def filtered(pool: Pool, name: str) -> tuple[Array, tuple[str, Array] | None]:
-    """An attribute's values, and the meshopt filter that gives them with its input, if it has one."""
+def filtered(pool: Pool, name: str) -> Filtered:
     values, hint = pool.attributes[name], pool.attributes.get(FILTERED + name)
     if hint is None or values.dtype != np.float32:
         return values, None if hint is None else ("OCTAHEDRAL", hint)
-    exponent = hint.astype(np.int32)
-    whole = np.rint(np.ldexp(values, -exponent))  # a rig's corners are not on the grid yet
-    if np.abs(whole).max() >= MANTISSA:
+    return _exponential(values, hint)  # a rig's corners are not on the grid yet
+
+
+def _exponential(values: Array, exponent: Array) -> Filtered:
+    """On a grid of these powers of two, if the filter can hold that."""
+    exponent = exponent.astype(np.int32)
+    whole = np.rint(np.ldexp(values, -exponent))
+    if not np.abs(whole).max() < MANTISSA or np.abs(exponent).max() > 100:
         return values, None
     return np.ldexp(whole, exponent) + np.float32(0), ("EXPONENTIAL", whole.astype("<i4") & 0xFFFFFF | exponent << 24)

@@ -21,6 +21,7 @@ from .schema import Json, copied
 from .steps import grid_of, uv_steps
 
 MOST_BITS = 22  # past this, Draco's own float32 arithmetic rounds
+EXACT_RANGE = 32  # from half of this on, six decimals tell every float32 apart
 NORMAL_BITS, FINE_NORMAL_BITS = 10, 14
 LEAST_UV_BITS, MOST_UV_BITS = 12, 24
 SMALLEST = 600  # bytes of geometry that are worth a stream
@@ -146,9 +147,12 @@ def _encode(document: Document, index: int, job: Job, uv_step: float) -> Encoded
 
 
 def _grid(points: Array) -> dict[str, Any]:
-    step, low = grid_of(points), points.min(axis=0)
-    bits = max(int(np.ptp(points.astype(np.float64), axis=0).max() / step).bit_length(), 1)
-    if bits > MOST_BITS:
+    """Draco keeps these settings as text with six decimals, so they must be numbers that survive that."""
+    step = grid_of(points)
+    low = np.floor(points.min(axis=0).astype(np.float64) / max(step, 2**-6)) * max(step, 2**-6)
+    used = int((points.max(axis=0) - low).max() / step).bit_length()
+    bits = max(used, int(EXACT_RANGE / step).bit_length() - 1)
+    if used > MOST_BITS or bits > MOST_BITS + 2:
         return {"quantization_bits": 0}
     return {"quantization_bits": bits, "quantization_range": step * (2**bits - 1), "quantization_origin": low.tolist()}
 

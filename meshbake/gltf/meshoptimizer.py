@@ -38,8 +38,10 @@ def reorder(indices: Array, vertices: int, for_cache: bool, for_size: bool) -> t
     return renumbered, order
 
 
-def encode_view(rows: Array, mode: str) -> bytes:
-    """Indices, or (count, stride) bytes, in the format of EXT_meshopt_compression."""
+def encode_view(rows: Array, mode: str, is_newer: bool = False) -> bytes:
+    """Indices, or (count, stride) bytes, for EXT_meshopt_compression or, if `is_newer`, the KHR extension."""
+    if is_newer and mode == "ATTRIBUTES":
+        return bytes(meshopt.encode_vertex_buffer_level(rows, 3, 1))
     return bytes(meshopt.encode_gltf_buffer(rows, mode))
 
 

@@ -65,6 +65,7 @@ def encode_gltf(document: Document, path: Path, keep_slots: bool) -> dict[Path, 
 def _one_buffer(document: Document) -> tuple[Json, Pieces]:
     binary: Pieces = []
     views, length, decoded_length = [], 0, 0
+    meshopt = next((name for name in MESHOPT if name in document.json.get("extensionsRequired", ())), "")
     for index, view in enumerate(document.items("bufferViews")):
         data = document.view_bytes(index)
         if "extensions" in view:
@@ -72,18 +73,16 @@ def _one_buffer(document: Document) -> tuple[Json, Pieces]:
         view = view | {"buffer": 0, "byteOffset": length}
         if view.get("byteStride", 4) % 4 or view.get("byteStride") == 0:  # its accessors were repacked
             del view["byteStride"]
-        if packed := extension(view, MESHOPT[0]):
+        if packed := extension(view, meshopt):
             place = {"buffer": 0, "byteOffset": length, "byteLength": len(data)}
             view |= {"buffer": 1, "byteOffset": decoded_length, "byteLength": packed["count"] * packed["byteStride"]}
-            view["extensions"] = view["extensions"] | {MESHOPT[0]: place | packed}
+            view["extensions"] = view["extensions"] | {meshopt: place | packed}
             decoded_length += view["byteLength"] + -view["byteLength"] % 4
         views.append(view)
         binary += [data, bytes(-len(data) % 4)]
         length += len(data) + len(binary[-1])
     buffer = next(iter(document.items("buffers")), {}) | {"byteLength": length}
-    fallback = (
-        [{"byteLength": decoded_length, "extensions": {MESHOPT[0]: {"fallback": True}}}] if decoded_length else []
-    )
+    fallback = [{"byteLength": decoded_length, "extensions": {meshopt: {"fallback": True}}}] if decoded_length else []
     json = document.json | {"bufferViews": views, "buffers": [buffer, *fallback] if views else []}
     return {key: value for key, value in json.items() if value != [] or key == "extras"}, binary
 

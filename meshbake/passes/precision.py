@@ -21,7 +21,7 @@ def inherited_tolerances(scene: Scene) -> Scene:
     """While the rows still have their source's geometry: what the file's own rounding allows to add."""
     document, options = scene.graph.document, scene.options
     if options.compress != "auto":
-        return replace(scene, codec=options.compress)
+        return replace(scene, codec=options.compress.removesuffix("-ext"))
     is_quantized = any(
         f.formats["POSITION"].component != FLOAT for f in document.primitives.families if "POSITION" in f.formats
     )

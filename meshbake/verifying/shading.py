@@ -144,7 +144,8 @@ def _texel_errors(
     due, found = stored(ours, rows), stored(theirs, rows)
     if len(rows := np.flatnonzero(apart(due, found) > allowed)):
         near = [found[rows], *(stored(theirs, rows, offset) for offset in product((-shift, shift), repeat=2))]
-        found[rows] = due[rows].clip(np.min(near, 0), np.max(near, 0))
+        spare = np.ptp(near, axis=0) / 2  # a peak may lie between the samples
+        found[rows] = due[rows].clip(np.min(near, 0) - spare, np.max(near, 0) + spare)
     return np.where(np.isnan(due) & np.isnan(found), 0, np.nan_to_num(found - due, nan=np.inf))
 
 

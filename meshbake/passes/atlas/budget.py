@@ -17,6 +17,7 @@ from .sheets import Sheet, deal
 # All atlases together may add this share of the scene's texels and of its file, or the small fixed amounts.
 MORE_TEXELS, FREE_TEXELS = 0.4, 200_000
 MORE_BYTES, FREE_BYTES = 0.5, 2**17
+FOR_DOWNLOAD = 1 / 8  # of those bytes, where draws may be spent on a small file
 
 
 def affordable(scene: Scene, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layout, dict[int, bytes]]]:
@@ -31,6 +32,7 @@ def affordable(scene: Scene, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layou
     texels = {image: image_pixels(data) for image, data in files.items()}
     texels_left = MORE_TEXELS * sum(texels.values()) + FREE_TEXELS
     bytes_left = MORE_BYTES * scene.graph.document.file_bytes + FREE_BYTES
+    bytes_left *= FOR_DOWNLOAD if scene.options.is_compressing and scene.options.spare_draws else 1
 
     pending = sorted(sheets, key=lambda sheet: sheet.gain)
     while pending:
