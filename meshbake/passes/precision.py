@@ -4,17 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, distinct
 from ..engines import ENGINES
 from ..gltf.formats import FLOAT
 from ..gltf.record import read_record
 from ..gltf.steps import WORST, position_steps, power_below
 from ..scene import transforms
 from ..scene.extents import part_sizes, world_bounds, world_matrices
+from ..scene.layers import find_layers
 from ..scene.table import Scene
 
 SCENE_STEPS = 2**13  # by default the grid has at least this many steps across the scene
 PART_STEPS = 2**7  # and always this many across a part, so that a small one keeps its shape
+FOR_LAYERS = 16  # and up to this many times more, to keep faces apart that lie closer than a step
+EXACT = 2**13  # times more again, which is finer than float32
+FREE_SHARE, MOST_FREE_BITS = 0.004, 3
 
 
 def inherited_tolerances(scene: Scene) -> Scene:
@@ -48,5 +52,23 @@ def _within_parts(scene: Scene, bound: float) -> Array:
         return np.zeros(len(low))
     extent = (high[finite].max(axis=0) - low[finite].min(axis=0)).max()
     size = part_sizes(scene, low, high)
-    bound = bound or WORST * float(power_below(extent / SCENE_STEPS))
-    return np.where(size > 0, np.minimum(bound, WORST * size / PART_STEPS), 0)
+    limit = np.full(len(size), bound) if bound else WORST * _default_steps(scene, extent)
+    return np.where(size > 0, np.minimum(limit, WORST * size / PART_STEPS), 0)
+
+
+def _default_steps(scene: Scene, extent: Array) -> Array:
+    """One for the whole scene, so that neighbours stay on one grid. But what is flush with a kept mesh stays so."""
+    coarsest = float(power_below(extent / SCENE_STEPS))
+    (rows, gaps), passes_through = find_layers(scene, coarsest), scene.draws.geometry < 0
+    is_rounded = ~passes_through[rows]
+    step = gaps[is_rounded.all(axis=0) & (gaps >= coarsest / FOR_LAYERS)].min(initial=coarsest / 2 ** _free_bits(scene))
+    steps = np.full(len(scene.draws), power_below(step))
+    steps[rows[:, ~is_rounded.all(axis=0)]] = coarsest / EXACT
+    return steps
+
+
+def _free_bits(scene: Scene) -> int:
+    """Where textures make up the file, a finer grid costs next to nothing."""
+    source, used = scene.graph.document, distinct(scene.draws.geometry[scene.draws.geometry >= 0])
+    images = sum(len(source.view_bytes(image["bufferView"])) for image in source.items("images"))
+    return min(int(FREE_SHARE * images / (3 / 8 * scene.geometries.vertices[used].sum() + 1)), MOST_FREE_BITS)

@@ -129,5 +129,5 @@ class Landmarks:
 
 
 def _is_idle(side: Side) -> Array:
-    """Nodes that hold nothing but their children, such as the common root that a rig's joints need."""
-    return np.array([node.keys() <= {"children"} for node in side.document.items("nodes")], bool)
+    """Nodes without a name or a transform, such as the common root that a rig's joints need."""
+    return np.asarray(np.array([not name for name in side.names], bool) & (side.tree.local == np.eye(4)).all((1, 2)))

@@ -17,7 +17,7 @@ from .sheets import Sheet, deal
 # All atlases together may add this share of the scene's texels and of its file, or the small fixed amounts.
 MORE_TEXELS, FREE_TEXELS = 0.4, 200_000
 MORE_BYTES, FREE_BYTES = 0.5, 2**17
-FOR_DOWNLOAD = 1 / 8  # of those bytes, where draws may be spent on a small file
+FOR_DOWNLOAD = 1 / 32  # of those bytes, where draws may be spent on a small file
 
 
 def affordable(scene: Scene, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layout, dict[int, bytes]]]:

@@ -24,6 +24,7 @@ MATERIAL = {
 SIDES, RINGS = 16, ((0.55, 0.8), (0.8, 0.25), (1, 0))  # the radius and the alpha of each
 REACH = 0.75  # the radius, as a share of the width of what stands on the disc
 LONGEST = 2  # times its width: outstretched arms must not make a long shadow
+DEEPEST = 0.15  # of its height
 LIFT = 0.03  # of the radius, so that the disc does not flicker against the ground
 
 
@@ -45,7 +46,9 @@ def add_blob_shadows(scene: Scene) -> Scene:
     low, high = (end[first] for end in joined_bounds(caster, low[rows], high[rows]))
     lead, width = rows[first], REACH * (high - low)[:, ::2]
     x, z = np.minimum(width, LONGEST * np.maximum(width[:, ::-1], width / 8)).T
-    place = np.column_stack([(low + high)[:, 0] / 2, low[:, 1] + LIFT * np.minimum(x, z), (low + high)[:, 2] / 2])
+    sunk = graph.world[top[lead], 1, 3] - low[:, 1]  # the roots of a tree reach below its origin, into the ground
+    ground = low[:, 1] + sunk * ((sunk > 0) & (sunk < DEEPEST * (high - low)[:, 1]))
+    place = np.column_stack([(low + high)[:, 0] / 2, ground + LIFT * np.minimum(x, z), (low + high)[:, 2] / 2])
     world = transforms.compose(place, np.tile([0, 0, 0, 1], (len(x), 1)), np.column_stack([x, x, z]))
     holder = _holders(scene, top[lead], lead, np.maximum(x, z))
     matrix = transforms.multiply(transforms.invert(lookup(graph.world, holder, transforms.IDENTITY)), world)
