@@ -1,5 +1,7 @@
 // Loads files with stock three.js, counts WebGL draw calls and compares pictures.
 import * as THREE from 'three';
+import { MeshoptDecoder } from 'three/addons/libs/meshopt_decoder.module.js';
+import { DRACOLoader } from 'three/addons/loaders/DRACOLoader.js';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 
 const [WIDTH, HEIGHT] = [320, 240];
@@ -9,6 +11,7 @@ renderer.setSize(WIDTH, HEIGHT);
 renderer.shadowMap.enabled = true;
 renderer.shadowMap.autoUpdate = false;
 const gl = renderer.getContext();
+const loader = new GLTFLoader().setMeshoptDecoder(MeshoptDecoder).setDRACOLoader(new DRACOLoader());
 
 let tally;
 for (const [name, countAt, copiesAt] of [
@@ -98,7 +101,7 @@ window.judge = async ({ files, moved }) => {
   const results = [];
   let bounds, reference;
   for (const file of files) {
-    const gltf = await new GLTFLoader().parseAsync(Uint8Array.from(atob(file), (c) => c.charCodeAt(0)).buffer, '');
+    const gltf = await loader.parseAsync(Uint8Array.from(atob(file), (c) => c.charCodeAt(0)).buffer, '');
     gltf.scene.updateMatrixWorld(true);
     bounds ??= new THREE.Box3().setFromObject(gltf.scene).getBoundingSphere(new THREE.Sphere());
     const frames = shoot(gltf, bounds, moved);

@@ -14,7 +14,7 @@ const browser = await chromium.launch({
 const page = await browser.newPage();
 await page.route('http://localhost/**', (route) => {
   const { pathname } = new URL(route.request().url());
-  if (!pathname.endsWith('.js')) return route.fulfill({ contentType: 'text/html', body: PAGE });
+  if (!/\.(js|wasm)$/.test(pathname)) return route.fulfill({ contentType: 'text/html', body: PAGE });
   return route.fulfill({ path: fileURLToPath(new URL(`.${pathname}`, import.meta.url)) });
 });
 await page.goto('http://localhost/');
