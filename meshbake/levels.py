@@ -7,11 +7,13 @@ import msgspec
 from .fields import Values, about
 from .options import LEVELS, Level, Options
 
+MOST_CASCADES = 4
+
 
 class Render(msgspec.Struct, frozen=True, kw_only=True):
     """What the runtime sets on the renderer."""
 
-    shadow_cascades: Annotated[int, about("render", "N", "0 for no shadows", 0, 4)] = 4
+    shadow_cascades: Annotated[int, about("render", "N", "0 for no shadows", 0, MOST_CASCADES)] = 4
     shadow_map_size: Annotated[int, about("render", "N", "of each cascade, in texels", 16, 16384)] = 4096
     shadow_distance: Annotated[float, about("render", "SIZE", "from the camera, in scene units", 1e-6)] = 600
     shadow_reuse_frames: Annotated[int, about("render", "N", "a shadow map is drawn once in so many", 1)] = 1

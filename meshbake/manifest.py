@@ -8,7 +8,7 @@ import msgspec
 from .auditing.figures import Counts
 from .errors import MeshbakeError
 from .files import PathLike, label, read_text
-from .levels import Render
+from .levels import MOST_CASCADES, Render
 from .options import Level
 from .stored import Stored, decode_stored
 
@@ -41,6 +41,10 @@ def read_manifest(path: PathLike) -> Manifest:
                 raise ValueError(f"{name!r:.80} is no name of a file beside it")
         if not manifest.levels:
             raise ValueError("it has no levels")
+        if len({entry.file for entry in manifest.levels}) < len(manifest.levels):
+            raise ValueError("two levels name one file")
+        if any(not 0 <= entry.render.shadow_cascades <= MOST_CASCADES for entry in manifest.levels):
+            raise ValueError(f"shadow_cascades must be 0 to {MOST_CASCADES}")
     except ValueError as error:
         raise MeshbakeError(f"{label(path)}: is no tiers manifest ({error}). Write it with `meshbake tiers`.") from None
     return manifest

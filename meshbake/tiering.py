@@ -46,8 +46,6 @@ def tiers(
     The options are the fields of `Options`, and hold for every level. `parts` also writes each level's part map.
     """
     path, given, folder = path_of(source), parse_fields(options, [Options]), Path(folder)
-    if not (name := name or label(path.stem if path else "")) or set(name) & set("/\\\0"):
-        raise MeshbakeError("the levels need a name, without a folder in it. Pass one as `name`.")
     project = load_config(config, [path] if path else [])
     plain = project.settings(Options, path, given)
     chosen = level_names(levels, "--levels") or project.levels or LEVELS
@@ -55,6 +53,8 @@ def tiers(
         simplifier()  # before any work, if the extra is missing
     with working_on(source):
         codec = read_source(source, plain.root).codec
+    if not (name := name or label(path.stem if path else "")) or set(name) & set("/\\\0"):
+        raise MeshbakeError("the levels need a name, without a folder in it. Pass one as `name`.")
 
     files, entries, reports, run = dict[Path, Pieces](), [], {}, new_run()
     for level in chosen:
@@ -73,7 +73,8 @@ def tiers(
 def _settings(project: Config, path: Path | None, level: Level, given: Values, codec: str) -> tuple[Options, Settings]:
     plain = project.settings(Options, path, given)
     delivery: Values = {}
-    if level != LEVELS[-1] and ENGINES[plain.engine].quantization:
+    engine = merged(Options, [{"engine": plain.engine}, *project.level_layers(level), given]).engine
+    if level != LEVELS[-1] and ENGINES[engine].quantization:
         delivery = {
             "compress": "draco" if codec == "draco" else "meshopt-ext",
             "texture_format": "webp",

@@ -40,13 +40,14 @@ def cut(parts: Parts, counts: Array, cell_size: float) -> tuple[Array, Array, Ar
     return order, np.diff(firsts, append=starts[-1]), cause[firsts]
 
 
-def origins(parts: Parts, counts: Array) -> Array:
+def origins(parts: Parts, counts: Array, error_bound: float) -> Array:
     """The point that each batch is baked around: its anchor's origin, unless that wastes precision."""
     starts = offsets(counts)[:-1]
     is_far = _rounding(parts, np.zeros(3)) > _tolerance(parts) / 100
     low, high = _extents(parts, starts)
     # On a coarse grid, so that the finer grids of rounded neighbours line up.
     grid = power_below(np.maximum((high - low).max(axis=1, keepdims=True, initial=0), 1e-30) / 32)
+    grid = np.maximum(grid, power_below(4 * error_bound * parts.unit[starts, None]))
     centre = (np.rint((low + high) / 2 / grid) * grid).astype(np.float32)  # as some engines hold a translation
     return np.where(np.logical_or.reduceat(is_far, starts)[:, None], centre, 0).astype(np.float64)
 

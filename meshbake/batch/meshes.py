@@ -108,7 +108,9 @@ def _baked_pool(
     if rounding.is_on:  # part by part, so that the triangles of each stay together
         pool = merge(scene.geometries, copies, np.ones(len(chosen), np.int64), layout)
         pool = replace(pool, ordered=bool(scene.traits.blended[draws.material[0]]))
-        pool = rounding.rounded(pool, needs[places[chosen]]).in_runs(counts[first])
+        pool = rounding.rounded(pool, needs[places[chosen]], batch[chosen] if is_merged else None).in_runs(
+            counts[first]
+        )
     else:
         pool = merge(scene.geometries, copies, counts[first], layout)
     return same, with_corners(pool, [scene.rigs[rig] for rig in draws.rig[starts]]) if is_rigged else pool

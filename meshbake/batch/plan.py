@@ -98,7 +98,8 @@ def _plan_free(scene: Scene, draws: Draws) -> Plan:
         (Reason.MIRRORED, assigned.keeps_mirror[lead]),
     )
     mirrored = np.where(is_instanced, transforms.determinants(draws.matrix[lead]) < 0, assigned.keeps_mirror[lead])
-    origin = np.where(is_rigged[:, None], 0, origins(parts.take(order), copies))  # a skin ignores its node
+    origin = origins(parts.take(order), copies, draws.tolerance.max(initial=0) * (scene.options.compress != "auto"))
+    origin = np.where(is_rigged[:, None], 0, origin)  # a skin ignores its node
     return Plan(rows, counts, copy_rows, kind, cause, assigned.layout[lead], mirrored, origin, assigned.layouts)
 
 

@@ -18,10 +18,12 @@ from ..scene.geometry import Pool
 from ..scene.table import Scene
 from ..scene.welding import weld_pool
 from .plan import Kind, Plan
+from .seams import Seams
 
 STEP, UNIT, UV_STEP, EVENNESS = range(4)  # what a row needs. Where rows share vertices, the least of each counts
 FILTERED = "filtered:"  # before an attribute's name, in a pool: what its meshopt filter needs for each vertex
 EVEN_ENOUGH = 0.8  # shortest axis over longest. A stretch magnifies the error of a normal
+FINEST_STEP = 2.0**-100  # a finer one leaves the vertices as they are
 MANTISSA = 2**23  # of the exponential filter
 SCALE_STEP = 2.0**-11  # the coarsest, relative: an uneven error in a scale turns normals
 Filtered = tuple[Array, tuple[str, Array] | None]  # values, and the meshopt filter that gives them with its input
@@ -48,10 +50,14 @@ class Rounding:
             evenness = np.nan_to_num(lengths.min(axis=1) / lengths.max(axis=1)) * (
                 1 - np.nan_to_num(transforms.shear(world))
             )
-            return np.column_stack([step, 1 / scale, uv_step, evenness * coarse[draws.primitive]])
+            return np.column_stack(
+                [step * (step > FINEST_STEP), 1 / scale, uv_step, evenness * coarse[draws.primitive]]
+            )
 
         of_anchor, of_mesh = mesh_scales(scene)
         self.merged = needs(of_anchor, lookup(scene.graph.world, draws.anchor, transforms.IDENTITY))
+        # Inherited steps differ from mesh to mesh, as they did in the source.
+        self._seams = Seams(scene, plan, self.merged[:, STEP]) if self._is_asked_for else None
         self._places_instances = self._is_asked_for and self._codec == "meshopt"
         is_placed = mask(len(draws), plan.rows[np.repeat(plan.kind == Kind.INSTANCED, plan.counts)])
         self.shared = needs(of_mesh, world_matrices(scene), np.where(is_placed & self._places_instances, 0.5, 1))
@@ -69,13 +75,14 @@ class Rounding:
         self.reached = max(self.reached, float((moved / self.merged[rows, UNIT] + of_mesh).max()))
         return found
 
-    def rounded(self, pool: Pool, needs: Array) -> Pool:
-        """`needs` has a row for each geometry. They are welded again, each by itself."""
+    def rounded(self, pool: Pool, needs: Array, batches: Array | None = None) -> Pool:
+        """`needs` has a row for each geometry, and so has `batches` if they merge. Each is welded again by itself."""
         if not needs[:, STEP].all():
             return pool
         step, unit, uv_step = (
             np.repeat(needs[:, column], pool.vertex_counts)[:, None] for column in (STEP, UNIT, UV_STEP)
         )
+        step = self._seams.steps(pool, batches, step) if self._seams and batches is not None else step
         exact, stored, formats = pool.floats("POSITION"), dict(pool.attributes), pool.layout.formats
         self._on_grid(stored, "POSITION", exact, step)
         formats["POSITION"], moved = VEC3, (stored["POSITION"] - exact) / unit

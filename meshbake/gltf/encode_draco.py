@@ -39,6 +39,7 @@ class Encoded(NamedTuple):
     vertices: int
     corners: int
     origins: Callable[[], Array] | None = None  # for each triangle that the stream gives, its number before
+    bounds: Json | None = None  # of its positions: a vertex goes if all its triangles have collapsed
 
 
 def encode_draco(
@@ -89,6 +90,8 @@ def _described(draft: Document, primitive: Json, encoded: Encoded) -> Json:
     data, ids = encoded.stream
     ids = {name: number for name, number in ids.items() if name in primitive["attributes"]}
     attributes = {name: without_data(primitive["attributes"][name], count=int(encoded.vertices)) for name in ids}
+    if encoded.bounds:
+        draft.json["accessors"][attributes["POSITION"]] |= encoded.bounds
     component = USHORT if encoded.vertices <= 0xFFFF else UINT
     return {
         "attributes": primitive["attributes"] | attributes,
@@ -126,7 +129,7 @@ def _encode(document: Document, index: int, job: Job, uv_step: float) -> Encoded
     try:
         data = DracoPy.encode(
             points,
-            faces,
+            faces if job.keeps_order else faces[::-1].copy(),  # it gives the pieces of a mesh back last first
             compression_level=7,
             preserve_order=job.keeps_order,
             generic_attributes=generic or None,
@@ -143,7 +146,8 @@ def _encode(document: Document, index: int, job: Job, uv_step: float) -> Encoded
     if len(new_points) > max(len(points), 0xFFFF):  # it splits vertices where a surface is not manifold
         return _encode(document, index, job._replace(keeps_order=True), uv_step)
     origins = None if job.keeps_order else partial(_origins, points, faces, new_points, new_faces)
-    return Encoded((memoryview(data), ids), len(new_points), new_faces.size, origins)
+    bounds = {"min": new_points.min(axis=0).tolist(), "max": new_points.max(axis=0).tolist()}
+    return Encoded((memoryview(data), ids), len(new_points), new_faces.size, origins, bounds)
 
 
 def _grid(points: Array) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The one door to the meshoptimizer library. It trusts its input, so every call is checked first."""
 
+import sys
 from functools import cache
 from typing import Any
 
@@ -61,7 +62,8 @@ def simplifier() -> Any:
     try:
         from meshoptimizer._loader import lib
     except ImportError:
-        raise MeshbakeError("simplifying needs the `simplify` extra: pip install --pre meshoptimizer") from None
+        command = f'{sys.executable} -m pip install "meshoptimizer>=0.2.30a0,<0.3"'
+        raise MeshbakeError(f"simplifying needs the extra meshbake[simplify]. Install it with: {command}") from None
     function, array = lib.meshopt_simplifyWithAttributes, (c_void_p, c_size_t)
     function.restype = c_size_t
     function.argtypes = [c_void_p, *array, *array, c_size_t, *array, *array, *array, c_float, c_uint, c_void_p]

@@ -30,6 +30,14 @@ def position_steps(document: Document) -> Array:
     return lookup(steps, position, 0)
 
 
+def own_grids(document: Document) -> Array:
+    """For each primitive of a file that meshbake has rounded: the step of the finest grid in it."""
+    position, steps = document.primitives.position, np.zeros(len(document.accessors.items))
+    for index in distinct(position[position >= 0]).tolist():
+        steps[index] = grid_of(np.nan_to_num(document.accessors.floats(index), posinf=0, neginf=0))
+    return lookup(steps, position, 0)
+
+
 def _draco_steps(document: Document, ids: Array) -> Array:
     low, high = document.accessors.bounds(ids)
     size = np.nan_to_num((high - low).max(axis=1), posinf=0)[:, None, None]

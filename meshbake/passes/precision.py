@@ -8,7 +8,7 @@ from ..arrays import Array, distinct
 from ..engines import ENGINES
 from ..gltf.formats import FLOAT
 from ..gltf.record import read_record
-from ..gltf.steps import WORST, position_steps, power_below
+from ..gltf.steps import WORST, own_grids, position_steps, power_below
 from ..scene import transforms
 from ..scene.extents import part_sizes, world_bounds, world_matrices
 from ..scene.layers import find_layers
@@ -33,9 +33,13 @@ def inherited_tolerances(scene: Scene) -> Scene:
         return scene
     scale = transforms.axis_lengths(world_matrices(scene)).max(axis=1, initial=0)
     tolerance = position_steps(document)[scene.draws.primitive] * scale
+    draws = replace(scene.draws, tolerance=tolerance)
     if (record := read_record(document.json)) and record.error_bound:  # our own grids are powers of two
-        tolerance = _within_parts(scene, record.error_bound)
-    return replace(scene, codec=document.codec or "quantize", draws=replace(scene.draws, tolerance=tolerance))
+        # A merged mesh holds small parts on finer grids than its own size would call for.
+        finest = WORST * own_grids(document)[scene.draws.primitive] * scale
+        tolerance = np.minimum(_within_parts(scene, record.error_bound), finest)
+        draws = replace(draws, tolerance=tolerance, stays_shared=draws.instance >= 0)  # their draws bought a small file
+    return replace(scene, codec=document.codec or "quantize", draws=draws)
 
 
 def chosen_tolerances(scene: Scene) -> Scene:

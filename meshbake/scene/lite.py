@@ -25,9 +25,9 @@ def _lite(material: Json) -> Json:
     extensions = material.get("extensions", {})
     if SPECULAR_GLOSSINESS in extensions or LOD in extensions:  # its colours live there; or it has stand-ins
         return material
-    dropped = ("normalTexture", "occlusionTexture", "metallicRoughnessTexture", "roughnessFactor", "extensions")
+    dropped = ("normalTexture", "occlusionTexture", "metallicRoughnessTexture", "roughnessFactor")
     pbr = {key: value for key, value in material.get("pbrMetallicRoughness", {}).items() if key not in dropped}
-    found = {key: value for key, value in material.items() if key not in dropped}
+    found = {key: value for key, value in material.items() if key not in (*dropped, "extensions")}
     found["pbrMetallicRoughness"] = pbr = pbr | {"metallicFactor": 0}
     if kept := {name: value for name, value in extensions.items() if name == UNLIT or name not in SHADING}:
         found["extensions"] = kept

@@ -69,7 +69,7 @@ class Landmarks:
                 for key in [key for key in was if canonical(was[key]) != canonical(now.get(key))]:
                     change = first_change({key: was[key]}, {key: now[key]} if key in now else {})
                     found.append(Difference(f"{source.describe(node)}: {change}", key, node))
-            elif self._intent.applies(Check.NOTHING_MISSING):
+            else:  # a dropped part leaves its node behind
                 holding = f", with its {' and '.join(before.traits[node])}" if before.traits[node] else ""
                 found.append(Difference(f"{source.describe(node)}: the node is missing{holding}", "node", node))
         for node in sorted(set(np.flatnonzero(after.needed).tolist()) - set(self._partner.values())):

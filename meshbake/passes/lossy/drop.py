@@ -1,5 +1,6 @@
 """Leaves out details and background characters. Their nodes stay, as empties, wherever a game may rely on them."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from ...amounts import number
 from ...arrays import Array, distinct, lookup, mask, nearest
 from ...errors import MeshbakeError
+from ...gltf.extensions import POINTER, extension
 from ...gltf.schema import Json
 from ...options import LEVELS
 from ...scene.extents import part_sizes, world_bounds
@@ -15,6 +17,8 @@ from ...scene.graph import Graph
 from ...scene.reasons import KEEPING, Reason
 from ...scene.table import Scene
 
+WEIGHTS = re.compile(r"/nodes/([0-9]+)/weights")
+
 
 def drop_named(scene: Scene) -> Scene:
     if not scene.options.drop:
@@ -22,7 +26,8 @@ def drop_named(scene: Scene) -> Scene:
     matched, named = np.zeros((2, scene.graph.size), bool)
     for pattern in scene.options.drop:
         found = scene.matcher.match("drop", pattern, materials=False)[0]
-        (matched if any(mark in pattern for mark in "*?") else named)[found] = True
+        (matched if any(mark in pattern for mark in "*?[") else named)[found] = True
+    named[scene.matcher.nodes.exactly(scene.options.drop)] = True
     return without(scene, "drop", _with_descendants(scene, matched, named)[scene.draws.node])
 
 
@@ -30,9 +35,9 @@ def drop_above_level(scene: Scene) -> Scene:
     if scene.options.level == LEVELS[-1]:
         return scene
     marked = _least_levels(scene.graph) > LEVELS.index(scene.options.level)
-    return (
-        without(scene, "level", _with_descendants(scene, marked, marked)[scene.draws.node]) if marked.any() else scene
-    )
+    if not marked.any():
+        return scene.after("level", 0, f"no node has a higher {LEVEL_KEY}")
+    return without(scene, "level", _with_descendants(scene, marked, marked)[scene.draws.node])
 
 
 def drop_small(scene: Scene) -> Scene:
@@ -61,6 +66,8 @@ def _unhooked(clip: Json, emptied: Array) -> Json:
     """A node without a mesh has no weights to drive. The channel stays without a target, so the clip is never empty."""
 
     def is_idle(target: Json) -> bool:
+        if found := WEIGHTS.match(extension(target, POINTER).get("pointer", "")):
+            return bool(emptied[int(found[1])])
         return target["path"] == "weights" and "node" in target and bool(emptied[target["node"]])
 
     channels = [

@@ -15,6 +15,7 @@ FOR_COLOR: dict[str, dict[str, Any]] = {
     "AVIF": {"quality": 70},
 }
 MOST_DATA_LOSS, IN_SHARE = 16, 0.99  # of 255, in this share of the texels
+LONGEST_WEBP = 16383
 MOST_SWATCHES = 256  # an image with no more colours is a palette or a drawing, which lossy formats smear
 
 
@@ -57,6 +58,8 @@ def converted(pixels: Array, wanted: str, use: Use, bytes_before: int) -> bytes 
     pixels = _without_idle_alpha(pixels, use)
     if wanted == "PNG":
         return encode_image(pixels, wanted)
+    if wanted == "WEBP" and max(pixels.shape) > LONGEST_WEBP:
+        return None
     is_exact = use.blocky or Image.fromarray(pixels).getcolors(MOST_SWATCHES) is not None
     if not is_exact and (wanted != "JPEG" or pixels.shape[2] == 3):
         is_data = use.data or use.alpha_data

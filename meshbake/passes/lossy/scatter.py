@@ -20,8 +20,10 @@ def thin_scatter(scene: Scene) -> Scene:
         return scene
     marked = scene.matcher.find_nodes("scatter", options.scatter)
     marked[[node for node, value in graph.marks(SCATTER_KEY).items() if value]] = True
-    if options.thin == 1 or not marked.any():
+    if options.thin == 1:
         return scene
+    if not marked.any():
+        return scene.after("thin", 0, f"nothing is marked as scatter, by --scatter or {SCATTER_KEY}")
     piece = _pieces(scene, marked)[draws.node]
     rows = np.flatnonzero((piece >= 0) & (draws.reason != Reason.INSTANCE_DATA))
     ids, first = group(piece[rows], draws.instance[rows])

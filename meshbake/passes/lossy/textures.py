@@ -1,5 +1,6 @@
 """Scales textures down, and stores them in another format."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from ...amounts import format_bytes, number
 from ...arrays import distinct
+from ...gltf.document import Document
+from ...gltf.extensions import IMAGE_FORMATS, extension
 from ...gltf.images import image_of, image_size
 from ...gltf.references import texture_uses
 from ...scene.materials import COLOR_SLOTS
@@ -53,7 +56,9 @@ def _rewritten(scene: Scene, option: str, is_due: Callable[[memoryview], bool], 
         jobs, in_threads(lambda image: rewrite(files[image], uses[image], f"images[{image}]"), jobs), strict=True
     )
     new = {image: data for image, data in done if data}
-    added = {image: add_image(assets, assets.json["images"][image], data) for image, data in new.items()}
+    # Beside an unknown extension nothing is ever removed, so an old image would stay in the file with the new one.
+    own = _unshared(assets, textures) if scene.keeps.unknown_extensions else set()
+    added = {image: _stored(assets, image, data, image in own) for image, data in new.items()}
     for texture, image in textures.items():
         if image in added:
             assets.json["textures"][texture] = showing(assets, assets.json["textures"][texture], added[image])
@@ -62,6 +67,24 @@ def _rewritten(scene: Scene, option: str, is_due: Callable[[memoryview], bool], 
     if left := len(due) - len(new):
         text += f"; {left:,} could not without harm, or cannot be decoded"
     return replace(scene, assets=assets).after(option, len(new), text)
+
+
+def _unshared(assets: Document, textures: dict[int, int]) -> set[int]:
+    """The images that only these textures show, and whose bytes are no other image's."""
+    others = [texture for index, texture in enumerate(assets.items("textures")) if index not in textures]
+    shown = {holder.get("source") for each in others for holder in (each, *(extension(each, n) for n in IMAGE_FORMATS))}
+    views = Counter(image["bufferView"] for image in assets.items("images"))
+    return {image for image in set(textures.values()) - shown if views[assets.json["images"][image]["bufferView"]] == 1}
+
+
+def _stored(assets: Document, image: int, data: bytes, in_place: bool) -> int:
+    images, view = assets.json["images"], assets.json["images"][image]["bufferView"]
+    added = add_image(assets, images[image], data)
+    if not in_place:
+        return added
+    images[image] = images.pop() | {"bufferView": view}
+    assets.json["bufferViews"][view] = assets.json["bufferViews"].pop()
+    return image
 
 
 def _uses(scene: Scene) -> tuple[dict[int, Use], dict[int, int]]:
