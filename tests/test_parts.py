@@ -6,72 +6,16 @@ import numpy as np
 import pytest
 from meshbake.cli.main import main
 from msgspec import to_builtins
-from shapes import box, terrain
+from shapes import box, join, polygon, terrain
 from support.bake import bake
-from support.compare import first_unmatched
-from support.oracle import corners, walk
+from support.codecs import CODECS, bake_lossy
+from support.partmaps import assert_ids_follow_the_map, assert_true_map
+from support.project import asset, files_in
 from support.random_scene import random_scene
-from support.reader import Gltf, instancing
+from support.reader import Gltf
 from support.scenes import BLUE, RED, applied, crates, forklift, grove
-from support.transforms import instances, world_matrices
 
 import meshbake
-
-
-def placed(gltf, worlds, node, primitive):
-    """The faces of each copy in the world, with their corners sorted along each axis, so that winding is ignored."""
-    faces = gltf.positions(primitive)[corners(gltf, primitive)]
-    matrices = (worlds[node] @ instance for instance, _ in instances(gltf, gltf["nodes"][node]))
-    return [np.sort(faces @ matrix[:3, :3].T + matrix[:3, 3], axis=1) for matrix in matrices]
-
-
-def assert_true_map(source, out):
-    """Each part's faces in the output are that source node's or instance's, and every face belongs to one part."""
-    part_map, worlds, expected, found = out.result.parts, world_matrices(source), {}, {}
-    instances_of = {(part.node, part.instance) for part in part_map.parts}
-    for node, primitive, _ in walk(source):
-        for copy, faces in enumerate(placed(source, worlds, node, primitive)):
-            key = node, None if (node, None) in instances_of else copy
-            expected.setdefault((*key, faces.shape[1]), []).append(faces)
-
-    worlds = world_matrices(out)
-    assert sorted(holder.node for holder in part_map.holders) == sorted(node for node, *_ in walk(out))
-    for holder in part_map.holders:
-        node = out["nodes"][holder.node]
-        assert node.get("name", "") == holder.name
-        copies = placed(out, worlds, holder.node, out.primitives(node)[holder.primitive])
-        if holder.ranges is None:
-            pieces = list(zip(holder.instances, copies, strict=True))
-        else:
-            assert sum(count for _, count, _ in holder.ranges) == len(copies[0])
-            pieces = [(part, faces[first : first + count]) for first, count, part in holder.ranges for faces in copies]
-        for number, faces in pieces:
-            part = part_map.parts[number]
-            found.setdefault((part.node, part.instance, faces.shape[1]), []).append(faces)
-
-    assert found.keys() == expected.keys()
-    for key in expected:
-        a, b = (np.concatenate(side[key]) / 1e-3 for side in (expected, found))
-        assert (a.shape, first_unmatched(a, b)) == (b.shape, None), key
-
-
-def assert_ids_follow_the_map(out):
-    """Returns how many primitives have ids."""
-    marked = 0
-    for holder in out.result.parts.holders:
-        node = out["nodes"][holder.node]
-        primitive = out.primitives(node)[holder.primitive]
-        if holder.instances:
-            assert out.values(instancing(node)["_PART_ID"]).ravel().tolist() == holder.instances
-        elif "_PART_ID" in primitive["attributes"]:
-            ids = out.values(primitive["attributes"]["_PART_ID"])[corners(out, primitive), 0]
-            _, counts, parts = zip(*holder.ranges, strict=True)
-            assert np.all(ids == np.repeat(parts, counts)[:, None])
-        else:
-            assert len(holder.ranges) == 1, "only a part with a draw to itself may go without"
-            continue
-        marked += 1
-    return marked
 
 
 @pytest.fixture
@@ -107,6 +51,29 @@ def test_the_map_of_a_random_scene(seed, options):
     out = bake(b, part_ids=True, **keeps, **options)
     assert_true_map(Gltf(b.glb()), out)
     assert assert_ids_follow_the_map(out)
+
+
+@pytest.mark.parametrize("options", [{}, {"draw_cost": 9000, "max_vertices": 150}], ids=str)
+@pytest.mark.parametrize("codec", CODECS)
+def test_the_map_and_the_ids_hold_under_every_codec(yard, codec, options):
+    assert_true_map(Gltf(yard.glb()), bake_lossy(yard, compress=codec, max_error=1e-3, **options))
+    out = bake_lossy(yard, compress=codec, part_ids=True, **options)
+    assert assert_ids_follow_the_map(out) == out.draws
+
+
+def test_the_map_leaves_out_triangles_that_draco_drops(b):
+    sliver = polygon([[0, 0, 0], [1e-5, 0, 0], [0, 9, 0]])
+    for i in range(3):
+        b.part(f"Field{i}", join(sliver, terrain(9 + i, 9)), at=[4 * i, 0, 0])
+    out = bake_lossy(b, compress="draco", part_ids=True)
+    assert out.report.after.triangles < out.report.before.triangles
+    assert assert_ids_follow_the_map(out) == 1
+
+
+def test_a_folder_is_no_place_for_the_map(cli):
+    code, _, error = cli("optimize --parts .", asset("in.glb"))
+    assert (code, error.count("\n"), files_in(".")) == (2, 1, ["in.glb"])
+    assert "is a folder" in error
 
 
 def test_rigged_parts_are_mapped(b):

@@ -19,7 +19,7 @@ from .baseline import Baseline
 from .costs import most
 from .figures import Checked, CheckReport
 from .judge import Asset, over_budget
-from .tiers import Levels
+from .tiers import Levels, manifests_of
 
 NO_LIMIT = "no limit is set. Pass --max-draws 300 or --preset phone, or run `meshbake init`."
 
@@ -77,6 +77,7 @@ class Run:
         self.baseline = Baseline(Path(file), may_be_new=updating) if file else None
 
     def find(self, paths: Sequence[Path]) -> list[Path]:
+        paths = [each for path in paths for each in manifests_of(path)]
         found = self._levels.expand(find_assets(paths, GLTF_SUFFIXES, self._project, self._exclude))
         return shipped(list({absolute(file): file for file in found}.values()), self._is_baked_first)
 

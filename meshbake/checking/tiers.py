@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..assets import search
 from ..budget import Budget, limits_of
 from ..config import Config, merged
 from ..fields import Values
@@ -13,6 +14,12 @@ from ..manifest import SUFFIX, Entry, read_manifest
 from ..options import LEVELS
 
 NO_SHADOWS = {"directional_lights": 0, "spot_lights": 0, "point_lights": 0}
+
+
+def manifests_of(path: Path) -> list[Path]:
+    """Those that a glob of manifests matches. Any other path stands for itself."""
+    found = search(path, [".json"], lambda file: not file.name.endswith(SUFFIX)) if path.suffix == ".json" else []
+    return found or [path]
 
 
 class Levels:

@@ -2,7 +2,7 @@
 
 import numpy as np
 from builder import VERTICES, turn
-from shapes import box, terrain, unit
+from shapes import box, lathe, terrain, unit
 
 from .transforms import trs
 
@@ -114,3 +114,24 @@ def forklift(b, wheels=4, material=None):
     fork = b.part("Fork", box(1, 0.1, 0.8), b.material("Steel", BLUE, 0.2), body, at=[1.5, 0, 0])
     b.animate(fork, "translation", [[1.5, 0, 0], [1.5, 2, 0]])
     return body
+
+
+def patch(columns, start=0, rows=10):
+    """These columns of one endless wavy sheet, so that a patch shares an edge with the next."""
+    whole, own = terrain(start + columns, rows), terrain(columns, rows)
+    kept = np.arange(len(whole["POSITION"])) % (start + columns) >= start
+    return own | {name: whole[name][kept] for name in ("POSITION", "NORMAL")}
+
+
+def ball(radius=1, sides=24):
+    """Closed and smooth."""
+    angles = np.linspace(0, np.pi, sides // 2 + 1)
+    faceted = lathe(np.column_stack([np.sin(angles).round(9), -np.cos(angles)]), sides)
+    points, indices = np.unique(faceted["POSITION"].round(9) + 0, axis=0, return_inverse=True)
+    return {"POSITION": radius * points, "NORMAL": points, "indices": indices.ravel()[faceted["indices"]]}
+
+
+def noisy(seed, size=64, channels=3):
+    """A picture with grain, as a photograph has."""
+    grain = np.random.default_rng(seed).integers(-3, 4, (size, size, channels))
+    return (picture(seed, size, channels) + grain).astype("u1")
