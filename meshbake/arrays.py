@@ -1,7 +1,9 @@
 """Whole-array helpers: grouping, ragged runs and forests."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from itertools import pairwise
+from functools import reduce
+from itertools import count, pairwise, repeat
+from operator import contains
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,10 +17,26 @@ def ints(values: Iterable[int]) -> Array:
     return np.fromiter(values, np.int64)
 
 
+def picked(items: Iterable[dict[str, Any]], key: str, default: Any) -> Iterator[Any]:
+    """One value of each object. Mapping a built-in spares Python a step for each."""
+    return map(dict.get, items, repeat(key), repeat(default))
+
+
+def holding(items: Iterable[dict[str, Any]], key: str) -> Array:
+    """Whether each object has the key."""
+    return np.fromiter(map(contains, items, repeat(key)), bool)
+
+
 def intern(values: Iterable[Key]) -> tuple[Array, list[Key]]:
     """An id for each value, (N,), and the distinct values in order of first appearance."""
-    ids: dict[Key, int] = {}
-    return ints([ids.setdefault(value, len(ids)) for value in values]), list(ids)
+    firsts: dict[Key, int] = {}
+    first = ints(map(firsts.setdefault, values, count()))
+    return (np.cumsum(first == np.arange(len(first))) - 1)[first], list(firsts)
+
+
+def row_max(values: Array) -> Array:
+    """Of (N, few). Column by column is many times faster than along such short rows."""
+    return np.asarray(reduce(np.maximum, values.T))
 
 
 def group(*columns: Array) -> tuple[Array, Array]:
@@ -36,9 +54,12 @@ def group(*columns: Array) -> tuple[Array, Array]:
             low, high = 0, len(key)
         if high > low:
             key = key * (high - low + 1) + (column.astype(np.int64) - low)
-    _, first, ids = np.unique(key, return_index=True, return_inverse=True)
-    order = np.argsort(first)
-    return inverse(order)[ids], first[order]
+    if key.max() > 4 * len(key):
+        key = np.unique(key, return_inverse=True)[1]
+    rows, earliest = np.arange(len(key)), np.full(key.max() + 1, len(key))
+    np.minimum.at(earliest, key, rows)
+    is_first = earliest[key] == rows
+    return (np.cumsum(is_first) - 1)[earliest[key]], rows[is_first]
 
 
 def members(ids: Array) -> Iterator[tuple[int, Array]]:
@@ -121,7 +142,7 @@ def with_ancestors(parent: Array, marked: Array) -> Array:
 def lookup(values: Array, ids: Array, missing: Any) -> Array:
     """values[ids], with `missing` where an id is -1."""
     last = np.broadcast_to(np.asarray(missing, values.dtype), (1, *values.shape[1:]))
-    found: Array = np.concatenate([values, last])[ids]
+    found: Array = np.concatenate([values, last]).take(ids, axis=0)
     return found
 
 

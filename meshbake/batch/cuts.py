@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, bounds, first_that_holds, offsets
+from ..arrays import Array, bounds, first_that_holds, offsets, row_max
 from ..gltf.steps import power_below
 from ..scene.reasons import Reason
 
 ROUNDING = 2.0**-24  # of float32, relative
 # Rounding may move a vertex by the larger of these: in scene units, and as a share of its part's size.
 TOLERANCE, RELATIVE_TOLERANCE = 1e-4, 1e-3
+FULL = 1 + 1e-9  # the load of a batch
 
 
 class Parts(NamedTuple):
@@ -20,10 +21,10 @@ class Parts(NamedTuple):
     high: Array
     load: Array  # the share of a batch that the row fills
     unit: Array  # the length here of one scene unit
-    slack: Array  # rounding that the source already had
+    tolerance: Array  # how far rounding may move its vertices
 
     def take(self, rows: Array) -> "Parts":
-        return Parts(*(column[rows] for column in self))
+        return Parts(*(column.take(rows, axis=0) for column in self))
 
 
 def cut(parts: Parts, counts: Array, cell_size: float) -> tuple[Array, Array, Array]:
@@ -43,7 +44,7 @@ def cut(parts: Parts, counts: Array, cell_size: float) -> tuple[Array, Array, Ar
 def origins(parts: Parts, counts: Array) -> Array:
     """The point that each batch is baked around: its anchor's origin, unless that wastes precision."""
     starts = offsets(counts)[:-1]
-    is_far = _rounding(parts, np.zeros(3)) > _tolerance(parts) / 100
+    is_far = _rounding(parts, np.zeros(3)) > parts.tolerance / 100
     low, high = _extents(parts, starts)
     # On a coarse grid, so that the finer grids of rounded neighbours line up.
     grid = power_below(np.maximum((high - low).max(axis=1, keepdims=True, initial=0), 1e-30) / 32)
@@ -56,38 +57,39 @@ def _extents(parts: Parts, starts: Array) -> tuple[Array, Array]:
 
 
 def _rounding(parts: Parts, origin: Array) -> Array:
-    error: Array = np.maximum(parts.high - origin, origin - parts.low).max(axis=1) * ROUNDING
-    return error
+    return row_max(np.maximum(parts.high - origin, origin - parts.low)) * ROUNDING
 
 
-def _tolerance(parts: Parts) -> Array:
-    tolerance: Array = np.maximum(TOLERANCE * parts.unit, RELATIVE_TOLERANCE * (parts.high - parts.low).max(axis=1))
-    return np.maximum(tolerance, parts.slack)
+def tolerances(low: Array, high: Array, unit: Array) -> Array:
+    return np.asarray(np.maximum(TOLERANCE * unit, RELATIVE_TOLERANCE * row_max(high - low)))
 
 
 def _causes(parts: Parts, counts: Array, cell_size: float) -> Array:
     starts = offsets(counts)[:-1]
     low, high = _extents(parts, starts)
-    is_rough = _rounding(parts, np.repeat((low + high) / 2, counts, axis=0)) > _tolerance(parts)
+    is_rough = _rounding(parts, np.repeat((low + high) / 2, counts, axis=0)) > parts.tolerance
     return first_that_holds(
         (Reason.NONE, counts == 1),
         (Reason.CELL, (high - low).max(axis=1) > (cell_size or np.inf) * parts.unit[starts]),
         (Reason.PRECISION, np.logical_or.reduceat(is_rough, starts)),
-        (Reason.VERTEX_LIMIT, np.add.reduceat(parts.load, starts) > 1 + 1e-9),
+        (Reason.VERTEX_LIMIT, np.add.reduceat(parts.load, starts) > FULL),
     )
 
 
 def _pieces(parts: Parts, rows: Array, cell_size: float) -> list[Array]:
-    def cause_of(rows: Array) -> int:
-        return int(_causes(parts.take(rows), np.array([len(rows)]), cell_size)[0])
+    def cause_of(some: Parts) -> int:
+        return int(_causes(some, np.array([len(some.load)]), cell_size)[0])
+
+    def may_join(joined: Array) -> bool:
+        return parts.load[joined].sum() <= FULL and not cause_of(parts.take(joined))
 
     pieces: list[Array] = []
     pending = [rows]
     while pending:
         rows = pending.pop()
-        if cause := cause_of(rows):
-            pending += reversed(_halves(parts.take(rows), rows, cause, cell_size))
-        elif pieces and not cause_of(joined := np.concatenate([pieces[-1], rows])):
+        if cause := cause_of(some := parts.take(rows)):
+            pending += reversed(_halves(some, rows, cause, cell_size))
+        elif pieces and may_join(joined := np.concatenate([pieces[-1], rows])):
             pieces[-1] = joined
         else:
             pieces.append(rows)
@@ -95,10 +97,10 @@ def _pieces(parts: Parts, rows: Array, cell_size: float) -> list[Array]:
 
 
 def _halves(parts: Parts, rows: Array, cause: int, cell_size: float) -> tuple[Array, Array]:
-    centres = (parts.low + parts.high) / 2
-    axis = np.ptp(centres, axis=0).argmax()
-    order = np.argsort(centres[:, axis], kind="stable")
-    along = centres[order, axis]
+    centres = np.ascontiguousarray((parts.low + parts.high).T) / 2
+    axis = np.ptp(centres, axis=1).argmax()
+    order = np.argsort(centres[axis], kind="stable")
+    along = centres[axis, order]
     if cause == Reason.VERTEX_LIMIT:
         filled = np.cumsum(parts.load[order])
         needed = _batches_needed(filled)
@@ -121,6 +123,6 @@ def _batches_needed(filled: Array) -> int:
     """When rows are packed in this order. Large rows leave gaps, so it can be more than the total load."""
     needed, done = 0, 0
     while done < len(filled):
-        full = (filled[done - 1] if done else 0) + 1 + 1e-9
+        full = (filled[done - 1] if done else 0) + FULL
         needed, done = needed + 1, max(int(np.searchsorted(filled, full, side="right")), done + 1)
     return needed

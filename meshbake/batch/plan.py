@@ -13,7 +13,7 @@ from ..scene.reasons import Reason
 from ..scene.table import Draws, Scene
 from .assign import Assignment, assign
 from .cost import culling_cells
-from .cuts import ROUNDING, Parts, cut, origins
+from .cuts import ROUNDING, Parts, cut, origins, tolerances
 from .skins import CORNER_VERTICES
 
 FEWEST_INSTANCES = 16  # in a batch that is cut for culling
@@ -124,7 +124,8 @@ def _parts(scene: Scene, draws: Draws, assigned: Assignment, rows: Array, starts
     room = (scene.options.max_vertices or np.inf) - CORNER_VERTICES * (draws.rig[lead] >= 0)
     per_cell = np.maximum(np.ceil(copies / cells), FEWEST_INSTANCES)
     load = np.where(assigned.apart[lead], 1 / per_cell[batch], geometries.vertices[draws.geometry[lead]] / room)
-    return Parts(low[lead], high[lead], load, unit, _instance_rounding(draws, low, high)[lead])
+    slack, low, high = _instance_rounding(draws, low, high)[lead], low.take(lead, axis=0), high.take(lead, axis=0)
+    return Parts(low, high, load, unit, np.maximum(tolerances(low, high, unit), slack))
 
 
 def _instance_rounding(draws: Draws, low: Array, high: Array) -> Array:

@@ -1,8 +1,10 @@
 """All accessors of a document as columns, and their data."""
 
+from operator import getitem, methodcaller
+
 import numpy as np
 
-from ..arrays import Array, bounds, group, intern, ints, lookup, members, offsets
+from ..arrays import Array, bounds, group, holding, intern, ints, lookup, members, offsets, picked
 from ..errors import MeshbakeError
 from . import limits
 from .formats import FLOAT, Format
@@ -15,16 +17,18 @@ class Accessors:
         self._views: list[Json] = json.get("bufferViews", [])
         self._buffers = buffers
         items = self.items
-        self.format_id, kinds = intern([(a["componentType"], a["type"], a.get("normalized", False)) for a in items])
+        self.format_id, kinds = intern(
+            zip(*(picked(items, key, False) for key in ("componentType", "type", "normalized")), strict=True)
+        )
         self.formats = [Format(component, kind, unit and component != FLOAT) for component, kind, unit in kinds]
-        self.count = ints([a["count"] for a in items])
+        self.count = ints(picked(items, "count", 0))
         self.size = ints(f.size for f in self.formats)[self.format_id]
-        self.view = ints([a.get("bufferView", -1) for a in items])
-        self.sparse = np.array(["sparse" in a for a in items], bool)
+        self.view = ints(picked(items, "bufferView", -1))
+        self.sparse = holding(items, "sparse")
 
         buffer, view_start, view_length = view_columns(self._views, buffers)
-        offset = ints([a.get("byteOffset", 0) for a in items])
-        stride = lookup(ints([v.get("byteStride", 0) for v in self._views]), self.view, 0)
+        offset = ints(picked(items, "byteOffset", 0))
+        stride = lookup(ints(picked(self._views, "byteStride", 0)), self.view, 0)
         self.stride = np.where(stride > 0, stride, self.size)
         self.buffer = lookup(buffer, self.view, -1)
         self.offset = offset
@@ -70,12 +74,13 @@ class Accessors:
         """Interns accessors by their tightly packed bytes: an id for each, and the distinct contents."""
         alias, first = self._aliases(ids)
         once = ids[first]
-        plain = (self.view >= 0) & ~self.sparse & (self.stride == self.size)
-        columns = (once, plain[once], self.buffer[once], self.start[once], (self.start + self.count * self.size)[once])
-        buffers = self._buffers
+        is_plain = ((self.view >= 0) & ~self.sparse & (self.stride == self.size))[once]
+        start, sources = self.start[once] * is_plain, [*self._buffers]
+        source = np.where(is_plain, self.buffer[once], len(sources) + np.cumsum(~is_plain) - 1)
+        sources += [memoryview(self.read(index).tobytes()) for index in once[~is_plain].tolist()]
+        spans = map(slice, start.tolist(), (start + self.count[once] * self.size[once]).tolist())
         content, contents = intern(
-            (buffers[buffer][start:end] if is_plain else self.read(index)).tobytes()
-            for index, is_plain, buffer, start, end in zip(*(column.tolist() for column in columns), strict=True)
+            map(methodcaller("tobytes"), map(getitem, map(sources.__getitem__, source.tolist()), spans))
         )
         return content[alias], contents
 
@@ -114,8 +119,8 @@ class Accessors:
 
 def view_columns(views: list[Json], buffers: list[memoryview]) -> tuple[Array, Array, Array]:
     """Buffer, start and length of each view. Refuses one that runs past its buffer."""
-    buffer, length = ints([v["buffer"] for v in views]), ints([v["byteLength"] for v in views])
-    start = ints([v.get("byteOffset", 0) for v in views])
+    buffer, length = ints(picked(views, "buffer", 0)), ints(picked(views, "byteLength", 0))
+    start = ints(picked(views, "byteOffset", 0))
     held = ints(map(len, buffers))[buffer]
     for index in np.flatnonzero(start + length > held)[:1]:
         raise MeshbakeError(

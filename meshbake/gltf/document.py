@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..arrays import Array
-from .accessors import Accessors
+from .accessors import Accessors, view_columns
 from .hierarchy import find_parents
 from .primitives import Primitives
 from .schema import Json
@@ -35,7 +35,10 @@ class Document:
     def view_bytes(self, index: int) -> memoryview:
         view = self.json["bufferViews"][index]
         start = view.get("byteOffset", 0)
-        return self.buffers[int(view["buffer"])][start : start + view["byteLength"]]
+        data = self.buffers[int(view["buffer"])][start : start + view["byteLength"]]
+        if len(data) < view["byteLength"]:  # only while reading, before all views were checked
+            view_columns(self.json["bufferViews"], self.buffers)
+        return data
 
     @cached_property
     def accessors(self) -> Accessors:

@@ -4,14 +4,14 @@ from itertools import chain
 
 import numpy as np
 
-from ..arrays import Array, ints, nearest, owners
+from ..arrays import Array, ints, nearest, owners, picked
 from ..errors import MeshbakeError
 from .schema import Json
 
 
 def find_parents(json: Json) -> Array:
     """Each node's parent, or -1: (N,). Refuses what is not a forest."""
-    lists = [node.get("children", ()) for node in json.get("nodes", [])]
+    lists = list(picked(json.get("nodes", ()), "children", ()))
     children, holders = ints(chain.from_iterable(lists)), owners(ints(map(len, lists)))
     if len(twice := np.flatnonzero(np.bincount(children) > 1)):
         first, second = holders[children == twice[0]][:2]

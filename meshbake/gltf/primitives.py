@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, group, intern, ints, lookup, members, offsets, owners
+from ..arrays import Array, group, intern, ints, lookup, members, offsets, owners, picked
 from ..errors import MeshbakeError
 from .accessors import Accessors
 from .formats import UBYTE, UINT, USHORT, Format
@@ -48,10 +48,10 @@ class Primitives:
         self.count_in_mesh = ints(map(len, lists))
         self.first_in_mesh = offsets(self.count_in_mesh)[:-1]
         self.mesh = owners(self.count_in_mesh)
-        self.mode = ints([p.get("mode", TRIANGLES) for p in self.items])
-        self.material = ints([p.get("material", -1) for p in self.items])
-        self.indices = ints([p.get("indices", -1) for p in self.items])
-        self.morphed = np.array([bool(p.get("targets")) for p in self.items], bool)
+        self.mode = ints(picked(self.items, "mode", TRIANGLES))
+        self.material = ints(picked(self.items, "material", -1))
+        self.indices = ints(picked(self.items, "indices", -1))
+        self.morphed = np.fromiter(map(bool, picked(self.items, "targets", ())), bool)
         self.families = self._find_families(accessors)
 
         self.position = np.full(len(self.items), -1)

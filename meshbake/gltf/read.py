@@ -5,7 +5,6 @@ from urllib.parse import unquote
 
 from ..errors import MeshbakeError
 from . import limits
-from .accessors import view_columns
 from .checks import check_data
 from .container import CUT_OFF, impostor, parse
 from .decompress import decode_draco, decode_meshopt
@@ -53,7 +52,6 @@ def _decoded(data: bytes, side_files: SideFiles) -> Document:
     document = Document(json, _load_buffers(json, binary, side_files))
     _join_buffers(json)
     decode_meshopt(document)
-    view_columns(document.items("bufferViews"), document.buffers)
     decode_draco(document)
     return document
 

@@ -3,8 +3,9 @@
 from typing import Any
 
 import numpy as np
+from msgspec.json import encode
 
-from ..arrays import Array, ints, lookup, nearest
+from ..arrays import Array, group, holding, intern, ints, lookup, nearest, picked
 from ..gltf.schema import Json
 from ..options import Options
 from .graph import Graph
@@ -84,11 +85,18 @@ def _first_set(flags: Array, otherwise: Array) -> Array:
     return np.where(np.isnan(flags), otherwise, flags)
 
 
+def by_annotations(items: list[Json]) -> tuple[Array, Array, list[Json]]:
+    """The objects that have extras or extensions, the kind of each, and one of each kind. There are usually few."""
+    marked = np.flatnonzero(holding(items, "extras") | holding(items, "extensions"))
+    some = [items[index] for index in marked.tolist()]
+    which, first = group(*(intern(map(encode, picked(some, key, None)))[0] for key in ("extras", "extensions")))
+    return marked, which, [some[at] for at in first.tolist()]
+
+
 def _table(items: list[Json]) -> Array:
-    table = np.full((len(items), 3), np.nan)
-    for index in [i for i, item in enumerate(items) if "extras" in item or "extensions" in item]:
-        for flag, value in own_flags(items[index]).items():
-            table[index, flag] = value
+    table, (marked, which, kinds) = np.full((len(items), 3), np.nan), by_annotations(items)
+    stated = [[own.get(flag, np.nan) for flag in range(3)] for own in map(own_flags, kinds)]
+    table[marked] = np.array(stated, float).reshape(-1, 3)[which]
     return table
 
 

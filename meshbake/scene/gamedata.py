@@ -3,10 +3,12 @@
 from collections.abc import Collection
 from fnmatch import fnmatchcase
 
+import numpy as np
+
 from ..gltf import extensions as ext
 from ..gltf.document import Document
 from ..gltf.schema import Json
-from .flags import HUBS, SPELLINGS, is_flag
+from .flags import HUBS, SPELLINGS, by_annotations, is_flag
 from .patterns import Matcher
 
 LEVEL_KEY, SCATTER_KEY = "meshbakeLevel", "meshbakeScatter"
@@ -23,8 +25,8 @@ def data_keys(item: Json, addon_keys: Collection[str]) -> list[str]:
 
 
 def carrying_data(items: list[Json], addon_keys: Collection[str]) -> list[int]:
-    marked = [index for index, item in enumerate(items) if "extras" in item or "extensions" in item]
-    return [index for index in marked if data_keys(items[index], addon_keys)]
+    marked, which, kinds = by_annotations(items)
+    return list(marked[np.array([bool(data_keys(item, addon_keys)) for item in kinds], bool)[which]].tolist())
 
 
 def unknown_extensions(json: Json) -> list[str]:

@@ -82,7 +82,7 @@ class Pool:
         if np.array_equal(slots, np.arange(len(self.vertex_counts))):
             return self
         vertices = runs(self.vertex_starts[slots], self.vertex_counts[slots])
-        indices = self.indices[runs(self.index_starts[slots], self.index_counts[slots])]
+        indices = self.indices.take(runs(self.index_starts[slots], self.index_counts[slots]))
         attributes = {name: values.take(vertices, axis=0) for name, values in self.attributes.items()}
         return Pool(self.layout, attributes, self.vertex_counts[slots], indices, self.index_counts[slots], self.ordered)
 

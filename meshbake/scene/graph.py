@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, intern, ints, lookup, mask, nearest, owners, runs
+from ..arrays import Array, holding, intern, ints, lookup, mask, nearest, owners, picked, runs
 from ..gltf import limits
 from ..gltf.document import Document
 from ..gltf.extensions import INSTANCING, VARIANTS, VISIBILITY, extension
@@ -20,7 +20,7 @@ class Graph:
         self.nodes = document.items("nodes")
         self.size = len(self.nodes)
         self.parent = document.parents
-        self.mesh = ints([node.get("mesh", -1) for node in self.nodes])
+        self.mesh = ints(picked(self.nodes, "mesh", -1))
         self.extended = [index for index, node in enumerate(self.nodes) if "extensions" in node]
         # As they were before any were dropped: the part map is where dropped data can live on.
         self.source_extras = {index: node["extras"] for index, node in enumerate(self.nodes) if "extras" in node}
@@ -40,7 +40,7 @@ class Graph:
         self.scene_set, self.scene_sets = self._find_scene_sets()
 
     def having(self, key: str) -> Array:
-        return np.array([key in node for node in self.nodes], bool)
+        return holding(self.nodes, key)
 
     def with_extension(self, name: str) -> Array:
         return mask(self.size, [index for index in self.extended if name in self.nodes[index].get("extensions", ())])

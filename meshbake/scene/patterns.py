@@ -1,11 +1,11 @@
 """Finds nodes and materials by glob, on a name or on a path of names."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from fnmatch import translate
 from functools import cached_property
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 
 import numpy as np
 
@@ -20,22 +20,25 @@ MOST_NEAR_NAMES = 20_000  # that are searched for a suggestion
 
 
 class NameIndex:
-    """Items by name. Sorted, so that a pattern with a plain start reads only the names that start so."""
+    """Items by name. A pattern is tried only on the names that hold its longest plain stretch."""
 
     def __init__(self, names: Iterable[tuple[int, str]]) -> None:
         self.items: dict[str, list[int]] = {}
         for item, name in names:
             self.items.setdefault(name, []).append(item)
-        self._sorted = sorted(self.items)
+        self._names, self._joined = list(self.items), "\0".join(self.items)
+        self._starts = list(accumulate((len(name) + 1 for name in self.items), initial=0))
 
     def exactly(self, names: Iterable[str]) -> list[int]:
         return [item for name in names if name for item in self.items.get(name, ())]
 
     def find(self, pattern: str) -> list[int]:
-        start = re.split(r"[*?\[]", pattern, maxsplit=1)[0]
-        if start == pattern:
+        plain = re.split(r"[*?]|\[.*", pattern, flags=re.DOTALL)
+        if plain == [pattern]:
             return self.exactly([pattern])
-        near = self._sorted[bisect_left(self._sorted, start) : bisect_left(self._sorted, start + "\U0010ffff")]
+        longest = max(plain, key=len)
+        places = (found.start() for found in re.finditer(re.escape(longest) + "[^\0]*", self._joined))
+        near = [self._names[bisect_right(self._starts, at) - 1] for at in places] if longest else self._names
         matches = filter(re.compile(translate(pattern)).match, near)
         return self.exactly([pattern]) + [item for name in matches for item in self.items[name]]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, float_ids, group, lookup
+from ..arrays import Array, float_ids, group, lookup, row_max
 from ..gltf.document import Document
 from ..gltf.primitives import TRIANGLES
 from ..losses import Loss
@@ -47,7 +47,7 @@ class Draws:
         return len(self.node)
 
     def take(self, rows: Array) -> "Draws":
-        return Draws(*(getattr(self, column.name)[rows] for column in fields(self)))
+        return Draws(*(getattr(self, column.name).take(rows, axis=0) for column in fields(self)))
 
     def updated(self, rows: Array, **values: Array | int) -> "Draws":
         columns = {name: getattr(self, name).copy() for name in values}
@@ -57,8 +57,7 @@ class Draws:
 
     @cached_property
     def tinted(self) -> Array:
-        tinted: Array = np.any(self.tint != 1, axis=1)
-        return tinted
+        return row_max(self.tint != 1)
 
     @cached_property
     def part(self) -> Array:

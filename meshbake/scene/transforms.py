@@ -4,7 +4,7 @@ from itertools import chain
 
 import numpy as np
 
-from ..arrays import Array, lookup
+from ..arrays import Array, holding, lookup, picked, row_max
 from ..gltf.schema import Json
 
 IDENTITY = np.eye(3, 4)
@@ -15,14 +15,14 @@ LARGEST = 1e18  # products of two such numbers still fit in float32
 
 def compose(translation: Array, rotation: Array, scale: Array) -> Array:
     """Like the engines, this does not normalize the quaternion."""
-    x, y, z, w = rotation.T.astype(np.float64)
+    x, y, z, w = np.ascontiguousarray(rotation.T, np.float64)
     turn = [
         [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)],
         [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)],
         [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
     ]
     matrices = np.empty((len(x), 3, 4))
-    matrices[:, :, :3] = np.array(turn).transpose(2, 0, 1) * scale[:, None, :]
+    matrices[:, :, :3] = (np.array(turn) * np.ascontiguousarray(scale.T)).transpose(2, 0, 1)
     matrices[:, :, 3] = translation
     return matrices
 
@@ -46,11 +46,11 @@ def decompose(matrices: Array) -> tuple[Array, Array, Array]:
 
 def local_matrices(nodes: list[Json]) -> Array:
     def column(key: str, default: tuple[float, ...], items: list[Json] = nodes) -> Array:
-        values = chain.from_iterable([node.get(key, default) for node in items])
+        values = chain.from_iterable(picked(items, key, default))
         return np.fromiter(values, np.float64, len(items) * len(default)).reshape(-1, len(default))
 
     matrices = compose(column("translation", (0, 0, 0)), column("rotation", (0, 0, 0, 1)), column("scale", (1, 1, 1)))
-    explicit = [index for index, node in enumerate(nodes) if "matrix" in node]
+    explicit = np.flatnonzero(holding(nodes, "matrix")).tolist()
     columns = column("matrix", (0,) * 16, [nodes[index] for index in explicit])
     matrices[explicit] = columns.reshape(-1, 4, 4).transpose(0, 2, 1)[:, :3]
     return matrices
@@ -91,18 +91,16 @@ def cofactors(matrices: Array) -> Array:
 
 def shear(matrices: Array) -> Array:
     """The largest cosine between two axes: 0 where translation, rotation and scale can hold the matrix."""
-    x, y, z = (matrices[:, :, :3] / axis_lengths(matrices)[:, None, :]).transpose(2, 0, 1)
-    worst: Array = np.abs([np.einsum("ni,ni->n", a, b) for a, b in ((x, y), (y, z), (z, x))]).max(axis=0)
-    return worst
+    x, y, z = np.ascontiguousarray(matrices[:, :, :3].transpose(2, 1, 0))
+    xx, yy, zz, xy, yz, zx = (np.einsum("in,in->n", a, b) for a, b in ((x, x), (y, y), (z, z), (x, y), (y, z), (z, x)))
+    return np.asarray(np.abs([xy / np.sqrt(xx * yy), yz / np.sqrt(yy * zz), zx / np.sqrt(zz * xx)]).max(axis=0))
 
 
 def is_collapsed(matrices: Array) -> Array:
     """Whether a matrix flattens space, or is too extreme to bake into float32."""
-    lengths = axis_lengths(matrices)
-    usable = np.abs(determinants(matrices)) > 1e-9 * lengths.prod(axis=1)
-    usable &= (lengths.min(axis=1) > 1 / LARGEST) & (np.abs(matrices).max(axis=(1, 2)) < LARGEST)
-    collapsed: Array = ~usable
-    return collapsed
+    x, y, z = axis_lengths(matrices).T
+    usable = (np.abs(determinants(matrices)) > 1e-9 * x * y * z) & (np.minimum(np.minimum(x, y), z) > 1 / LARGEST)
+    return np.asarray(~(usable & (row_max(np.abs([x, y, z, *matrices[:, :, 3].T]).T) < LARGEST)))
 
 
 def is_stretched(matrices: Array) -> Array:

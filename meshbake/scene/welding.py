@@ -4,28 +4,38 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, owners
+from ..arrays import Array, group_runs, owners
 from ..gltf.meshoptimizer import reorder
 from .geometry import Pool
 
 
 def weld_pool(pool: Pool, for_size: bool = False) -> Pool:
     """Also drops the vertices that nothing uses. Only vertices that are equal bit for bit are welded."""
-    owner, indices = owners(pool.vertex_counts), pool.pool_indices()
+    owner, indices = owners(pool.vertex_counts), pool.indices
     words = [owner[:, None], *(values.view(f"u{values.itemsize}") for values in pool.attributes.values())]
     copies, originals = _equal_rows(words)
     if len(copies):
-        same = np.arange(len(owner), dtype=np.uint32)
+        same = np.arange(len(owner))
         same[copies] = originals
-        indices = same[indices]
-    indices, order = reorder(indices, len(owner), pool.layout.corners == 3 and not pool.ordered, for_size)
+        indices = (same - pool.vertex_starts[owner]).astype(np.uint32)[pool.pool_indices()]
+    # The order follows from the indices alone, and many geometries have the same ones.
+    kind, first = group_runs(indices.astype(np.uint32, copy=False), pool.index_counts)
+    old = {"old": np.arange(len(owner)) - pool.vertex_starts[owner]}
+    shapes = _ordered(replace(pool, attributes=old, indices=indices).take(first), for_size).take(kind)
+    order = shapes.attributes["old"] + np.repeat(pool.vertex_starts, shapes.vertex_counts)
+    return replace(shapes, attributes={name: values.take(order, axis=0) for name, values in pool.attributes.items()})
+
+
+def _ordered(pool: Pool, for_size: bool) -> Pool:
+    owner = owners(pool.vertex_counts)
+    indices, order = reorder(pool.pool_indices(), len(owner), pool.layout.corners == 3 and not pool.ordered, for_size)
     owner = owner[order]
     # The geometries share no vertex, so meshoptimizer finishes each before it starts the next.
     if np.any(owner[1:] < owner[:-1]):
         raise RuntimeError("meshoptimizer interleaved separate geometries")
     attributes = {name: values.take(order, axis=0) for name, values in pool.attributes.items()}
-    welded = replace(pool, attributes=attributes, vertex_counts=np.bincount(owner))
-    return replace(welded, indices=indices - np.repeat(welded.vertex_starts.astype(np.uint32), pool.index_counts))
+    ordered = replace(pool, attributes=attributes, vertex_counts=np.bincount(owner))
+    return replace(ordered, indices=indices - np.repeat(ordered.vertex_starts.astype(np.uint32), pool.index_counts))
 
 
 def _equal_rows(columns: list[Array]) -> tuple[Array, Array]:

@@ -48,9 +48,9 @@ def city(b, rng, scale):
 
 def hills(b, rng, scale):
     """Two million triangles in 500 distinct meshes."""
-    (stone,), sheet = paints(b, rng, 1), terrain(46, 46)
+    (stone,) = paints(b, rng, 1)
     for number, place in enumerate(spots(rng, round(500 * scale), 5)):
-        b.part(f"Hill{number}", sized(sheet, rng.uniform(0.5, 2, 3)), stone, at=place)
+        b.part(f"Hill{number}", sized(terrain(*rng.integers(25, 68, 2)), rng.uniform(0.5, 2, 3)), stone, at=place)
 
 
 def forest(b, rng, scale):
