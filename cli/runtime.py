@@ -1,0 +1,18 @@
+"""Write the JavaScript that applies flags and picks a quality level in a three.js game."""
+
+import argparse
+from pathlib import Path
+
+from meshbake.report.terminal import as_text
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", required=True, metavar="DIR", help="a folder of its own, as src/meshbake")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from meshbake.web.export import write_runtime
+
+    files = write_runtime(arguments.output)
+    print(f"Wrote {len(files)} files. Import from {as_text(str(Path(arguments.output, 'index.js')))}.")
+    return 0

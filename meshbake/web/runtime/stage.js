@@ -1,0 +1,114 @@
+/** @import { Object3D } from 'three' */
+/** @import { RenderSettings } from './manifest.js' */
+/** @import { TiersOptions } from './options.js' */
+/** @import { RigMaker } from './shadows.js' */
+import { eachMaterial } from './objects.js';
+import { directionalLights, importCascades, Shadows } from './shadows.js';
+
+/** Puts a level's render settings on the game's renderer, camera and scene, and takes them off again. */
+export class Stage {
+  #options;
+  #sun;
+  #before;
+  #distanceScale = 1;
+  #pixelRatioCap = 1;
+  /** @type {RigMaker | undefined} */
+  #cascades;
+  /** @type {Shadows | undefined} */
+  #shadows;
+
+  /** @param {TiersOptions} options */
+  constructor(options) {
+    const { renderer, scene, sun } = options;
+    this.#options = options;
+    this.#sun = sun ?? directionalLights(scene).at(0);
+    this.#before = {
+      pixelRatio: renderer.getPixelRatio(),
+      shadows: renderer.shadowMap.enabled,
+      sunCasts: this.#sun?.castShadow ?? false,
+      environment: scene.environment,
+    };
+  }
+
+  /**
+   * Fetches what `apply` will need, so that no frame sees half a change.
+   * @param {RenderSettings} render
+   */
+  async prepare(render) {
+    const { renderer, cascades = true } = this.#options;
+    if (cascades && this.#sun && render.shadow_cascades > 1) this.#cascades ??= await importCascades(renderer);
+  }
+
+  /**
+   * @param {RenderSettings} render
+   * @param {Object3D} level
+   */
+  apply(render, level) {
+    const { renderer, scene, camera, environment } = this.#options;
+    const sun = this.#sun;
+    this.#pixelRatioCap = render.pixel_ratio_cap;
+    this.#scaleDistance(render.draw_distance_scale);
+    if (environment) scene.environment = render.environment_reflections ? environment : null;
+    this.#resetShadows(render.shadow_cascades > 0, false);
+    if (sun && render.shadow_cascades > 0) {
+      this.#shadows = new Shadows({ renderer, scene, camera, sun }, render, level, this.#cascades);
+    }
+  }
+
+  /**
+   * @param {number} scale
+   * @returns {boolean} Whether the pixel ratio changed, which clears the canvas.
+   */
+  setResolution(scale) {
+    const { renderer } = this.#options;
+    const ratio = Math.min(devicePixelRatio, this.#pixelRatioCap) * scale;
+    if (ratio === renderer.getPixelRatio()) return false;
+    renderer.setPixelRatio(ratio);
+    return true;
+  }
+
+  beforeFrame() {
+    this.#shadows?.update();
+  }
+
+  restore() {
+    const { renderer, scene, environment } = this.#options;
+    this.#scaleDistance(1);
+    this.#resetShadows(this.#before.shadows, this.#before.sunCasts);
+    if (environment) scene.environment = this.#before.environment;
+    renderer.setPixelRatio(this.#before.pixelRatio);
+  }
+
+  /**
+   * @param {boolean} enabled
+   * @param {boolean} sunCasts
+   */
+  #resetShadows(enabled, sunCasts) {
+    const { renderer, scene } = this.#options;
+    this.#shadows?.dispose();
+    this.#shadows = undefined;
+    if (this.#sun) this.#sun.castShadow = sunCasts;
+    if (renderer.shadowMap.enabled === enabled) return;
+    renderer.shadowMap.enabled = enabled;
+    eachMaterial(scene, (material) => (material.needsUpdate = true)); // the renderer would not notice
+  }
+
+  /**
+   * From the present values, which the game may have changed since the last level.
+   * @param {number} scale
+   */
+  #scaleDistance(scale) {
+    const { camera, scene } = this.#options;
+    const factor = scale / this.#distanceScale;
+    this.#distanceScale = scale;
+    camera.far *= factor;
+    camera.updateProjectionMatrix();
+    if (!scene.fog) return;
+    if ('density' in scene.fog) {
+      scene.fog.density /= factor;
+    } else {
+      scene.fog.near *= factor;
+      scene.fog.far *= factor;
+    }
+  }
+}

@@ -1,0 +1,11 @@
+export { applyFlags } from "./flags.js";
+export { partFinder } from "./parts.js";
+export { loadTiers } from "./tiers.js";
+export { worldTriangles } from "./triangles.js";
+export type Level = import("./manifest.js").Level;
+export type LevelName = import("./manifest.js").LevelName;
+export type Part = import("./parts.js").Part;
+export type PartMap = import("./parts.js").PartMap;
+export type QualityChange = import("./options.js").QualityChange;
+export type TiersOptions = import("./options.js").TiersOptions;
+export type Tiers = import("./tiers.js").Tiers;
