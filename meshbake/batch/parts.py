@@ -5,9 +5,10 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from ..arrays import lookup, offsets
+from ..arrays import Array, lookup, offsets
 from ..scene.graph import Graph
 from ..scene.table import Scene
+from .codecs import Packed
 from .emit import Baked
 from .plan import Kind, Plan
 
@@ -39,7 +40,7 @@ class PartMap(msgspec.Struct):
     holders: list[Holder]
 
 
-def map_parts(scene: Scene, plan: Plan, baked: Baked) -> PartMap:
+def map_parts(scene: Scene, plan: Plan, baked: Baked, packed: Packed) -> PartMap:
     draws, graph, geometries = scene.draws, scene.graph, scene.geometries
     first = np.unique(draws.part, return_index=True)[1]
     parent = graph.parent.tolist()
@@ -59,16 +60,30 @@ def map_parts(scene: Scene, plan: Plan, baked: Baked) -> PartMap:
     starts -= np.repeat(starts[plan.starts], plan.counts)
     ranges = list(zip(starts.tolist(), elements.tolist(), draws.part[plan.rows].tolist(), strict=True))
 
-    holders, nodes = [], baked.document.items("nodes")
+    holders, nodes = list[Holder](), baked.document.items("nodes")
     columns = (column.tolist() for column in (baked.holders, plan.starts, plan.counts, plan.copy_rows, plan.kind))
-    for (node, primitive), start, count, step, kind in zip(*columns, strict=True):
-        holder = Holder(node, nodes[node].get("name", ""), primitive)
-        if kind == Kind.INSTANCED:
-            holder.instances = [part for _, _, part in ranges[start : start + count : step]]
+    for batch, ((node, primitive), start, count, step, kind) in enumerate(zip(*columns, strict=True)):
+        own, name = ranges[start : start + count], nodes[node].get("name", "")
+        if "mesh" not in nodes[node]:  # for an engine without instancing, its last children are the copies
+            if kind == Kind.INSTANCED:
+                copies = [[(0, sum(size for _, size, _ in own[:step]), part)] for _, _, part in own[::step]]
+            else:
+                copies = [own] * graph.copies[draws.node[plan.rows[start]]]
+            children = nodes[node]["children"][-len(copies) :] if copies else []
+            holders += [Holder(child, "", primitive, held) for child, held in zip(children, copies, strict=True)]
+        elif kind == Kind.INSTANCED:
+            holders.append(Holder(node, name, primitive, instances=[part for _, _, part in own[::step]]))
         else:
-            holder.ranges = ranges[start : start + count]
-        holders.append(holder)
+            origins = packed.origins.get(batch)
+            holders.append(Holder(node, name, primitive, _reordered(own, origins()) if origins else own))
     return PartMap(FORMAT_VERSION, parts, holders)
+
+
+def _reordered(ranges: list[tuple[int, int, int]], origins: Array) -> list[tuple[int, int, int]]:
+    _, counts, parts = np.array(ranges).T
+    part = np.repeat(parts, counts)[origins]
+    starts = np.flatnonzero(np.diff(part, prepend=-1))
+    return list(zip(starts.tolist(), np.diff(starts, append=len(part)).tolist(), part[starts].tolist(), strict=True))
 
 
 def _path(graph: Graph, parent: list[int], node: int) -> str:
