@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, float_ids, group
+from ..arrays import Array, float_ids, group, lookup
 from ..gltf.document import Document
+from ..gltf.primitives import TRIANGLES
 from ..losses import Loss
 from ..options import Options
 from .flags import resolved
@@ -15,6 +16,7 @@ from .geometry import Geometries
 from .graph import Graph
 from .keeping import Keeps
 from .materials import Traits, material_traits
+from .patterns import Matcher
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Draws:
     reason: Array  # why the row must stay on its node, or NONE
     tolerance: Array  # how far rounding may move its vertices in the world; 0 leaves them exact
     merge_only: Array
+    stays_shared: Array  # its copies were worth a draw before they were simplified, so merging would add bytes
     adrift: Array  # the source node alone no longer draws this row, so it cannot be left there
 
     def __len__(self) -> int:
@@ -86,6 +89,7 @@ class Scene:
     draws: Draws
     keeps: Keeps
     options: Options
+    matcher: Matcher
     defects: dict[str, list[int]]  # faults in the source's data, with the nodes that have them
     rigs: tuple[Rig, ...] = ()
     codec: str = "none"
@@ -98,3 +102,12 @@ class Scene:
     @cached_property
     def traits(self) -> Traits:
         return material_traits(self.assets.items("materials"))
+
+    @cached_property
+    def triangles(self) -> Array:
+        """Those that each row draws."""
+        draws, primitives = self.draws, self.graph.document.primitives
+        pooled = lookup(self.geometries.corners, draws.geometry, 0) // 3
+        each = np.where(draws.geometry < 0, primitives.elements[draws.primitive], pooled)
+        copies = np.where(draws.adrift, 1, self.graph.copies[draws.node])
+        return np.asarray(each * copies * (primitives.mode[draws.primitive] >= TRIANGLES))

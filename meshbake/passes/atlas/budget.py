@@ -15,7 +15,7 @@ from .paint import paint
 from .sheets import Sheet, deal
 
 # All atlases together may add this share of the scene's texels and of its file, or the small fixed amounts.
-MORE_TEXELS, FREE_TEXELS = 0.4, 2**17
+MORE_TEXELS, FREE_TEXELS = 0.4, 200_000
 MORE_BYTES, FREE_BYTES = 0.5, 2**17
 
 
@@ -39,7 +39,7 @@ def affordable(scene: Scene, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layou
         for look in (look for member in sheet.members for look in member.looks):
             leaving.update(dict.fromkeys(_images(scene, look.material), len(look.rows)))
         freed = [image for image, count in leaving.items() if count == users[image]]
-        layout = Layout(sheet, scene.options.atlas_size)
+        layout = Layout(sheet, scene.options.longest_atlas)
         more_texels = np.inf if layout.size is None else layout.size.prod() * len(set(layout.distinct_slots()))
         more_texels -= sum(texels[image] for image in freed)
         if more_texels > texels_left:
