@@ -10,10 +10,18 @@ from typing import NoReturn
 
 from meshbake import MeshbakeError, MismatchError, __version__
 
-from . import audit, check, init, optimize, tiers, verify
+from . import audit, check, init, optimize, runtime, tiers, verify
 from .console import complain
 
-COMMANDS = {"optimize": optimize, "audit": audit, "verify": verify, "check": check, "tiers": tiers, "init": init}
+COMMANDS = {
+    "optimize": optimize,
+    "audit": audit,
+    "verify": verify,
+    "check": check,
+    "tiers": tiers,
+    "runtime": runtime,
+    "init": init,
+}
 DIFFERENT, BAD_INPUT = 1, 2
 
 

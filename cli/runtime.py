@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from meshbake import MeshbakeError
 from meshbake.report.terminal import as_text
 
 
@@ -13,6 +14,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from meshbake.web.export import write_runtime
 
+    if not arguments.output:
+        raise MeshbakeError("-o: is empty. Name a folder.")
     files = write_runtime(arguments.output)
     print(f"Wrote {len(files)} files. Import from {as_text(str(Path(arguments.output, 'index.js')))}.")
     return 0

@@ -1,10 +1,13 @@
-import { GAP, Meter } from './meter.js';
+import { Meter } from './meter.js';
 import { Resolution } from './resolution.js';
-import { Rest } from './rest.js';
+import { QUICKER, Rest } from './rest.js';
 
 const [SKIPPED_SECONDS, SLOW_SECONDS, FAST_SECONDS, SAMPLES] = [2, 3, 8, 3];
-const [SLOW, FAST] = [50 / 60, 57 / 60]; // shares of the goal
+// Shares of the goal. A shade over 50, so that a 50 Hz screen is looked into.
+const [SLOW, FAST] = [50.2 / 60, 57 / 60];
 const SLOWEST_SCREEN = 30;
+const GAP = 250; // ms; a longer frame is a pause, a load or a shader being compiled
+const GAPS_IN_A_CRAWL = 10;
 
 /**
  * What a frame led to. 'step-down' and 'calibrated' end a calibration.
@@ -22,6 +25,7 @@ export class Controller {
   #hasLowerLevel = false;
   #screenRate = Infinity; // until the screen is seen to hold the rate down
   #lastTime = NaN;
+  #gapsInARow = 0;
   #meter = new Meter();
   #toSkip = SKIPPED_SECONDS;
   /** @type {number[]} The latest seconds since anything changed. */
@@ -77,9 +81,12 @@ export class Controller {
     if (!counts) this.#rest = undefined;
     if (!counts || !(interval > 0)) return undefined;
     if (this.#rest) return this.#restFrame(this.#rest, interval);
+    this.#gapsInARow = interval > GAP ? this.#gapsInARow + 1 : 0;
+    if (interval > GAP) return this.#gap();
     const rate = this.#meter.add(interval);
     if (rate === undefined || this.#toSkip-- > 0) return undefined;
-    this.#screenRate = Math.max(this.#screenRate, rate);
+    // Well above the screen's supposed rate: the battery saver is off, or the window is on another screen.
+    this.#screenRate = rate > this.#screenRate * QUICKER ? Infinity : Math.max(this.#screenRate, rate);
     this.#rates = [...this.#rates.slice(1 - FAST_SECONDS), rate];
     return this.calibrating ? this.#calibrationSecond() : this.#playSecond();
   }
@@ -88,18 +95,40 @@ export class Controller {
     return Math.min(this.#targetFps, this.#screenRate);
   }
 
+  get #canStepDown() {
+    if (this.calibrating) return this.#hasLowerLevel;
+    return this.scale > this.#minScale || (this.#hasLowerLevel && !this.queued);
+  }
+
   #restart() {
+    this.#gapsInARow = 0;
     this.#meter = new Meter();
     this.#toSkip = SKIPPED_SECONDS;
     this.#rates = [];
     this.#rest = undefined;
   }
 
+  /**
+   * A device whose every frame is a gap is never measured. If the gaps end when the drawing does, it is too slow.
+   * @returns {Outcome}
+   */
+  #gap() {
+    if (this.#gapsInARow < GAPS_IN_A_CRAWL) return undefined;
+    this.#gapsInARow = 0;
+    if (this.#canStepDown) this.#rest = new Rest(1000 / GAP);
+    else if (this.calibrating) return this.#calibrated();
+    return undefined;
+  }
+
   /** @returns {Outcome} */
   #calibrationSecond() {
     if (this.#rates.length < SAMPLES) return undefined;
     const rate = mean(this.#rates);
-    if (rate < this.#goal * SLOW && this.#hasLowerLevel) return this.#suspect(rate);
+    return rate < this.#goal * SLOW && this.#canStepDown ? this.#suspect(rate) : this.#calibrated();
+  }
+
+  /** @returns {Outcome} */
+  #calibrated() {
     this.play();
     return 'calibrated';
   }
@@ -109,8 +138,7 @@ export class Controller {
     this.#resolution.passSecond();
     const latest = this.#rates.slice(-SLOW_SECONDS);
     if (latest.length === SLOW_SECONDS && Math.max(...latest) < this.#goal * SLOW) {
-      const nothingLeft = this.scale === this.#minScale && (this.queued || !this.#hasLowerLevel);
-      return nothingLeft ? undefined : this.#suspect(mean(latest));
+      return this.#canStepDown ? this.#suspect(mean(latest)) : undefined;
     }
     if (this.#rates.length < FAST_SECONDS || Math.min(...this.#rates) < this.#goal * FAST) return undefined;
     this.queued = false;
@@ -126,7 +154,7 @@ export class Controller {
    */
   #suspect(rate) {
     this.#rates = [];
-    if (rate < SLOWEST_SCREEN * 0.9 && rate > 1000 / GAP) return this.#stepDown();
+    if (rate < SLOWEST_SCREEN * 0.9) return this.#stepDown();
     this.#rest = new Rest(rate);
     return undefined;
   }

@@ -17,7 +17,10 @@ function gpuName(renderer) {
   if (gl) return nameIn(gl);
   if (device?.adapterInfo?.isFallbackAdapter) return 'software';
   // WebGPU tells only the GPU's family, which a laptop's chip shares with a graphics card.
-  const spare = document.createElement('canvas').getContext('webgl2', { powerPreference: parameters?.powerPreference });
+  const settings = { powerPreference: parameters?.powerPreference };
+  const spare = /** @type {WebGL2RenderingContext | null} */ (
+    document.createElement('canvas').getContext('webgl2', settings)
+  );
   const name = spare ? nameIn(spare) : '';
   spare?.getExtension('WEBGL_lose_context')?.loseContext();
   return name;

@@ -16,7 +16,7 @@ const WEAK = [
   /intel.*\b(u?hd graphics|gma)/,
 ];
 const STRONG = [
-  /geforce(?! (mx|gt |\d{3}m))|quadro|\brtx\b|titan/,
+  /^(?!.*(tegra|geforce (mx|gt |\d{3}m))).*(nvidia|geforce|quadro)/,
   /radeon (rx (?!vega (\d|1[01])\b)|pro|r9|vii)/,
   /\barc (pro )?[ab]\d\d/,
   /apple m\d+ (pro|max|ultra)/,

@@ -1,6 +1,6 @@
 const MOST_FRAMES = 6; // the first few still wait for the GPU
-const QUICK_FRAMES = 2;
-const QUICKER = 1.15;
+const QUICK_FRAMES = 2; // in a row: one alone may only make up for a late one
+export const QUICKER = 1.15;
 
 /**
  * A few frames without drawing. Frame times alone cannot tell a 30 Hz screen or a battery saver from a GPU that misses
@@ -20,7 +20,8 @@ export class Rest {
    * @returns {'drawing' | 'screen' | undefined} What holds the rate down, once that is known.
    */
   add(interval) {
-    if (1000 / interval > this.rate * QUICKER && ++this.#quickFrames === QUICK_FRAMES) return 'drawing';
+    this.#quickFrames = 1000 / interval > this.rate * QUICKER ? this.#quickFrames + 1 : 0;
+    if (this.#quickFrames === QUICK_FRAMES) return 'drawing';
     return ++this.#frames === MOST_FRAMES ? 'screen' : undefined;
   }
 }

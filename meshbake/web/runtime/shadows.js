@@ -50,7 +50,8 @@ export class Shadows {
    */
   constructor({ renderer, scene, camera, sun }, render, level, cascades = oneMap) {
     // WebGL's cascade shader takes every directional light with a shadow for a cascade.
-    const clash = !('backend' in renderer) && directionalLights(scene).some((light) => light.castShadow);
+    const others = directionalLights(scene).filter((light) => light !== sun);
+    const clash = !('backend' in renderer) && others.some((light) => light.castShadow);
     this.#rig = (render.shadow_cascades > 1 && !clash ? cascades : oneMap)({
       scene,
       camera,

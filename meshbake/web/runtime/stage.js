@@ -8,7 +8,6 @@ import { directionalLights, importCascades, Shadows } from './shadows.js';
 /** Puts a level's render settings on the game's renderer, camera and scene, and takes them off again. */
 export class Stage {
   #options;
-  #sun;
   #before;
   #distanceScale = 1;
   #pixelRatioCap = 1;
@@ -19,13 +18,11 @@ export class Stage {
 
   /** @param {TiersOptions} options */
   constructor(options) {
-    const { renderer, scene, sun } = options;
+    const { renderer, scene } = options;
     this.#options = options;
-    this.#sun = sun ?? directionalLights(scene).at(0);
     this.#before = {
       pixelRatio: renderer.getPixelRatio(),
       shadows: renderer.shadowMap.enabled,
-      sunCasts: this.#sun?.castShadow ?? false,
       environment: scene.environment,
     };
   }
@@ -36,7 +33,7 @@ export class Stage {
    */
   async prepare(render) {
     const { renderer, cascades = true } = this.#options;
-    if (cascades && this.#sun && render.shadow_cascades > 1) this.#cascades ??= await importCascades(renderer);
+    if (cascades && render.shadow_cascades > 1) this.#cascades ??= await importCascades(renderer);
   }
 
   /**
@@ -45,11 +42,11 @@ export class Stage {
    */
   apply(render, level) {
     const { renderer, scene, camera, environment } = this.#options;
-    const sun = this.#sun;
     this.#pixelRatioCap = render.pixel_ratio_cap;
     this.#scaleDistance(render.draw_distance_scale);
     if (environment) scene.environment = render.environment_reflections ? environment : null;
-    this.#resetShadows(render.shadow_cascades > 0, false);
+    this.#resetShadows(render.shadow_cascades > 0);
+    const sun = this.#options.sun ?? directionalLights(scene).at(0); // anew, since it may be the level's own
     if (sun && render.shadow_cascades > 0) {
       this.#shadows = new Shadows({ renderer, scene, camera, sun }, render, level, this.#cascades);
     }
@@ -74,20 +71,16 @@ export class Stage {
   restore() {
     const { renderer, scene, environment } = this.#options;
     this.#scaleDistance(1);
-    this.#resetShadows(this.#before.shadows, this.#before.sunCasts);
+    this.#resetShadows(this.#before.shadows);
     if (environment) scene.environment = this.#before.environment;
     renderer.setPixelRatio(this.#before.pixelRatio);
   }
 
-  /**
-   * @param {boolean} enabled
-   * @param {boolean} sunCasts
-   */
-  #resetShadows(enabled, sunCasts) {
+  /** @param {boolean} enabled */
+  #resetShadows(enabled) {
     const { renderer, scene } = this.#options;
     this.#shadows?.dispose();
     this.#shadows = undefined;
-    if (this.#sun) this.#sun.castShadow = sunCasts;
     if (renderer.shadowMap.enabled === enabled) return;
     renderer.shadowMap.enabled = enabled;
     eachMaterial(scene, (material) => (material.needsUpdate = true)); // the renderer would not notice

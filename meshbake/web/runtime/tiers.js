@@ -162,7 +162,7 @@ export class Tiers {
    */
   partOf(hit) {
     if (this.#loaded?.partOf) return this.#loaded.partOf(hit);
-    throw new Error(`meshbake: ${this.#url} names no part map. Write the tiers with their parts.`);
+    throw new Error(`meshbake: ${this.#url} names no part map. Write it with \`meshbake tiers --parts\`.`);
   }
 
   /** Removes and frees the level, and gives the renderer, camera and scene their settings back. */
@@ -181,7 +181,8 @@ export class Tiers {
       this.#controller.calibrate();
       const outcome = await new Promise((resolve) => (this.#endMeasuring = resolve));
       if (outcome === 'calibrated') return this.#memory.rememberMeasured(this.level.name);
-      if (outcome === 'step-down') await this.#inTurn(() => this.#stepDown('calibration'));
+      if (outcome !== 'step-down') continue;
+      await this.#inTurn(async () => this.#calibrationWanted && this.#stepDown('calibration'));
     }
   }
 
