@@ -103,13 +103,15 @@ export class Shadows {
    */
   #updateMap(map, due) {
     const { bias, normalBias, radius, intensity } = this.#sun.shadow;
+    const { shadow_map_size: size, shadow_distance: distance } = this.#render;
     const width = map.camera.right - map.camera.left;
-    const texel = width / this.#render.shadow_map_size;
+    const texel = width / size;
     Object.assign(map, { bias, normalBias: normalBias + NORMAL_BIAS * texel, radius, intensity, autoUpdate: false });
     map.needsUpdate ||= due || !this.#fitted.has(map);
     if (this.#fitted.has(map)) return;
     map.camera.near = 0;
-    map.camera.far = this.#render.shadow_distance + width;
+    // No less than twice the distance: in the first frame, WebGPU's cascades have this depth without its width.
+    map.camera.far = distance + Math.max(width, distance);
     map.camera.updateProjectionMatrix();
     this.#fitted.add(map);
   }
