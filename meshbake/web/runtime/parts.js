@@ -53,13 +53,13 @@ export function partFinder(gltf, map) {
 }
 
 /**
- * Which triangle, line or point was hit, counting through all instances.
+ * Which triangle, line or point was hit.
  * @param {Intersection} hit
  */
-function elementOf({ object, faceIndex, index = 0, instanceId = 0 }) {
-  const { index: indices, attributes } = /** @type {Mesh} */ (object).geometry;
-  if (typeof faceIndex === 'number') return faceIndex + (instanceId * (indices ?? attributes.position).count) / 3;
+function elementOf({ object, faceIndex, index = 0 }) {
+  if (typeof faceIndex === 'number') return faceIndex;
   if ('isLineSegments' in object) return index / 2;
+  const indices = /** @type {Mesh} */ (object).geometry.index;
   return 'isPoints' in object && indices ? indices.array.indexOf(index) : index; // a point's hit names its vertex
 }
 

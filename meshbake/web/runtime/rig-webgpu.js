@@ -12,11 +12,12 @@ export function cascades({ scene, cascades: count, distance }) {
   const node = new CSMShadowNode(light, { cascades: count, maxFar: distance, lightMargin: distance });
   light.castShadow = true;
   light.shadow.shadowNode = node;
+  // The node makes its cascades within the first frame, as copies of this shadow, whose width sets depth and bias.
+  Object.assign(light.shadow.camera, { left: -distance / 2, right: distance / 2 });
   scene.add(light, light.target);
   const cascadeMaps = () => node.lights.flatMap(({ shadow }) => shadow ?? []);
   return {
     lights: [light],
-    // The node makes its cascades within the first frame, as copies of the light's own shadow.
     maps: () => (node.lights.length ? cascadeMaps() : [light.shadow]),
     fit: () => node.updateFrustums(),
     aim: (direction) => light.target.position.addVectors(light.position, direction),

@@ -110,8 +110,7 @@ export class Shadows {
     map.needsUpdate ||= due || !this.#fitted.has(map);
     if (this.#fitted.has(map)) return;
     map.camera.near = 0;
-    // No less than twice the distance: in the first frame, WebGPU's cascades have this depth without its width.
-    map.camera.far = distance + Math.max(width, distance);
+    map.camera.far = distance + width;
     map.camera.updateProjectionMatrix();
     this.#fitted.add(map);
   }
