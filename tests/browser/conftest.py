@@ -1,7 +1,6 @@
 import pytest
-from support.bake import VILLAGE
-
 from meshbake.cli.main import main
+from support.bake import VILLAGE
 
 
 @pytest.fixture(scope="session")

@@ -38,8 +38,6 @@ const actions = {
     await page.goto(`${ORIGIN}/${address}`);
   },
   run: ({ body, given }) => page.evaluate(`(async (given) => {${body}})(${JSON.stringify(given)})`),
-  click: ({ x, y }) => page.mouse.click(x, y),
-  screenshot: ({ file }) => page.screenshot({ path: file }).then(() => {}),
 };
 
 await serve(async ({ action, ...details }) => {

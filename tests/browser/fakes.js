@@ -23,6 +23,10 @@
   };
   for (const name of ['deviceMemory', 'hardwareConcurrency']) Object.defineProperty(navigator, name, { value: 8 });
 
+  let downloads = 0;
+  const { fetch } = window;
+  window.fetch = (...given) => (downloads++, fetch(...given).finally(() => downloads--));
+
   /** One frame, which lasts `ms` if it draws anything. Returns its draw calls. */
   window.frame = (ms = REFRESH) => {
     const callbacks = [...waiting.values()];
@@ -33,12 +37,13 @@
     return window.drawCalls;
   };
 
-  /** Frames of `ms()` each, until `done()` or for so many seconds. Returns the seconds that it took. */
+  /** Frames of `ms()` each, until `done()` or for so many seconds. The clock stops for downloads. */
   window.play = async (seconds, ms, done = () => false) => {
     const start = time;
     window.dryRun = true;
     while (time < start + 1000 * seconds && !done()) {
       window.frame(ms());
+      if (downloads) await window.until(() => !downloads);
       await new Promise((resolve) => scheduler.postTask(resolve, { priority: 'background' }));
     }
     window.dryRun = false;

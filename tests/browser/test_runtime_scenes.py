@@ -172,7 +172,8 @@ def test_an_octree_of_them_collides_with_instances(site, b):
     heights = site.run("""
         const { Octree } = await import('three/addons/math/Octree.js');
         const corners = new THREE.BufferAttribute(worldTriangles(gltf.scene, (mesh) => mesh.isInstancedMesh), 3);
-        const octree = new Octree().fromGraphNode(new THREE.Mesh(new THREE.BufferGeometry().setAttribute('position', corners)));
+        const geometry = new THREE.BufferGeometry().setAttribute('position', corners);
+        const octree = new Octree().fromGraphNode(new THREE.Mesh(geometry));
         const down = (x) => new THREE.Ray(new THREE.Vector3(x, 9, 4.1), new THREE.Vector3(0, -1, 0));
         return [18.1, 22].map((x) => octree.rayIntersect(down(x))?.position?.y ?? null);""")
     assert heights == [pytest.approx(0.5), None]

@@ -11,7 +11,7 @@ from support.site import Site
 
 RTX, UNKNOWN = "NVIDIA GeForce RTX 3060", "Acme 9000"
 RENDERERS = pytest.mark.parametrize("kind", ["webgl", "webgpu"])
-# Frames take 100 ms above the given level. The clock stops while a level loads.
+# Frames take 100 ms above the given level.
 CALIBRATE = """
     let done = false;
     tiers.calibrate().then(() => (done = true));
@@ -196,7 +196,7 @@ def test_the_address_and_the_manual_setting_switch_adapting_off(folder):
 
 
 def test_it_works_when_storage_is_blocked(folder):
-    blocked = "Object.defineProperty(window, 'localStorage', { get() { throw new DOMException('', 'SecurityError'); } })"
+    blocked = "Object.defineProperty(window, 'localStorage', { get() { throw new DOMException('Access denied'); } })"
     site = started(Site(folder, UNKNOWN, script=blocked))
     site.run(CALIBRATE, holds="low")
     assert state(site) == ("low", True)
@@ -209,8 +209,10 @@ def test_changes_of_level_leak_nothing_and_dispose_gives_all_back(folder, kind):
     before, after, once, twice = site.run(
         """
         await setUp(given.kind);
-        const settings = () =>
-          [scene.children.length, sun.layers.mask, Math.round(camera.far), renderer.getPixelRatio(), renderer.shadowMap.enabled];
+        const settings = () => [
+          scene.children.length, sun.layers.mask, Math.round(camera.far),
+          renderer.getPixelRatio(), renderer.shadowMap.enabled,
+        ];
         const before = settings();
         await start({ level: 'low' });
         window.dryRun = true;
@@ -230,13 +232,14 @@ def test_changes_of_level_leak_nothing_and_dispose_gives_all_back(folder, kind):
 
 
 def test_the_environment_shows_only_on_levels_with_reflections(folder):
-    shown = Site(folder).open().run("""
+    site = Site(folder).open()
+    shown = site.run("""
         await setUp();
         const environment = new THREE.Texture();
         await start({ level: 'medium', environment });
         const before = scene.environment === environment;
         await tiers.setLevel('low');
-        return [before, scene.environment];""")  # fmt: skip
+        return [before, scene.environment];""")
     assert shown == [True, None]
 
 

@@ -37,11 +37,5 @@ class Site:
         """The body of an async function, in which `given` holds the keywords."""
         return self._ask("run", body=body, given=given)
 
-    def click(self, x, y):
-        self._ask("click", x=x, y=y)
-
-    def screenshot(self, file):
-        self._ask("screenshot", file=str(file))
-
     def fetched(self, suffix):
         return [name.rpartition("/")[2] for name in self.requests if name.endswith(suffix)]

@@ -13,7 +13,7 @@ export function cascades({ scene, cascades: count, distance }) {
   light.castShadow = true;
   light.shadow.shadowNode = node;
   // The node makes its cascades within the first frame, as copies of this shadow, whose width sets depth and bias.
-  Object.assign(light.shadow.camera, { left: -distance / 2, right: distance / 2 });
+  Object.assign(light.shadow.camera, { left: 0, right: distance / count }); // about that of the nearest
   scene.add(light, light.target);
   const cascadeMaps = () => node.lights.flatMap(({ shadow }) => shadow ?? []);
   return {
