@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Collection
-from typing import Any, get_args
+from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 
@@ -37,8 +37,9 @@ def add_settings(
         elif isinstance(default, tuple):
             add(flag_name(name), action="append", metavar=facts["value"], help=text, **common)
         else:
-            shape = {"metavar": facts["value"]} if facts["value"] else {"choices": get_args(kind)}
-            add(flag_name(name), help=f"{text} (default: {default})" if default else text, **shape, **common)
+            text += f": {', '.join(get_args(kind))}" if get_origin(kind) is Literal else ""
+            text += f" (default: {default})" if default else ""
+            add(flag_name(name), metavar=facts["value"] or "NAME", help=text, **common)
 
 
 def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -51,7 +51,9 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     rig: Annotated[bool, about("fewer draws", "", "make the parts that clips move into skinned meshes")] = False
     prune_attributes: Annotated[bool, about("fewer draws", "", "drop vertex attributes that nothing reads")] = False
 
-    compress: Annotated[Codec, about("smaller files", "", "how to store geometry; auto does as the input did")] = "auto"
+    compress: Annotated[Codec, about("smaller files", "", "how to store geometry, by default as the input did")] = (
+        "auto"
+    )
     max_error: Annotated[float, about("smaller files", "SIZE", "furthest that compression may move a vertex")] = 0
     spare_draws: Annotated[int, about("smaller files", "N", "draws that --compress may add to save bytes")] = 6
     texture_size: Annotated[int, about("smaller files", "N", "scale textures down to this longest side")] = 0

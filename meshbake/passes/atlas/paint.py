@@ -94,7 +94,7 @@ def _encoded(canvas: Array, sampled: Array, codec: str) -> bytes:
     if codec in LOSSLESS:
         decoded = decode_image(memoryview(data), "the atlas")[..., : canvas.shape[2]]
         if np.any((np.maximum(decoded, canvas) - np.minimum(decoded, canvas) > MOST_LOSS) & sampled[..., None]):
-            return encode_image(canvas, LOSSLESS[codec])
+            return encode_image(canvas, LOSSLESS[codec], method=0, quality=0)  # effort gains nothing on lossy texels
     return data
 
 
