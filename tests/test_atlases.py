@@ -200,3 +200,22 @@ def test_without_folding_only_equal_factors_share_an_atlas(b):
     row(b, poster(b, 0), poster(b, 1), poster(b, 2, color=RED), shape=quad())
     out = bake(b, fold=False)
     assert (out.draws, passed_through(b, out)) == (2, [2])
+
+
+@pytest.mark.parametrize(("wrap", "draws"), [(REPEAT, 1), (MIRROR, 2)])
+def test_a_normal_map_that_repeats_mirrored_stays_out(b, wrap, draws):
+    sampler = b.add("samplers", {"wrapS": wrap, "wrapT": wrap})
+    for seed in range(2):
+        bumps = {"index": b.texture(picture(seed), sampler=sampler)}
+        sign(b, b.material("Wall", normalTexture=bumps), UV + seed)
+    assert bake(b).draws == draws
+
+
+@pytest.mark.parametrize(("size", "gutter"), [(128, 16), (512, 32)])
+def test_the_gutter_of_a_large_tile_is_a_sixteenth_of_it(b, size, gutter):
+    sign(b, poster(b, 0, size))
+    sign(b, poster(b, 1))
+    out = bake(b)
+    (primitive,), atlas = out.primitives(), decoded(out.image(0))
+    places = out.values(primitive["attributes"]["TEXCOORD_0"]) * atlas.shape[1::-1]
+    assert np.rint(places[out.positions(primitive)[:, 1] < 1].min(0)).tolist() == [gutter, gutter]

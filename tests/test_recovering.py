@@ -74,3 +74,9 @@ def test_a_kept_copy_keeps_its_own_vertices(b):
     out = bake(b, keep="Rock0_3", moved=["Rock0_3"], **CHEAP)
     assert out.instance_counts() == [9]
     assert out.named("Rock0_3").keys() == {"name", "mesh"}
+
+
+def test_copies_of_a_volume_keep_the_scale_that_their_thickness_is_in(b):
+    glass = {"KHR_materials_transmission": {"transmissionFactor": 1}, "KHR_materials_volume": {"thicknessFactor": 0.2}}
+    copies(b, scale=lambda i: 1 + i / 5, material=b.material("Ice", extensions=glass))
+    assert bake(b, **CHEAP).instance_counts() == []

@@ -8,7 +8,7 @@ from support.bake import VILLAGE, bake
 from support.compare import assert_same
 from support.oracle import drawing
 from support.reader import Gltf
-from support.scenes import RED, crates, forklift
+from support.scenes import RED, crates, forklift, skinned
 
 import meshbake
 
@@ -120,3 +120,20 @@ def test_heavy_repeated_parts_go_on_sharing_their_geometry(b):
 
 def test_the_village_takes_a_dozen_draws_at_most():
     assert bake(VILLAGE.read_bytes(), rig=True, blend="merge").draws <= 12
+
+
+def test_a_joint_that_no_clip_moves_is_left_for_the_game_to_move(b):
+    hip, _ = skinned(b, terrain(4, 4))
+    b.part("Holster", box(), parent=hip)
+    forklift(b)
+    out = bake(b, rig=True, moved=["BodyHip"])
+    assert ["BodyHip" in {out.names()[joint] for joint in skin["joints"]} for skin in out["skins"]] == [True, False]
+
+
+def test_a_long_chain_is_cut_into_rigs_of_at_most_127_joints(b):
+    link, mesh = None, b.mesh(b.primitive(triangle()))
+    for i in range(200):
+        link = b.node(f"Link{i}", link, [0.1, 0, 0], mesh=mesh)
+        b.animate(link, "rotation", [turn(0), turn(0.01)])
+    out = bake(b, rig=True)
+    assert sorted(len(skin["joints"]) - 1 for skin in out["skins"]) == [72, 127]

@@ -134,6 +134,7 @@ def add_instances(draft: Document, scene: Scene, plan: Plan, rounding: Rounding)
     owner = owners(counts)
     rows = plan.rows[plan.starts[batches][owner] + runs(0 * counts, counts) * plan.copy_rows[batches][owner]]
     translation, rotation, scale = transforms.decompose(_batch_matrices(scene, plan, rows, batches[owner]))
+    scale[np.abs(scale - 1) < 5e-7] = 1  # what a float32 rotation leaves behind is not worth a column
     low, high = scene.geometries.bounds
     reach = lookup(np.linalg.norm(np.maximum(-low, high), axis=1), scene.draws.geometry[plan.rows], 0)
     reach = np.maximum.reduceat(reach, plan.starts)[batches][owner]

@@ -27,7 +27,8 @@ def explain(matching: Matching, when: str) -> list[Difference]:
     if not judge.intent.applies(Check.NOTHING_MISSING):
         return _added(matching, added, when) if judge.intent.applies(Check.NOTHING_ADDED) else []
     found, source = [], judge.elements[SOURCE]
-    if judge.intent.error_bound and source.corners == 3:  # Draco leaves out what rounding has collapsed
+    is_draco = judge.elements[BAKED].side.document.codec == "draco"
+    if is_draco and judge.intent.error_bound and source.corners == 3:  # it leaves out what rounding has collapsed
         lost = lost[~judge.may_collapse(matching.ids[SOURCE][lost])]
     nodes, spare = _by_node(matching, SOURCE, lost), matching.centres[BAKED][added]
     for node, place, count in nodes[:MOST_LISTED]:
