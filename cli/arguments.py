@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any, get_args
 
 import msgspec
@@ -49,6 +50,17 @@ def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
 def add_config_choice(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", metavar="FILE", default=True, help="use this config instead of searching for one")
     parser.add_argument("--no-config", dest="config", action="store_false", help="use no config")
+
+
+def add_report_choice(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--report", type=_report_file, metavar="FILE.html", help="also write the report as a web page")
+
+
+def _report_file(name: str) -> Path:
+    """A bad name is refused before the work."""
+    from meshbake.report.page.target import check_target
+
+    return check_target(Path(name))
 
 
 def add_json_switch(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from meshbake.budget import Frame
 from meshbake.options import Options
 from meshbake.report.terminal import render_audit
 
-from .arguments import add_config_choice, add_json_switch, add_settings, given_settings
+from .arguments import add_config_choice, add_json_switch, add_report_choice, add_settings, given_settings
 from .console import progress
 
 
@@ -16,6 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="a .glb or .gltf file")
     parser.add_argument("--camera", action="store_true", help="also count what each of the file's cameras sees")
     add_json_switch(parser)
+    add_report_choice(parser)
     add_config_choice(parser)
     add_settings(parser, Frame)
     add_settings(parser, Options, without=["output"])
@@ -24,5 +25,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     with progress():
         audit = meshbake.audit(arguments.file, camera=arguments.camera, **given_settings(arguments))
+        if arguments.report:
+            from meshbake.report.page.commands import write_audit
+
+            write_audit(arguments.report, audit, arguments.file, given_settings(arguments))
     print(audit.to_json() if arguments.json else render_audit(audit))
     return 0

@@ -8,7 +8,7 @@ from meshbake.budget import Budget, Frame
 from meshbake.options import Options
 from meshbake.report.check import FORMATS
 
-from .arguments import add_config_choice, add_settings, given_settings
+from .arguments import add_config_choice, add_report_choice, add_settings, given_settings
 from .console import complain, progress
 
 
@@ -17,6 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=FORMATS, default="text", help="how to print the report")
     parser.add_argument("--json", dest="format", action="store_const", const="json", help="short for --format json")
     parser.add_argument("--update-baseline", action="store_true", help="write today's figures into the baseline")
+    add_report_choice(parser)
     add_config_choice(parser)
     add_settings(parser, Budget)
     add_settings(parser, Frame)
@@ -31,4 +32,9 @@ def run(arguments: argparse.Namespace) -> int:
     print(FORMATS[arguments.format](report))
     if arguments.update_baseline and arguments.format == "text" and not any(each.error for each in report.files):
         print("The baseline is up to date.")
+    if arguments.report:
+        from meshbake.report.page.commands import write_check
+
+        with progress():
+            write_check(arguments.report, report, arguments.paths, given_settings(arguments))
     return report.exit_code

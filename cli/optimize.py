@@ -15,7 +15,7 @@ from meshbake.assets import GLTF_SUFFIXES, as_paths, baked_name, is_folder, is_g
 from meshbake.options import Options
 from meshbake.report.terminal import render_report
 
-from .arguments import add_config_choice, add_json_switch, add_settings, given_settings
+from .arguments import add_config_choice, add_json_switch, add_report_choice, add_settings, given_settings
 from .console import complain, progress
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", type=int, metavar="N", help="files at a time (default: one for each core)")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="bake a folder on this Dask cluster")
     add_json_switch(parser)
+    add_report_choice(parser)
     add_config_choice(parser)
     add_settings(parser, Options)
 
@@ -70,6 +71,11 @@ def _bake_one(arguments: argparse.Namespace, source: Path, side_files: set[Path]
     print(result.report.to_json() if arguments.json else render_report(result.report, str(output)))
     if result.verdict and not arguments.json:
         print("\nVerified: the bake draws what the source draws.")
+    if arguments.report:
+        from meshbake.report.page.commands import write_bake
+
+        with progress():
+            write_bake(arguments.report, result, source, Path(output), given_settings(arguments))
     return 0
 
 
@@ -83,6 +89,11 @@ def _bake_many(arguments: argparse.Namespace, executor: "Executor | None", side_
     side_files.update(Path(name) for outcome in report.files for name in outcome.side_files)
     print(report.to_json() if arguments.json else render_folder(report))
     complain(*(line for outcome in report.files for line in outcome.errors), *report.errors)
+    if arguments.report:
+        from meshbake.report.page.commands import write_folder
+
+        with progress():
+            write_folder(arguments.report, report, arguments.inputs, given_settings(arguments))
     return report.exit_code
 
 

@@ -5,6 +5,7 @@ from itertools import compress
 
 from msgspec.structs import asdict
 
+from .auditing.blame import blame
 from .auditing.cameras import views
 from .auditing.counts import Drawn, count
 from .auditing.figures import Audit, Compression, Report
@@ -97,8 +98,8 @@ def bake(source: Document, options: Options, name: str, misses: Misses | None = 
         losses=list(scene.losses),
         warnings=warnings(scene),
     )
-    parts = partial(map_parts, scene, plan, baked, packed)
-    return Result(report, packed.document, glb, bool(scene.keeps.unknown_extensions), parts)
+    parts, reasons = partial(map_parts, scene, plan, baked, packed), partial(blame, scene, plan, baked)
+    return Result(report, packed.document, glb, bool(scene.keeps.unknown_extensions), parts, reasons)
 
 
 def examine(source: Document, options: Options, name: str, frame: Frame, camera: bool, misses: Misses) -> Audit:

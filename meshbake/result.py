@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from .auditing.blame import Blame
 from .auditing.figures import Report
 from .batch.emit import for_engine
 from .batch.parts import PartMap
@@ -32,11 +33,18 @@ def check_output_name(path: Path) -> None:
 
 class Result:
     def __init__(
-        self, report: Report, document: Document, glb: Pieces, keep_slots: bool, parts: Callable[[], PartMap]
+        self,
+        report: Report,
+        document: Document,
+        glb: Pieces,
+        keep_slots: bool,
+        parts: Callable[[], PartMap],
+        blame: Callable[[], Blame],
     ) -> None:
         self.report = report
         self.verdict: Verdict | None = None  # set when the bake was verified
         self.pieces = glb  # of the GLB, in order
+        self.blame = blame  # finds the reason of each draw, for the viewer and the HTML report
         self._document, self._keep_slots, self._parts = document, keep_slots, parts
 
     @cached_property

@@ -39,8 +39,8 @@ def render_report(report: Report, output: str) -> str:
     lines = [*wrapped(f"{report.file} -> {output}"), "", f"{'':19}{'before':>14}{'after':>14}{'change':>9}"]
     for field, label in ROWS.items():
         before, after = getattr(report.before, field), getattr(report.after, field)
-        change = _change(before, after)
-        lines.append(f"  {label:17}{figure(field, before):>14}{figure(field, after):>14}{change:>9}".rstrip())
+        changed = change(before, after)
+        lines.append(f"  {label:17}{figure(field, before):>14}{figure(field, after):>14}{changed:>9}".rstrip())
     if taken := losses(report):
         lines += ["", *(line for text in taken for line in wrapped(text, "  ", 4))]
     lines += _reasons(f"What holds the {number(report.after.draws, 'remaining draw')}", report.reasons)
@@ -62,7 +62,7 @@ def render_audit(audit: Audit) -> str:
     return "\n".join(lines + _reasons(heading, audit.reasons) + warning_lines(audit.warnings))
 
 
-def _change(before: int, after: int) -> str:
+def change(before: int, after: int) -> str:
     ratio = after / before if before else 1
     if abs(ratio - 1) < 0.005:
         return ""

@@ -1,0 +1,53 @@
+"""Where the draws of a document lie in the world."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, members, offsets, owners
+from ..scene import transforms
+from ..scene.extents import rest_matrices
+from ..scene.instances import instance_matrices
+from .counts import Drawn
+
+OUTSKIRTS = 0.04  # the share of the detail that may lie beyond each side of the heart
+MARGIN = 0.25  # of the heart's size, on each side
+
+
+class Copies(NamedTuple):
+    """Every drawn copy of a primitive, at rest."""
+
+    row: Array  # of `Drawn`
+    matrix: Array
+
+
+def copies(drawn: Drawn) -> Copies:
+    graph, row, starts = drawn.graph, owners(drawn.copies), offsets(drawn.copies)
+    matrix = rest_matrices(graph, drawn.node, graph.world[drawn.node])[row]
+    instanced = np.flatnonzero(graph.instanced[drawn.node])
+    for node, places in members(drawn.node[instanced]):
+        placed = transforms.multiply(graph.world[node], instance_matrices(graph, node))
+        for start in starts[instanced[places]].tolist():
+            matrix[start : start + len(placed)] = placed
+    return Copies(row, matrix)
+
+
+def heart(drawn: Drawn) -> Array:
+    """The box to look at, (2, 3): the scene without a far horizon, a sky dome or a stray part."""
+    document, (row, matrix) = drawn.graph.document, copies(drawn)
+    unit = np.array([[-1.0] * 3, [1.0] * 3])
+    if not len(row):
+        return unit
+    ends = document.accessors.bounds(document.primitives.position[drawn.primitive])
+    boxes = np.array(transforms.transformed_bounds(matrix, *ends[:, row]))
+    sound = np.all(np.abs(boxes) < transforms.LARGEST, axis=(0, 2))
+    if not sound.any():
+        return unit
+    (lows, highs), detail = boxes[:, sound], np.sqrt(drawn.vertices[row[sound]])
+    low, high = (
+        np.quantile(end, share, axis=0, weights=detail, method="inverted_cdf")
+        for end, share in ((lows, OUTSKIRTS), (highs, 1 - OUTSKIRTS))
+    )
+    margin = MARGIN * (high - low).max()
+    box = np.array([np.maximum(low - margin, lows.min(axis=0)), np.minimum(high + margin, highs.max(axis=0))])
+    return box if margin > 0 else low + unit

@@ -1,0 +1,1 @@
+"""`--report`: one web page that needs no other file, no script and no network."""
