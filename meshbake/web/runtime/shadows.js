@@ -50,7 +50,8 @@ export class Shadows {
    */
   constructor({ renderer, scene, camera, sun }, render, level, cascades = oneMap) {
     // WebGL's cascade shader takes every directional light with a shadow for a cascade.
-    const clash = !('backend' in renderer) && directionalLights(scene).some((light) => light.castShadow);
+    const others = directionalLights(scene).filter((light) => light !== sun);
+    const clash = !('backend' in renderer) && others.some((light) => light.castShadow);
     this.#rig = (render.shadow_cascades > 1 && !clash ? cascades : oneMap)({
       scene,
       camera,
@@ -102,13 +103,14 @@ export class Shadows {
    */
   #updateMap(map, due) {
     const { bias, normalBias, radius, intensity } = this.#sun.shadow;
+    const { shadow_map_size: size, shadow_distance: distance } = this.#render;
     const width = map.camera.right - map.camera.left;
-    const texel = width / this.#render.shadow_map_size;
+    const texel = width / size;
     Object.assign(map, { bias, normalBias: normalBias + NORMAL_BIAS * texel, radius, intensity, autoUpdate: false });
     map.needsUpdate ||= due || !this.#fitted.has(map);
     if (this.#fitted.has(map)) return;
     map.camera.near = 0;
-    map.camera.far = this.#render.shadow_distance + width;
+    map.camera.far = distance + width;
     map.camera.updateProjectionMatrix();
     this.#fitted.add(map);
   }
