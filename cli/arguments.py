@@ -63,5 +63,10 @@ def _report_file(name: str) -> Path:
     return check_target(Path(name))
 
 
+def add_three_choice(parser: argparse.ArgumentParser) -> None:
+    text = "the folder of the three package (default: the nearest in a node_modules, else a CDN)"
+    parser.add_argument("--three", type=Path, metavar="DIR", help=text)
+
+
 def add_json_switch(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the report as JSON")

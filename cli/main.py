@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from meshbake import MeshbakeError, MismatchError, __version__
 
-from . import audit, check, init, optimize, runtime, tiers, verify
+from . import audit, bench, check, init, optimize, runtime, tiers, verify, view
 from .console import complain
 
 COMMANDS = {
@@ -19,6 +19,8 @@ COMMANDS = {
     "verify": verify,
     "check": check,
     "tiers": tiers,
+    "view": view,
+    "bench": bench,
     "runtime": runtime,
     "init": init,
 }

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array, members, offsets, owners
 from ..scene import transforms
-from ..scene.extents import rest_matrices
+from ..scene.extents import joint_binds, skins_of
 from ..scene.instances import instance_matrices
 from .counts import Drawn
 
@@ -23,7 +23,10 @@ class Copies(NamedTuple):
 
 def copies(drawn: Drawn) -> Copies:
     graph, row, starts = drawn.graph, owners(drawn.copies), offsets(drawn.copies)
-    matrix = rest_matrices(graph, drawn.node, graph.world[drawn.node])[row]
+    matrix = graph.world[drawn.node[row]]
+    for skin, places in members(skins_of(graph, drawn.node)[row]):
+        if skin >= 0 and (joints := joint_binds(graph, skin))[0]:  # a skin ignores its node
+            matrix[places] = transforms.multiply(graph.world[joints[0][0]], joints[1][0])
     instanced = np.flatnonzero(graph.instanced[drawn.node])
     for node, places in members(drawn.node[instanced]):
         placed = transforms.multiply(graph.world[node], instance_matrices(graph, node))

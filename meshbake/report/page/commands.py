@@ -78,7 +78,9 @@ def write_check(path: Path, report: CheckReport, paths: Sequence[PathLike], sett
     linked = max(MOST_SCENES, sum(bool(each.failures) for each in ranked))
 
     def row(rank: int, checked: Checked) -> list[Content]:
-        state = tag("span.bad", "over") if checked.failures else tag("span.good", "ok") if checked.judged else "no limit"
+        state = (
+            tag("span.bad", "over") if checked.failures else tag("span.good", "ok") if checked.judged else "no limit"
+        )
         return [state, _link(title(checked), rank, linked), *(_cell(checked, name) for name in shown)]
 
     def section(rank: int, checked: Checked) -> Content:

@@ -2,6 +2,7 @@
 
 import base64
 import colorsys
+from collections.abc import Iterator
 from io import BytesIO
 
 import numpy as np
@@ -20,7 +21,9 @@ PIXELS = 840  # along the longer side
 LEDGE = 4  # pixels of height that get an outline
 MARK = 12  # the radius of a number, where the longer side is 520
 # Neighbours in this list differ most, by the golden angle.
-COLOURS = np.rint([colorsys.hls_to_rgb(0.58 + 0.381966 * i, 0.7 - 0.07 * (i % 3), 0.62) for i in range(233)] * np.array(255))
+COLOURS = np.rint(
+    [colorsys.hls_to_rgb(0.58 + 0.381966 * i, 0.7 - 0.07 * (i % 3), 0.62) for i in range(233)] * np.array(255)
+)
 
 
 class Map:
@@ -36,10 +39,12 @@ class Map:
         png = base64.b64encode(_png(self._seen, self._colours)).decode()
         image = tag("image", href=Html(f"data:image/png;base64,{png}"), width=width, height=height)
         frame = f"{-MARK} {-MARK} {width + 2 * MARK} {height + 2 * MARK}"
-        svg = tag("svg.map", image, self._marks(scale) if is_numbered else "", viewBox=frame, role="img", aria_label=caption)
+        svg = tag(
+            "svg.map", image, self._marks(scale) if is_numbered else "", viewBox=frame, role="img", aria_label=caption
+        )
         return tag("figure", tag("figcaption", caption), svg)
 
-    def _marks(self, scale: float) -> Content:
+    def _marks(self, scale: float) -> Iterator[Html]:
         """Each number stands on a pixel of its draw: near their middle, and clear of the other numbers."""
         placed: list[Array] = []
         for number, row in enumerate(self._heaviest, 1):
@@ -72,7 +77,14 @@ class Map:
                 *([] if blame is None else [EXPLANATIONS[blame[node, in_mesh]][0]]),
             ]
 
-        columns = {"#": "", "node and material": "", "triangles": "number", "": "chart", "vertices": "number", "casts": ""}
+        columns = {
+            "#": "",
+            "node and material": "",
+            "triangles": "number",
+            "": "chart",
+            "vertices": "number",
+            "casts": "",
+        }
         columns |= {} if blame is None else {"why a draw of its own": "note"}
         return table(columns, (cells(number, row) for number, row in enumerate(self._heaviest, 1)))
 

@@ -1,0 +1,47 @@
+"""What a click on a baked scene can tell: the source part, and why the draw is one of its own."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from ..api import bake
+from ..auditing.holdouts import EXPLANATIONS
+from ..batch.parts import PartMap
+from ..config import merged
+from ..errors import MeshbakeError
+from ..fields import parse_fields
+from ..files import label, read_text
+from ..gltf.container import parse
+from ..gltf.record import read_record
+from ..options import UNRECORDED, Options
+from ..result import Result
+from ..scene.patterns import Misses
+
+
+class Explanation(msgspec.Struct):
+    parts: PartMap | None = None
+    reasons: dict[str, tuple[str, str]] = {}  # by "node/primitive": what holds the draw, and what would lift it
+
+
+def explain(result: Result) -> Explanation:
+    blame, held = result.blame(), ((holder.node, holder.primitive) for holder in result.parts.holders)
+    return Explanation(result.parts, {f"{node}/{i}": EXPLANATIONS[blame[node, i]] for node, i in held})
+
+
+def explain_again(source: Path, baked: bytes, options: Options) -> Explanation | None:
+    """A bake records its options, and equal options give equal bytes: so it can be made again, and asked."""
+    with suppress(MeshbakeError):
+        if record := read_record(parse(baked)[0]):
+            paths = {name: getattr(options, name) for name in UNRECORDED}  # never from the file
+            recorded = merged(Options, [parse_fields(record.options, [Options]) | paths, {"verify": False}])
+            if (result := bake(source, recorded, Misses())).to_bytes() == baked:
+                return explain(result)
+    return None
+
+
+def read_parts(path: Path) -> PartMap:
+    try:
+        return msgspec.json.decode(read_text(path), type=PartMap)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise MeshbakeError(f"{label(path)}: is no part map ({error}). Write it with `meshbake tiers`.") from None

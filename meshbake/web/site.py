@@ -1,0 +1,98 @@
+"""What the viewer and the benchmark serve: a page, its modules, and the scenes that were named."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from ..auditing.counts import Drawn
+from ..auditing.places import heart
+from ..config import load_config
+from ..errors import MeshbakeError
+from ..fields import Values, parse_fields
+from ..files import label
+from ..gltf.container import parse
+from ..gltf.document import Document
+from ..gltf.read import FOREIGN_SUFFIXES
+from ..gltf.sidefiles import DATA_URI, SideFiles
+from ..gltf.write import encode_glb
+from ..manifest import Entry, read_manifest
+from ..options import Options
+from ..scene.graph import Graph
+from ..sources import read_source, working_on
+from .server import Route, Routes, file_routes
+from .three import Three
+
+WEB = Path(__file__).parent
+
+
+class Named(NamedTuple):
+    """A scene file, with its entry if a manifest named it."""
+
+    path: Path
+    level: Entry | None = None
+
+
+def scenes_in(path: Path) -> list[Named]:
+    if path.suffix.lower() != ".json":
+        return [Named(path)]
+    return [Named(path.parent / entry.file, entry) for entry in read_manifest(path).levels]
+
+
+class Site:
+    """Scenes are read once and checked like any input, then served from memory as they are."""
+
+    def __init__(self, paths: list[Path], settings: Values) -> None:
+        given = dict(settings)
+        self._project = load_config(given.pop("config", True), paths)
+        self._given = parse_fields(given, [Options])
+        self._routes: Routes = {}
+        self._box: list[list[float]] = []  # of the first scene, so that all are seen from the same places
+
+    def options(self, path: Path) -> Options:
+        return self._project.settings(Options, path, self._given)
+
+    def add(self, content: Callable[[], bytes], suffix: str = "") -> str:
+        address = f"files/{len(self._routes)}{suffix}"
+        self._routes[f"/{address}"] = Route(suffix, content)
+        return address
+
+    def content(self, address: str) -> bytes:
+        return self._routes[f"/{address}"].content()
+
+    def add_scene(self, named: Named) -> dict[str, Any]:
+        """Returns a `Shown` of viewer/setup.js."""
+        path, root = named.path, self.options(named.path).root
+        with working_on(path):
+            document = read_source(path, root)
+            drawn = Drawn(Graph(document))  # which refuses a scene that is too large
+            self._box = self._box or heart(drawn).tolist()
+            is_foreign = path.suffix.lower() in FOREIGN_SUFFIXES
+            data = b"".join(encode_glb(document)) if is_foreign else document.sources[path]
+            side_files = {} if is_foreign else self._add_side_files(path, document, root)
+        level = {"level": named.level.name, "render": named.level.render} if named.level else {}
+        return {"name": label(path.name), "file": self.add(lambda: data), "sideFiles": side_files} | level
+
+    def _add_side_files(self, path: Path, document: Document, root: str) -> dict[str, str]:
+        """The address for each URI. The browser could not follow `..` or a backslash as the reader did."""
+        json, found = parse(document.sources[path])[0], {}
+        finder, has_any = SideFiles(path.parent, Path(root) if root else None), len(document.sources) > 1
+        for item in (*(json.get("buffers") or ()), *(json.get("images") or ())) if has_any else ():
+            uri = item.get("uri")
+            if uri and uri not in found and not DATA_URI.match(uri):
+                with suppress(MeshbakeError, KeyError):  # the reader had no use for it
+                    found[uri] = self.add(partial(bytes, document.sources[finder.find(uri, "")[0]]))
+        return found
+
+    def routes(self, page: str, three: Three, **setup: Any) -> Routes:
+        html = (WEB / "viewer" / page).read_text(encoding="utf-8").replace("{three}", three.address)
+        html = html.replace("{cdn}", "" if three.routes else three.address)
+        own = file_routes("/", WEB, ("runtime/*.js", "viewer/*.js", "viewer/*.css"))
+        pages = {
+            "/": Route(".html", html.encode),
+            "/setup.json": Route(".json", partial(msgspec.json.encode, setup | {"box": self._box})),
+        }
+        return three.routes | own | self._routes | pages

@@ -1,0 +1,58 @@
+/** @import { InstancedMesh, Intersection, Mesh } from 'three' */
+/** @import { GLTF } from 'three/addons/loaders/GLTFLoader.js' */
+/** @import { PartMap } from '../runtime/parts.js' */
+import { findOrigins } from '../runtime/origins.js';
+import { partFinder } from '../runtime/parts.js';
+
+/** @typedef {{ parts: PartMap | null, reasons: Record<string, [string, string]> }} Explanation */
+
+const UNKNOWN = 'not known: baking the source does not give this very file. Leave BAKED out to bake in memory.';
+
+/**
+ * @param {number} amount
+ * @param {string} noun
+ */
+export function counted(amount, noun) {
+  return `${Math.round(amount).toLocaleString('en')} ${noun}${Math.round(amount) === 1 ? '' : 's'}`;
+}
+
+/**
+ * What is known of the thing that a ray hit, as labels and texts.
+ * @param {GLTF} gltf
+ * @param {Intersection} hit
+ * @param {Explanation} [explanation] For a bake.
+ * @returns {string[][]}
+ */
+export function factsOf(gltf, hit, explanation) {
+  const origin = findOrigins(gltf).get(hit.object);
+  if (!origin) return [];
+  const { nodes, meshes, materials } = gltf.parser.json;
+  const [node, mesh] = [nodes[origin.node], meshes[nodes[origin.node].mesh]];
+  const name = node.name || mesh.name || `nodes[${origin.node}]`; // as in the file: three.js changes names
+  const index = mesh.primitives[origin.primitive].material;
+  const material = ['Material', index === undefined ? 'none' : materials[index].name || `materials[${index}]`];
+  const size = sizeOf(/** @type {Mesh} */ (hit.object));
+  if (!explanation) return [['Part', name], ['Draw call', size.join(', ')], material];
+
+  const { parts, reasons } = explanation;
+  const part = parts && partFinder(gltf, parts)(hit);
+  const holder = parts?.holders.find((each) => each.node === origin.node && each.primitive === origin.primitive);
+  const merged = new Set(holder?.ranges?.map((range) => range[2])).size;
+  const [why, remedy] = reasons[`${origin.node}/${origin.primitive}`] ?? [UNKNOWN];
+  return [
+    ...(part ? [['Part', part.name || `nodes[${part.node}]`]] : []),
+    ['Draw call', `${name}: ${[...(merged > 1 ? [counted(merged, 'part')] : []), ...size].join(', ')}`],
+    material,
+    ['Why its own', why],
+    ...(remedy ? [['To get fewer', remedy]] : []),
+  ];
+}
+
+/** @param {Mesh} object */
+function sizeOf(object) {
+  const { index, attributes } = object.geometry;
+  if (!object.isMesh) return ['isPoints' in object ? 'points' : 'lines'];
+  const triangles = (index ?? attributes.position).count / 3;
+  if (!('isInstancedMesh' in object)) return [counted(triangles, 'triangle')];
+  return [`${counted(/** @type {InstancedMesh} */ (object).count, 'instance')} of ${counted(triangles, 'triangle')}`];
+}

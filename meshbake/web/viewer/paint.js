@@ -1,0 +1,52 @@
+/** @import { Material, Mesh, MeshStandardMaterial, Object3D } from 'three' */
+import { Color, SRGBColorSpace } from 'three';
+import { isDrawn } from '../runtime/objects.js';
+
+const GOLDEN_TURN = 0.381966;
+const LEAST_OPACITY = 0.7;
+
+/**
+ * Gives each draw call a colour of its own.
+ * @param {Object3D} root
+ * @returns {() => void} Undoes it.
+ */
+export function paintDraws(root) {
+  /** @type {Map<Mesh, Material>} */
+  const originals = new Map();
+  root.traverse((object) => {
+    if (!isDrawn(object)) return;
+    const [original, i] = [/** @type {Material} */ (object.material), originals.size];
+    originals.set(object, original);
+    const colour = new Color().setHSL(0.58 + GOLDEN_TURN * i, 0.6, 0.68 - 0.06 * (i % 3), SRGBColorSpace);
+    object.material = painted(original, colour);
+  });
+  return () => {
+    for (const [object, original] of originals) {
+      /** @type {Material} */ (object.material).dispose();
+      object.material = original;
+    }
+  };
+}
+
+/**
+ * A copy that blends, transmits and cuts out as the original does, so that the counts stay true.
+ * @param {Material} original
+ * @param {Color} colour
+ */
+function painted(original, colour) {
+  const copy = /** @type {MeshStandardMaterial} */ (original.clone());
+  copy.color.copy(colour);
+  copy.emissive?.set(0);
+  if (copy.transparent) copy.opacity = Math.max(copy.opacity, LEAST_OPACITY);
+  if ('metalness' in copy) Object.assign(copy, { metalness: 0, roughness: 1, roughnessMap: null, aoMap: null });
+  copy.onBeforeCompile = ignoreOtherColours;
+  return copy;
+}
+
+/**
+ * Those of textures, vertices and instances. Their alpha still counts.
+ * @param {{ fragmentShader: string }} shader
+ */
+function ignoreOtherColours(shader) {
+  shader.fragmentShader = shader.fragmentShader.replace('#include <color_fragment>', '$&\ndiffuseColor.rgb = diffuse;');
+}

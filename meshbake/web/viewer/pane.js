@@ -1,0 +1,123 @@
+/** @import { AnimationClip, Box3 } from 'three' */
+/** @import { LoadedLevel } from '../runtime/level.js' */
+/** @import { RenderSettings } from '../runtime/manifest.js' */
+/** @import { Shown } from './setup.js' */
+import { AnimationMixer, PerspectiveCamera, PMREMGenerator, Scene, Sphere, WebGLRenderer } from 'three';
+import { RoomEnvironment } from 'three/addons/environments/RoomEnvironment.js';
+import { Stage } from '../runtime/stage.js';
+import { Daylight } from './daylight.js';
+import { load } from './load.js';
+
+export const FIELD_OF_VIEW = 40;
+
+/** @typedef {{ draws: number, shadowDraws: number, triangles: number }} Counts */
+
+/** One canvas, with one scene on it at a time. */
+export class Pane {
+  scene = new Scene();
+  camera = new PerspectiveCamera(FIELD_OF_VIEW);
+  renderer;
+  settings;
+  /** @type {LoadedLevel | undefined} */
+  loaded;
+  #bounds;
+  #plain;
+  #daylight;
+  #stage;
+  /** @type {AnimationMixer | undefined} */
+  #mixer;
+  #shadows = { calls: 0, triangles: 0 };
+  #size = '';
+
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {Box3} box
+   */
+  constructor(canvas, box) {
+    const renderer = new WebGLRenderer({ canvas, antialias: true, powerPreference: 'high-performance' });
+    this.renderer = renderer;
+    this.#bounds = box.getBoundingSphere(new Sphere());
+    this.settings = this.#plain = plainSettings(this.#bounds.radius);
+    this.#daylight = new Daylight(this.scene, renderer);
+    const room = new PMREMGenerator(renderer).fromScene(new RoomEnvironment(), 0, 0.1, 100, { size: 64 });
+    const { scene, camera } = this;
+    this.#stage = new Stage({ renderer, scene, camera, sun: this.#daylight.sun, environment: room.texture });
+
+    // The renderer counts all passes as one. Shadows come first, so what it has after them is theirs.
+    renderer.info.autoReset = false;
+    const drawShadows = renderer.shadowMap.render.bind(renderer.shadowMap);
+    renderer.shadowMap.render = (...passed) => {
+      drawShadows(...passed);
+      this.#shadows = { ...renderer.info.render };
+    };
+  }
+
+  /** @param {Shown} shown */
+  async show(shown) {
+    const settings = shown.render ?? this.#plain;
+    const [loaded] = await Promise.all([load(shown, settings, this.renderer), this.#stage.prepare(settings)]);
+    this.loaded?.dispose();
+    [this.loaded, this.settings] = [loaded, settings];
+    this.#mixer = new AnimationMixer(loaded.gltf.scene);
+    this.scene.add(loaded.gltf.scene);
+    this.#stage.apply(settings, loaded.gltf.scene);
+    return loaded.gltf;
+  }
+
+  /** @param {AnimationClip[]} clips */
+  play(clips) {
+    this.#mixer?.stopAllAction();
+    for (const clip of clips) this.#mixer?.clipAction(clip).play();
+  }
+
+  /**
+   * @param {PerspectiveCamera} eye Only its place and its `near` are taken.
+   * @param {number} seconds Into the clips.
+   * @param {number} night From 0 to 1.
+   * @returns {Counts} What the renderer drew.
+   */
+  draw(eye, seconds, night) {
+    const { renderer, camera } = this;
+    const { center, radius } = this.#bounds;
+    this.#fitCanvas();
+    camera.position.copy(eye.position);
+    camera.quaternion.copy(eye.quaternion);
+    camera.near = eye.near;
+    camera.far = this.#daylight.set(night, eye.position.distanceTo(center), radius, this.settings.draw_distance_scale);
+    camera.updateProjectionMatrix();
+    this.#mixer?.setTime(seconds);
+    this.#stage.beforeFrame();
+    renderer.info.reset();
+    renderer.render(this.scene, camera);
+    const [{ calls, triangles }, shadows] = [renderer.info.render, this.#shadows];
+    return { draws: calls - shadows.calls, shadowDraws: shadows.calls, triangles: triangles - shadows.triangles };
+  }
+
+  #fitCanvas() {
+    const { clientWidth, clientHeight } = this.renderer.domElement;
+    this.#stage.setResolution(1);
+    if (this.#size === `${clientWidth}x${clientHeight}`) return;
+    this.#size = `${clientWidth}x${clientHeight}`;
+    this.renderer.setSize(clientWidth, clientHeight, false);
+    this.camera.aspect = clientWidth / clientHeight || 1;
+  }
+}
+
+/**
+ * For a file that is no level of a manifest.
+ * @param {number} radius Of the scene.
+ * @returns {RenderSettings}
+ */
+function plainSettings(radius) {
+  return {
+    materials: 'full',
+    shadow_cascades: 1,
+    shadow_map_size: 2048,
+    shadow_distance: 6 * radius,
+    shadow_reuse_frames: 1,
+    draw_distance_scale: 1,
+    pixel_ratio_cap: 2,
+    post_processing: false,
+    environment_reflections: true,
+  };
+}

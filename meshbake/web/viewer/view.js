@@ -1,0 +1,88 @@
+import { orbit } from './orbit.js';
+import { fetchSetup } from './setup.js';
+import { Side } from './side.js';
+
+const [colours, level, clip, play, night, reset] = ['colours', 'level', 'clip', 'play', 'night', 'reset'].map(
+  (id) => /** @type {HTMLInputElement} */ (document.getElementById(id)),
+);
+
+/**
+ * Wires the controls to the two sides.
+ * @param {(message: string) => void} tell
+ */
+export async function view(tell) {
+  const { box, source, bakes } = await fetchSetup();
+  const sides = [...document.querySelectorAll('section')].map((section) => new Side(section, box));
+  const [left, right] = sides;
+  let [seconds, isPlaying, framesDue, lastTime] = [0, false, 0, 0];
+  // Frames are drawn only after a change, and until each shadow map has had its turn.
+  const redraw = () => (framesDue = Math.max(...sides.map(({ pane }) => pane.settings.shadow_reuse_frames)));
+
+  function applyControls() {
+    for (const side of sides) {
+      const clips = side.pane.loaded?.gltf.animations ?? [];
+      side.pane.play(clips.filter(({ name }) => clip.value === 'all' || clip.value === `clip ${name}`));
+      side.paint(colours.checked);
+    }
+    play.textContent = isPlaying ? 'Pause' : 'Play';
+    redraw();
+  }
+
+  async function showLevel() {
+    level.disabled = true;
+    await right.show(bakes[Number(level.value)]).finally(() => (level.disabled = false));
+    applyControls();
+  }
+
+  document.title = `${source.name} · meshbake view`;
+  offer(level, bakes.flatMap((bake, i) => (bake.level ? [new Option(bake.level, `${i}`)] : [])));
+  await Promise.all([left.show(source), showLevel()]);
+  const names = new Set(left.pane.loaded?.gltf.animations.map(({ name }) => name));
+  const clips = [...names].map((name) => new Option(name, `clip ${name}`));
+  offer(clip, names.size ? [new Option('none'), ...clips, ...(names.size > 1 ? [new Option('all')] : [])] : []);
+
+  const canvases = sides.map(({ pane }) => pane.renderer.domElement);
+  const camera = orbit(canvases, box, {
+    onMove: redraw,
+    onClick(point) {
+      sides.forEach((side) => side.pick(point));
+      redraw();
+    },
+  });
+  new ResizeObserver(redraw).observe(canvases[0]);
+  [colours.onchange, level.onchange, night.oninput, reset.onclick] = [applyControls, showLevel, redraw, camera.reset];
+  clip.onchange = () => {
+    [seconds, isPlaying] = [0, clip.value !== 'none'];
+    applyControls();
+  };
+  play.onclick = () => {
+    if (clip.value === 'none') clip.value = clips.length > 1 ? 'all' : clips[0].value;
+    isPlaying = !isPlaying;
+    applyControls();
+  };
+
+  left.pane.renderer.setAnimationLoop((time) => {
+    if (isPlaying) {
+      seconds += (time - lastTime) / 1000;
+      redraw();
+    }
+    lastTime = time;
+    document.body.ariaBusy = `${framesDue > 0 || level.disabled}`;
+    if (framesDue <= 0) return;
+    framesDue--;
+    const before = left.draw(camera.eye, seconds, night.valueAsNumber);
+    right.draw(camera.eye, seconds, night.valueAsNumber, before);
+  });
+  document.querySelector('nav')?.removeAttribute('inert');
+  tell('');
+}
+
+/**
+ * A menu shows only if it has something to choose.
+ * @param {HTMLElement} menu
+ * @param {HTMLOptionElement[]} options
+ */
+function offer(menu, options) {
+  menu.append(...options);
+  if (options.length) menu.closest('[hidden]')?.removeAttribute('hidden');
+}
