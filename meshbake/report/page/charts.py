@@ -16,7 +16,8 @@ def bar(amount: float, most: float, kind: str, limit: float | None = None) -> Ht
     shapes = [tag(f"rect.{kind}", width=f"{width:.1f}%", y="15%", height="70%", rx=2)]
     if limit is not None:
         x = f"{min(100 * limit / (most or 1), 99.6):.1f}%"
-        shapes.append(tag("line.limit", x1=x, x2=x, y2="100%"))
+        track = tag("rect.track", width=x, y="15%", height="70%", rx=2)
+        shapes = [track, *shapes, tag("line.limit", x1=x, x2=x, y2="100%")]
     return tag("svg.bar", shapes, aria_hidden="true")
 
 

@@ -1,4 +1,4 @@
-"""The top-down map, with a colour for each draw, and the table of the heaviest draws that is its legend."""
+"""The top-down map, with a colour for each draw and a number on the heaviest."""
 
 import base64
 import colorsys
@@ -9,11 +9,8 @@ import numpy as np
 from PIL import Image
 
 from ...arrays import Array, inverse
-from ...auditing.blame import Blame
 from ...auditing.counts import Drawn
-from ...auditing.holdouts import EXPLANATIONS
-from .charts import bar
-from .markup import Content, Html, table, tag
+from .markup import Content, Html, tag
 from .overhead import Overhead, overhead
 
 HEAVIEST = 10
@@ -22,15 +19,15 @@ LEDGE = 4  # pixels of height that get an outline
 MARK = 12  # the radius of a number, where the longer side is 520
 # Neighbours in this list differ most, by the golden angle.
 COLOURS = np.rint(
-    [colorsys.hls_to_rgb(0.58 + 0.381966 * i, 0.7 - 0.07 * (i % 3), 0.62) for i in range(233)] * np.array(255)
+    [colorsys.hls_to_rgb(0.58 + 0.381966 * i, 0.76 - 0.04 * (i % 3), 0.55) for i in range(233)] * np.array(255)
 )
 
 
 class Map:
     def __init__(self, drawn: Drawn, box: Array) -> None:
-        self._drawn, self._seen = drawn, overhead(drawn, box, PIXELS)
+        self.drawn, self._seen = drawn, overhead(drawn, box, PIXELS)
         order = np.argsort(-drawn.triangles, kind="stable")
-        self._heaviest: list[int] = order[:HEAVIEST].tolist()
+        self.heaviest: list[int] = order[:HEAVIEST].tolist()
         self._colours = COLOURS[inverse(order) % len(COLOURS)]
 
     def picture(self, caption: str, is_numbered: bool) -> Html:
@@ -47,46 +44,19 @@ class Map:
     def _marks(self, scale: float) -> Iterator[Html]:
         """Each number stands on a pixel of its draw: near their middle, and clear of the other numbers."""
         placed: list[Array] = []
-        for number, row in enumerate(self._heaviest, 1):
+        for number, row in enumerate(self.heaviest, 1):
             if not len(spots := (np.argwhere(self._seen.row == row)[:, ::-1] + 0.5) * scale):
                 continue
             crowded = sum(np.linalg.norm(spots - other, axis=1) < 2 * MARK for other in placed)
             placed.append(spots[np.argmin(np.linalg.norm(spots - np.median(spots, axis=0), axis=1) + 1e4 * crowded)])
             yield tag("g", self._mark(number, row), transform="translate({:.0f} {:.0f})".format(*placed[-1]))
 
+    def key(self, number: int, row: int) -> Html:
+        return tag("svg.key", self._mark(number, row), viewBox=f"{-MARK} {-MARK} {2 * MARK} {2 * MARK}")
+
     def _mark(self, number: int, row: int) -> Content:
         fill = "#" + self._colours[row].astype(np.uint8).tobytes().hex()
         return tag("circle.mark", r=MARK - 1, fill=fill), tag("text.mark", str(number))
-
-    def heaviest(self, blame: Blame | None) -> Html:
-        drawn, graph = self._drawn, self._drawn.graph
-        primitives, materials = graph.document.primitives, graph.document.items("materials")
-
-        def cells(number: int, row: int) -> list[Content]:
-            node, primitive, material = (int(column[row]) for column in (drawn.node, drawn.primitive, drawn.material))
-            name = materials[material].get("name") or f"materials[{material}]" if material >= 0 else "no material"
-            instances = f" · {drawn.copies[row]:,} instances" if graph.instanced[node] else ""
-            in_mesh = primitive - int(primitives.first_in_mesh[primitives.mesh[primitive]])
-            return [
-                tag("svg.key", self._mark(number, row), viewBox=f"{-MARK} {-MARK} {2 * MARK} {2 * MARK}"),
-                [f"{graph.label(node):.60}", tag("p.note", f"{name:.60}{instances}")],
-                f"{drawn.triangles[row]:,}",
-                bar(drawn.triangles[row], drawn.triangles.max(), "before" if blame is None else "after"),
-                f"{drawn.vertices[row] * drawn.copies[row]:,}",
-                "yes" if drawn.casts[row] else "no",
-                *([] if blame is None else [EXPLANATIONS[blame[node, in_mesh]][0]]),
-            ]
-
-        columns = {
-            "#": "",
-            "node and material": "",
-            "triangles": "number",
-            "": "chart",
-            "vertices": "number",
-            "casts": "",
-        }
-        columns |= {} if blame is None else {"why a draw of its own": "note"}
-        return table(columns, (cells(number, row) for number, row in enumerate(self._heaviest, 1)))
 
 
 def _png(seen: Overhead, colours: Array) -> bytes:

@@ -25,6 +25,7 @@ from ...scene.patterns import Misses
 from ...sources import read_source, working_on
 from ..terminal import losses
 from .charts import against_limits, before_and_after, reasons
+from .heaviest import heaviest
 from .map import Map
 from .markup import Content, card, listing, tag
 
@@ -82,13 +83,13 @@ class Scenes:
                 each.picture(f"{name}: {number(counts.draws, 'draw')}", each is maps[tense.is_about_bake])
                 for each, name, counts in zip(maps, tense.names, (report.before, report.after), strict=True)
             ]
-            heaviest = maps[1].heaviest(result.blame()) if tense.is_about_bake else maps[0].heaviest(None)
+            legend = heaviest(maps[1], result) if tense.is_about_bake else heaviest(maps[0], None)
         remaining = tense.remaining.format(number(report.after.draws, "draw"))
         return [
             before_and_after(report.before, report.after, tense.names),
             card("Map", tag("div.maps", pictures), note=MAP_NOTE) if report.before.triangles else "",
+            card(f"The heaviest draws, {tense.names[tense.is_about_bake]}", legend) if report.reasons else "",
             card(remaining, reasons(report.reasons)) if report.reasons else "",
-            card(f"The heaviest draws, {tense.names[tense.is_about_bake]}", heaviest) if report.reasons else "",
             budget,
             listing("What the bake gives up", losses(report)),
         ]

@@ -29,10 +29,10 @@ export function factsOf(gltf, hit, explanation) {
   const { nodes, meshes, materials } = gltf.parser.json;
   const [node, mesh] = [nodes[origin.node], meshes[nodes[origin.node].mesh]];
   const name = node.name || mesh.name || `nodes[${origin.node}]`; // as in the file: three.js changes names
-  const index = mesh.primitives[origin.primitive].material;
-  const material = ['Material', index === undefined ? 'none' : materials[index].name || `materials[${index}]`];
+  const materialName = materials?.[mesh.primitives[origin.primitive].material]?.name;
+  const material = materialName ? [['Material', materialName]] : [];
   const size = sizeOf(/** @type {Mesh} */ (hit.object));
-  if (!explanation) return [['Part', name], ['Draw call', size.join(', ')], material];
+  if (!explanation) return [['Part', name], ['Draw call', size.join(', ')], ...material];
 
   const { parts, reasons } = explanation;
   const part = parts && partFinder(gltf, parts)(hit);
@@ -42,7 +42,7 @@ export function factsOf(gltf, hit, explanation) {
   return [
     ...(part ? [['Part', part.name || `nodes[${part.node}]`]] : []),
     ['Draw call', `${name}: ${[...(merged > 1 ? [counted(merged, 'part')] : []), ...size].join(', ')}`],
-    material,
+    ...material,
     ['Why its own', why],
     ...(remedy ? [['To get fewer', remedy]] : []),
   ];

@@ -4,8 +4,8 @@ import { DoubleSide, MeshBasicMaterial } from 'three';
 
 const LAYER = 1;
 const tint = new MeshBasicMaterial({
-  color: 0xffb000,
-  opacity: 0.65,
+  color: 0xff2e93,
+  opacity: 0.85,
   transparent: true,
   side: DoubleSide,
   polygonOffset: true,
@@ -14,6 +14,11 @@ const tint = new MeshBasicMaterial({
   fog: false,
   toneMapped: false,
 });
+// In stripes, which no colour of the scene can be taken for.
+tint.onBeforeCompile = (/** @type {{ fragmentShader: string }} */ shader) => {
+  const stripes = 'diffuseColor.a *= mod(gl_FragCoord.x + gl_FragCoord.y, 8.0) < 4.0 ? 1.0 : 0.45;';
+  shader.fragmentShader = shader.fragmentShader.replace('#include <color_fragment>', stripes);
+};
 
 /**
  * Tints one draw call, over the frame that was just drawn and counted.

@@ -11,13 +11,13 @@ const LEAST_OPACITY = 0.7;
  * @returns {() => void} Undoes it.
  */
 export function paintDraws(root) {
-  /** @type {Map<Mesh, Material>} */
-  const originals = new Map();
-  root.traverse((object) => {
-    if (!isDrawn(object)) return;
-    const [original, i] = [/** @type {Material} */ (object.material), originals.size];
-    originals.set(object, original);
-    const colour = new Color().setHSL(0.58 + GOLDEN_TURN * i, 0.6, 0.68 - 0.06 * (i % 3), SRGBColorSpace);
+  /** @type {[Mesh, Material][]} */
+  const originals = [];
+  root.traverse((object) => isDrawn(object) && originals.push([object, /** @type {Material} */ (object.material)]));
+  // Neighbours in this order differ most, so the large draws are told apart best.
+  originals.sort(([a], [b]) => b.geometry.attributes.position?.count - a.geometry.attributes.position?.count);
+  originals.forEach(([object, original], i) => {
+    const colour = new Color().setHSL(0.58 + GOLDEN_TURN * i, 0.62, 0.72 - 0.05 * (i % 3), SRGBColorSpace);
     object.material = painted(original, colour);
   });
   return () => {
