@@ -5,7 +5,7 @@ import { DoubleSide, MeshBasicMaterial } from 'three';
 const LAYER = 1;
 const tint = new MeshBasicMaterial({
   color: 0xff2e93,
-  opacity: 0.85,
+  opacity: 0.7,
   transparent: true,
   side: DoubleSide,
   polygonOffset: true,
@@ -16,7 +16,7 @@ const tint = new MeshBasicMaterial({
 });
 // In stripes, which no colour of the scene can be taken for.
 tint.onBeforeCompile = (/** @type {{ fragmentShader: string }} */ shader) => {
-  const stripes = 'diffuseColor.a *= mod(gl_FragCoord.x + gl_FragCoord.y, 8.0) < 4.0 ? 1.0 : 0.45;';
+  const stripes = 'diffuseColor.a *= mod(gl_FragCoord.x + gl_FragCoord.y, 8.0) < 4.0 ? 1.0 : 0.3;';
   shader.fragmentShader = shader.fragmentShader.replace('#include <color_fragment>', stripes);
 };
 
