@@ -15,7 +15,6 @@ from support.bake import VILLAGE
 from support.project import asset, files_in, split_asset, write, yard
 from support.scenes import RED, crates, grove, heavy_mesh
 
-import meshbake
 from meshbake.auditing.counts import Drawn
 from meshbake.auditing.places import heart
 from meshbake.gltf.read import read
@@ -93,7 +92,9 @@ def test_each_heavy_draw_has_its_own_reason_and_parts(cli, b):
 def test_copies_for_an_engine_without_instancing_are_explained(cli, b):
     grove(b, heavy_mesh(b))
     assert cli("optimize --engine godot --report r.html", write("a.glb", b.glb()))[0] == 0
-    assert {row[-1] for row in rows(page(), "The heaviest")} == {"repeated props as plain nodes, for the engine to batch"}
+    assert {row[-1] for row in rows(page(), "The heaviest")} == {
+        "repeated props as plain nodes, for the engine to batch"
+    }
 
 
 def test_the_maps_show_the_same_ground_in_a_colour_for_each_draw(cli, b):
@@ -118,7 +119,11 @@ def test_the_map_shows_what_is_highest_where_it_is(b):
 
 @pytest.mark.parametrize(
     ("placement", "double_sided", "shows"),
-    [({"rotation": turn(np.pi, (1, 0, 0))}, False, False), ({"rotation": turn(np.pi, (1, 0, 0))}, True, True), ({"scale": (-1, 1, 1)}, False, True)],
+    [
+        ({"rotation": turn(np.pi, (1, 0, 0))}, False, False),
+        ({"rotation": turn(np.pi, (1, 0, 0))}, True, True),
+        ({"scale": (-1, 1, 1)}, False, True),
+    ],
 )
 def test_the_map_culls_back_faces_as_an_engine_does(b, placement, double_sided, shows):
     b.part("Ceiling", floor(), b.material("Paint", doubleSided=double_sided), **placement)

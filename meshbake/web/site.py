@@ -56,7 +56,8 @@ class Site:
         return self._project.settings(Options, path, self._given)
 
     def add(self, content: Callable[[], bytes], suffix: str = "") -> str:
-        address = f"files/{len(self._routes)}{suffix}"
+        """Each gets a folder of its own, so that two scenes' equal URIs stay apart."""
+        address = f"files/{len(self._routes)}/content{suffix}"
         self._routes[f"/{address}"] = Route(suffix, content)
         return address
 

@@ -100,7 +100,7 @@ def test_a_click_names_the_part_and_its_reason_as_text(view, b):
     assert baked["Draw call"].endswith("3 parts, 36 triangles") and "for each material" in baked["Why its own"]
     one, three = map(changed, viewer.pictures(), plain)
     assert 0 < 2 * one < three and viewer.counts() == counts
-    assert viewer.click("source", 0.95, 0.95) == [{}, {}] and changed(viewer.pictures()[1], plain[1]) == 0
+    assert viewer.click("source", 0.95, 0.05) == [{}, {}] and changed(viewer.pictures()[1], plain[1]) == 0
     assert view("a.glb", keep=["<img*"]).click("source")[1]["Why its own"] == "kept by name"
     assert view("a.glb", "a.glb").click("source")[1]["Why its own"].startswith("not known")
     assert viewer.page.locator("img").count() == 0 and viewer.errors == []
@@ -153,7 +153,9 @@ def test_compressed_files_load(view, codec):
 def red_ktx2():
     """One UASTC block of one colour, so that the transcoder has to run."""
     block = (0x17 | 0xFF0000FF << 5).to_bytes(16, "little")
-    layout = struct.pack("<IIHH4B4B8BHBB4BII", 44, 0, 2, 40, 166, 1, 2, 0, 3, 3, 0, 0, 16, *[0] * 7, 0, 127, 0, *[0] * 4, 0, 2**32 - 1)
+    layout = struct.pack(
+        "<IIHH4B4B8BHBB4BII", 44, 0, 2, 40, 166, 1, 2, 0, 3, 3, 0, 0, 16, *[0] * 7, 0, 127, 0, *[0] * 4, 0, 2**32 - 1
+    )
     header = struct.pack("<9I4I2Q3Q", 0, 1, 4, 4, 0, 0, 1, 1, 0, 104, len(layout), 0, 0, 0, 0, 160, 16, 16)
     return (b"\xabKTX 20\xbb\r\n\x1a\n" + header + layout).ljust(160, b"\0") + block
 
@@ -163,10 +165,10 @@ def test_ktx2_and_side_files_with_awkward_names_load(view, b):
     image = b.add("images", {"uri": "..\\maps\\red%20%231.ktx2"})
     texture = b.add("textures", {"extensions": {"KHR_texture_basisu": {"source": image}}})
     b.part("Crate", box(), b.material("Paint", texture=texture))
-    write("maps/red #1.ktx2", red_ktx2()), write("levels/a b.bin", bytes(b.blob))
-    buffers = [{"uri": "a b.bin", "byteLength": len(b.blob)}]
+    write("maps/red #1.ktx2", red_ktx2()), write("levels/e\u0301 b.bin", bytes(b.blob))
+    buffers = [{"uri": "e\u0301 b.bin", "byteLength": len(b.blob)}]
     viewer = view(write("levels/a.gltf", json.dumps(b.doc | {"buffers": buffers})))
-    assert min(map(share_of_red, viewer.pictures())) > 0.1 and viewer.errors == []
+    assert viewer.rest().errors == [] and min(map(share_of_red, viewer.pictures())) > 0.1
 
 
 def test_hidden_nodes_and_a_file_without_a_scene_draw_nothing(view):

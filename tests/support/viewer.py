@@ -36,7 +36,9 @@ class Viewer:
     def counts(self):
         """Draws, shadow draws and triangles of each side."""
         self.rest()
-        texts = (self.page.inner_text(f"#{side} .draws") + " " + self.page.inner_text(f"#{side} .more") for side in SIDES)
+        texts = (
+            self.page.inner_text(f"#{side} .draws") + " " + self.page.inner_text(f"#{side} .more") for side in SIDES
+        )
         return [[int(word) for word in text.replace(",", "").split() if word.isdigit()] for text in texts]
 
     def pictures(self):

@@ -28,6 +28,7 @@ class Overhead(NamedTuple):
     height: Array  # in pixels
 
 
+@np.errstate(all="ignore")  # a level edge crosses no line, and what is not finite is left out
 def overhead(drawn: Drawn, box: Array, longest: int) -> Overhead:
     size = np.maximum(np.ptp(box, axis=0)[[0, 2]], np.ptp(box, axis=0).max() / 10)  # a wall needs room too
     scale = longest / size.max()

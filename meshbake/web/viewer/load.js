@@ -1,7 +1,7 @@
 /** @import { WebGLRenderer } from 'three' */
 /** @import { Level, RenderSettings } from '../runtime/manifest.js' */
 /** @import { Shown } from './setup.js' */
-import { LoadingManager } from 'three';
+import { Group, LoadingManager } from 'three';
 import { DRACOLoader } from 'three/addons/loaders/DRACOLoader.js';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 import { KTX2Loader } from 'three/addons/loaders/KTX2Loader.js';
@@ -10,7 +10,10 @@ import { loadLevel } from '../runtime/level.js';
 // Given by name, since only the newest three.js finds its decoders by itself.
 const LIBS = import.meta.resolve('three/addons/libs/');
 const draco = new DRACOLoader().setDecoderPath(`${LIBS}draco/gltf/`);
-const ktx2 = new KTX2Loader().setTranscoderPath(`${LIBS}basis/`);
+/** @type {Map<string, string>} */
+const addresses = new Map();
+const manager = new LoadingManager().setURLModifier((url) => addresses.get(url.normalize()) ?? url);
+const ktx2 = new KTX2Loader(manager).setTranscoderPath(`${LIBS}basis/`);
 
 /**
  * Loads a scene as the runtime would for a game.
@@ -20,11 +23,11 @@ const ktx2 = new KTX2Loader().setTranscoderPath(`${LIBS}basis/`);
  */
 export async function load({ file, sideFiles }, render, renderer) {
   const folder = new URL('.', new URL(file, location.href)).href;
-  const addresses = new Map(Object.entries(sideFiles).map(([uri, address]) => [folder + uri, address]));
-  const loader = new GLTFLoader(new LoadingManager().setURLModifier((url) => addresses.get(url) ?? url));
-  loader.setDRACOLoader(draco).setKTX2Loader(ktx2.detectSupport(renderer));
+  for (const [uri, address] of Object.entries(sideFiles)) addresses.set((folder + uri).normalize(), address);
+  const loader = new GLTFLoader(manager).setDRACOLoader(draco).setKTX2Loader(ktx2.detectSupport(renderer));
   const loaded = await loadLevel(/** @type {Level} */ ({ file, render }), location.href, loader);
-  loaded.gltf.scene?.traverse((object) => {
+  loaded.gltf.scene ??= new Group(); // a file may have none
+  loaded.gltf.scene.traverse((object) => {
     if (object.userData.gltfExtensions?.KHR_node_visibility?.visible === false) object.visible = false;
   });
   return loaded;
