@@ -34,7 +34,8 @@ def test_every_file_flies_the_path_of_the_first(bench):
     assert source["triangles"] == pytest.approx(12 * source["draws"], abs=0.1)
     assert [again[key] for key in ("draws", "shadow_draws")] == [source[key] for key in ("draws", "shadow_draws")]
     assert 40 < longer["most_draws"] < 400  # a path of its own would have had it all in view
-    assert (low["most_draws"], high["most_draws"], low["shadow_draws"]) == (1, 1, 0) and high["shadow_draws"] > 0
+    assert (low["most_draws"], high["most_draws"], low["shadow_draws"]) == (1, 1, 0)
+    assert 0 < high["shadow_draws"] < 3  # its three cascades take turns
     assert all(0 < each["low_fps"] <= each["mean_fps"] for each in report["files"])
 
 

@@ -89,7 +89,7 @@ def write_check(path: Path, report: CheckReport, paths: Sequence[PathLike], sett
         cards = _cards(lambda: scenes.cards(file, scenes.bake(file), scenes.tense_of_check(file))) if has_cards else ""
         return _section(title(checked), rank, _verdict(checked), cards)
 
-    columns = {"": "", "file": ""} | {MEASURES[name].title: "number" for name in shown}
+    columns = {"": "narrow", "file": ""} | {MEASURES[name].title: "number" for name in shown}
     files = table(columns, (row(rank, each) for rank, each in enumerate(ranked)))
     content = [
         listing("Errors", [each.error for each in report.files if each.error]),

@@ -11,7 +11,7 @@ from .charts import bar
 from .map import Map
 from .markup import Content, Html, table, tag
 
-COLUMNS = {"#": "", "node": "", "triangles": "number", "": "chart", "vertices": "number", "casts": ""}
+COLUMNS = {"#": "narrow", "node": "", "triangles": "number", "": "chart", "vertices": "number", "casts": ""}
 
 
 def heaviest(plan: Map, result: Result | None) -> Html:

@@ -35,10 +35,9 @@ class Map:
         height, width = (round(side * scale) for side in self._seen.row.shape)
         png = base64.b64encode(_png(self._seen, self._colours)).decode()
         image = tag("image", href=Html(f"data:image/png;base64,{png}"), width=width, height=height)
+        marks = list(self._marks(scale))[::-1] if is_numbered else []  # the heaviest on top
         frame = f"{-MARK} {-MARK} {width + 2 * MARK} {height + 2 * MARK}"
-        svg = tag(
-            "svg.map", image, self._marks(scale) if is_numbered else "", viewBox=frame, role="img", aria_label=caption
-        )
+        svg = tag("svg.map", image, marks, viewBox=frame, role="img", aria_label=caption)
         return tag("figure", tag("figcaption", caption), svg)
 
     def _marks(self, scale: float) -> Iterator[Html]:

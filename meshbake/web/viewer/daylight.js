@@ -6,9 +6,10 @@ const EXPOSURE = { day: 0.85, night: 1.7 };
 const HOURS = [
   { sky: 0xcfe0f0, sun: 0xfff4e2, glow: 0xe4eeff, direct: 2.6, ambient: 1.1, height: 1.25, fogNear: 2, fogFar: 12 },
   { sky: 0x9a7583, sun: 0xffa560, glow: 0xb5a4cf, direct: 1.4, ambient: 0.5, height: 0.4, fogNear: 0, fogFar: 7 },
-  { sky: 0x0b1120, sun: 0x9db6ff, glow: 0x7088c8, direct: 0.24, ambient: 0.16, height: 0.9, fogNear: -0.7, fogFar: 3 },
+  { sky: 0x0b1120, sun: 0x9db6ff, glow: 0xb0c0ee, direct: 0.3, ambient: 0.16, height: 0.9, fogNear: -0.7, fogFar: 3 },
 ];
 const REFLECTED = 0.25; // the environment's intensity, as a share of the ambient light
+const MAKE_UP = 1.85; // without the environment, this much more ambient light is about as bright
 
 /** The lights, sky, fog and exposure of one scene. */
 export class Daylight {
@@ -35,7 +36,7 @@ export class Daylight {
    * @param {number} distance From the camera to the scene's centre.
    * @param {number} radius Of the scene.
    * @param {number} scale Of the draw distance.
-   * @returns {number} How far one can see.
+   * @returns {number} How far one can see, before that scale.
    */
   set(night, distance, radius, scale) {
     const [from, to, share] = night < 0.5 ? [HOURS[0], HOURS[1], 2 * night] : [HOURS[1], HOURS[2], 2 * night - 1];
@@ -47,13 +48,13 @@ export class Daylight {
     this.sun.intensity = amount('direct');
     this.sun.position.set(-0.55, amount('height'), 0.85);
     this.#ambient.color.copy(colour('glow'));
-    this.#ambient.intensity = amount('ambient');
+    this.#ambient.intensity = amount('ambient') * (this.#scene.environment ? 1 : MAKE_UP);
     this.#scene.environmentIntensity = REFLECTED * amount('ambient');
     this.#fog.color.copy(colour('sky'));
     this.#fog.near = scale * Math.max(0, distance + radius * amount('fogNear'));
     this.#fog.far = scale * (distance + radius * amount('fogFar'));
     const eased = MathUtils.smoothstep(night, 0, 1);
     this.#renderer.toneMappingExposure = MathUtils.lerp(EXPOSURE.day, EXPOSURE.night, eased);
-    return this.#fog.far;
+    return this.#fog.far / scale;
   }
 }

@@ -82,8 +82,11 @@ export class Pane {
     this.#fitCanvas();
     camera.position.copy(eye.position);
     camera.quaternion.copy(eye.quaternion);
-    camera.near = eye.near;
-    camera.far = this.#daylight.set(night, eye.position.distanceTo(center), radius, this.settings.draw_distance_scale);
+    const scale = this.settings.draw_distance_scale;
+    const sight = this.#daylight.set(night, eye.position.distanceTo(center), radius, scale);
+    // In coarse steps: a new projection redraws every shadow map, and a game's stays the same.
+    camera.near = 2 ** Math.floor(Math.log2(eye.near));
+    camera.far = 2 ** Math.ceil(Math.log2(sight)) * scale;
     camera.updateProjectionMatrix();
     this.#mixer?.setTime(seconds);
     this.#stage.beforeFrame();

@@ -15,8 +15,11 @@ export async function view(tell) {
   const sides = [...document.querySelectorAll('section')].map((section) => new Side(section, box));
   const [left, right] = sides;
   let [seconds, isPlaying, framesDue, lastTime] = [0, false, 0, 0];
-  // Frames are drawn only after a change, and until each shadow map has had its turn.
-  const redraw = () => (framesDue = Math.max(...sides.map(({ pane }) => pane.settings.shadow_reuse_frames)));
+  // Frames are drawn only after a change: one, and then a round in which each reused shadow map has its turn.
+  const redraw = () => {
+    const round = Math.max(...sides.map(({ pane }) => pane.settings.shadow_reuse_frames));
+    framesDue = round > 1 ? 1 + round : 1;
+  };
 
   function applyControls() {
     for (const side of sides) {
@@ -50,7 +53,8 @@ export async function view(tell) {
     },
   });
   new ResizeObserver(redraw).observe(canvases[0]);
-  [colours.onchange, level.onchange, night.oninput, reset.onclick] = [applyControls, showLevel, redraw, camera.reset];
+  [colours.onchange, night.oninput, reset.onclick] = [applyControls, redraw, camera.reset];
+  level.onchange = () => showLevel().then(() => level.focus()); // lost while it was disabled
   clip.onchange = () => {
     [seconds, isPlaying] = [0, clip.value !== 'none'];
     applyControls();
