@@ -137,9 +137,11 @@ def test_the_level_switch_applies_each_levels_file_and_settings(view, village_ti
         draws, shadow_draws, triangles = viewer.counts()[1]
         assert (draws, triangles) == (level["audit"]["draws"], level["audit"]["triangles"])
         assert bool(shadow_draws) == bool(level["render"]["shadow_cascades"])
-    assert "lite materials" in viewer.page.inner_text("#baked h2")
-    source, baked = viewer.click("baked", 0.5, 0.7)
-    assert source["Part"] == baked["Part"] and "To get fewer" in baked and viewer.errors == []
+        source, baked = viewer.click("baked", 0.5, 0.7)
+        assert {"Part", "To get fewer"} <= baked.keys()
+        if level is levels[-1]:  # a simplified tree may let the ray pass
+            assert source["Part"] == baked["Part"]
+    assert "lite materials" in viewer.page.inner_text("#baked h2") and viewer.errors == []
 
 
 @pytest.mark.parametrize("codec", ["draco", "meshopt"])
