@@ -108,7 +108,9 @@ def _baked_pool(
     if rounding.is_on:  # part by part, so that the triangles of each stay together
         pool = merge(scene.geometries, copies, np.ones(len(chosen), np.int64), layout)
         pool = replace(pool, ordered=bool(scene.traits.blended[draws.material[0]]))
-        pool = rounding.rounded(pool, needs[places[chosen]]).in_runs(counts[first])
+        pool = rounding.rounded(pool, needs[places[chosen]], batch[chosen] if is_merged else None).in_runs(
+            counts[first]
+        )
     else:
         pool = merge(scene.geometries, copies, counts[first], layout)
     return same, with_corners(pool, [scene.rigs[rig] for rig in draws.rig[starts]]) if is_rigged else pool
@@ -132,6 +134,7 @@ def add_instances(draft: Document, scene: Scene, plan: Plan, rounding: Rounding)
     owner = owners(counts)
     rows = plan.rows[plan.starts[batches][owner] + runs(0 * counts, counts) * plan.copy_rows[batches][owner]]
     translation, rotation, scale = transforms.decompose(_batch_matrices(scene, plan, rows, batches[owner]))
+    scale[np.abs(scale - 1) < 5e-7] = 1  # what a float32 rotation leaves behind is not worth a column
     low, high = scene.geometries.bounds
     reach = lookup(np.linalg.norm(np.maximum(-low, high), axis=1), scene.draws.geometry[plan.rows], 0)
     reach = np.maximum.reduceat(reach, plan.starts)[batches][owner]
