@@ -198,6 +198,14 @@ def test_layers_closer_than_a_step_stay_apart(b, codec):
     assert len(np.unique(points(bake_lossy(b, compress=codec))[:, 1])) == 2
 
 
+def test_layers_stay_apart_under_the_codec_of_the_input(b):
+    b.use(QUANTIZATION, required=True)
+    for size, height in ((10_000, 0.0005), (3000, 0.0025)):
+        shape = ground(size) | {"POSITION": ground(size)["POSITION"].astype("i2")}
+        b.part("Layer", shape, at=[size / 1000, height, 0], scale=[0.01] * 3)
+    assert len(np.unique(points(bake_lossy(b))[:, 1])) == 2
+
+
 @every_codec
 def test_a_face_that_is_flush_with_a_kept_mesh_stays_exact(b, codec):
     b.part("Floor", ground(100, 0.1234), b.material("Floor", BLUE))

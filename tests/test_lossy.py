@@ -76,6 +76,16 @@ def test_copies_are_simplified_once_and_kept_and_morphed_meshes_never(b):
     assert sorted(count == whole for count in out.vertex_counts()) == [False, True, True]
 
 
+def test_beside_an_unknown_extension_only_what_was_simplified_is_stored_again(b):
+    row(b, b.material("Glass", alphaMode="BLEND"))
+    row(b, 0, shape=ball(), at=3)
+    b.doc["extensions"] = {"GAME_data": {}}
+    b.use("GAME_data")
+    out = bake_lossy(b, simplify=0.05)
+    assert out.report.after.triangles == out.report.before.triangles - out.taken["simplify"]
+    assert [len(out["meshes"]), out.named("Part0_0")["mesh"]] == [3, 0]
+
+
 def test_a_simplified_skin_still_bends(b):
     skinned(b, terrain(20, 20))
     out = bake_lossy(b, simplify=0.02)

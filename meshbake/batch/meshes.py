@@ -72,9 +72,14 @@ def add_geometry(draft: Document, scene: Scene, plan: Plan, rounding: Rounding) 
 
 def is_in_file_anyway(scene: Scene, plan: Plan) -> Array:
     """Where all source data must stay, a part that is left whole on its node need not be stored a second time."""
-    if not scene.keeps.unknown_extensions or scene.options.simplify:
+    if not scene.keeps.unknown_extensions:
         return np.zeros(len(plan.kind), bool)
     fits = scene.graph.fits_limit(scene.options.max_vertices)[scene.draws.primitive[plan.first_rows]]
+    if scene.options.simplify:  # what lost triangles is no longer the source's
+        lead, elements = plan.first_rows, scene.graph.document.primitives.elements
+        fits &= (
+            lookup(scene.geometries.corners, scene.draws.geometry[lead], 0) == 3 * elements[scene.draws.primitive[lead]]
+        )
     return np.asarray(fits & (plan.kind == Kind.LEFT))
 
 
