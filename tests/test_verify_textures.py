@@ -8,7 +8,7 @@ from builder import Builder
 from PIL import Image
 from shapes import box, quad
 from support.editing import Edited, differences
-from support.scenes import picture, row
+from support.scenes import picture, pixels, row
 from support.surfaces import NEAREST
 
 import meshbake
@@ -42,6 +42,17 @@ def test_an_atlas_of_sharp_texels_passes(size):
         return np.random.default_rng(seed).integers(0, 256, (size, size, 3))
 
     posters(size=size, paint=speckles, magFilter=NEAREST, minFilter=NEAREST)
+
+
+def test_a_sharp_atlas_passes_where_uvs_lie_on_the_borders_of_texels():
+    b = Builder()
+    sampler = b.add("samplers", {"magFilter": NEAREST, "minFilter": NEAREST})
+    for seed in range(3):
+        material = b.material("Swatches", texture=b.texture(pixels(seed), sampler=sampler))
+        for i in range(1, 4):
+            row(b, material, shape=quad() | {"TEXCOORD_0": np.full((4, 2), i / 4)}, at=4 * seed + i)
+    result = meshbake.optimize(b.glb())
+    assert (result.report.after.draws, differences(b, result.to_bytes())) == (1, "")
 
 
 @pytest.mark.parametrize("change", [{"magFilter": NEAREST}, {"minFilter": NEAREST}], ids=str)

@@ -54,6 +54,7 @@ def test_every_texture_format_looks_the_same(b):
 def test_of_two_opaque_faces_in_one_plane_the_later_material_still_shows(b, order):
     materials, sheet = [b.material("Road", BLUE), b.material("Paint", RED)], terrain(9, 9, 0.5)
     sheet["POSITION"][:, 1] = 0
+    b.part("Kerb", quad(), materials[0])  # so that the order of the nodes is not that of their materials
     for index in order:
         b.part(f"Layer{index}", sheet, materials[index])
     results = assert_same_pictures(b.glb(), *({"compress": codec} for codec in ("none", "meshopt", "draco")))
