@@ -17,6 +17,7 @@ from ..scene.table import Scene
 SCENE_STEPS = 2**13  # by default the grid has at least this many steps across the scene
 PART_STEPS = 2**7  # and always this many across a part, so that a small one keeps its shape
 FOR_LAYERS = 16  # and up to this many times more, to keep faces apart that lie closer than a step
+UNSEEN = 32  # an input's coarsest step moves edges visibly, and this share of it does not
 EXACT = 2**13  # times more again, which is finer than float32
 FREE_SHARE, MOST_FREE_BITS = 0.004, 3
 
@@ -33,7 +34,7 @@ def inherited_tolerances(scene: Scene) -> Scene:
         return scene
     scale = transforms.axis_lengths(world_matrices(scene)).max(axis=1, initial=0)
     tolerance = position_steps(document)[scene.draws.primitive] * scale
-    draws = replace(scene.draws, tolerance=tolerance)
+    draws = replace(scene.draws, tolerance=np.minimum(tolerance, np.nanmax(tolerance, initial=0) / UNSEEN))
     if (record := read_record(document.json)) and record.error_bound:  # our own grids are powers of two
         # A merged mesh holds small parts on finer grids than its own size would call for.
         finest = WORST * own_grids(document)[scene.draws.primitive] * scale
