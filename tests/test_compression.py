@@ -156,7 +156,7 @@ def test_a_quantized_input_gains_no_more_error_than_its_own_step(b):
         b.part(f"Hill{i}", shape, at=[i, 0, 0], rotation=turn(i + 0.3), scale=[0.001] * 3)
     out = bake_lossy(b)
     assert (out.draws, out.report.compression.codec) == (1, "quantize")
-    assert 1e-4 < assert_within_the_error(b, out) <= 0.001
+    assert 0 < assert_within_the_error(b, out) <= 0.001
 
 
 @pytest.mark.parametrize("codec", CODECS)

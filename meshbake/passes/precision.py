@@ -45,20 +45,9 @@ def inherited_tolerances(scene: Scene) -> Scene:
 
 def chosen_tolerances(scene: Scene) -> Scene:
     options = scene.options
-    if scene.codec == "none":
+    if scene.codec == "none" or (options.compress == "auto" and not options.max_error):
         return scene
-    is_inherited = options.compress == "auto" and not options.max_error
-    tolerance = _finer_for_layers(scene) if is_inherited else _within_parts(scene, options.max_error)
-    return replace(scene, draws=replace(scene.draws, tolerance=tolerance))
-
-
-def _finer_for_layers(scene: Scene) -> Array:
-    """The inherited tolerances, but finer where a second rounding could change which of two faces shows."""
-    tolerance = scene.draws.tolerance.copy()
-    if tolerance.any():
-        rows, gaps = find_layers(scene, tolerance.max())
-        tolerance[distinct(rows[:, gaps < tolerance[rows].max(axis=0)].ravel())] /= FOR_LAYERS
-    return tolerance
+    return replace(scene, draws=replace(scene.draws, tolerance=_within_parts(scene, options.max_error)))
 
 
 def _within_parts(scene: Scene, bound: float) -> Array:
