@@ -28,7 +28,6 @@ TABLE = {
     "simplify": (0.16, 0.08, 0.03, 0.01),
     "thin": (0.25, 0.4, 0.7, 1),
     "texture_size": (512, 1024, 1024, 2048),
-    "atlas_size": (2048, 2048, 4096, 4096),
     "min_caster_size": (0, 0, 0.5, 0.2),
     "lite_materials": (True, True, False, False),
     "shadow_cascades": (0, 0, 2, 3),
@@ -53,6 +52,6 @@ def built_in(level: Level, plain: Options) -> Values:
     return values | {
         "thin": min(values["thin"], plain.thin),
         "texture_size": min(values["texture_size"], plain.texture_size or values["texture_size"]),
-        "atlas_size": min(values["atlas_size"], plain.longest_atlas),
+        "atlas_size": plain.longest_atlas,  # or small textures would mean more draws
         "level": min(level, plain.level, key=LEVELS.index),
     }

@@ -79,6 +79,10 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             raise MeshbakeError("--max-vertices: a triangle needs 3 vertices. Give 3 or more, or 0 for no limit.")
         if self.compress not in ("auto", "none") and not ENGINES[self.engine].quantization:
             raise MeshbakeError(f"--compress {self.compress}: {self.engine} cannot read it. Leave one of the two out.")
+        if self.texture_format == "avif" and not ENGINES[self.engine].avif:
+            raise MeshbakeError(
+                f"--texture-format avif: is written only for three and babylon. Use webp for {self.engine}."
+            )
         self.render_order_rules()
 
     @property

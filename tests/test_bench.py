@@ -33,7 +33,7 @@ def test_software_renderers_are_known_by_name():
 def test_without_playwright_it_says_what_to_install(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "playwright.sync_api", None)
     code, _, err = cli("bench", asset("a.glb"))
-    assert code == 2 and "pip install 'meshbake[bench]'" in err
+    assert code == 2 and "pip install playwright" in err
 
 
 @pytest.mark.parametrize(

@@ -114,3 +114,8 @@ def test_the_size_caps_atlases_unless_they_have_their_own(b):
     row(b, *(b.material("Poster", texture=b.texture(picture(seed, 128))) for seed in range(3)), shape=quad())
     capped, roomy = bake_lossy(b, texture_size=64), bake_lossy(b, texture_size=64, atlas_size=512)
     assert (capped.report.after.largest_texture, capped.draws, roomy.draws) == (64, 3, 1)
+
+
+def test_avif_is_refused_for_an_engine_that_cannot_read_it(b):
+    with pytest.raises(meshbake.MeshbakeError, match="Use webp for playcanvas"):
+        meshbake.optimize(b.glb(), texture_format="avif", engine="playcanvas")

@@ -71,7 +71,8 @@ class NodeFinder:
         return found | self._on_path(pattern) if "/" in pattern else found
 
     def _named(self, glob: str) -> Array:
-        hits = np.array([matches(glob, name) for name in self._names], bool)
+        plain = max(re.split(r"[*?]|\[.*", glob, flags=re.DOTALL), key=len)  # far quicker to look for
+        hits = np.array([plain in name and matches(glob, name) for name in self._names], bool)
         return np.asarray(hits[self._spellings].any(0))
 
     def _on_path(self, pattern: str) -> Array:

@@ -89,8 +89,10 @@ def _slot_gaps(ours: Corners, theirs: Corners, slot: str, intent: Intent, texels
     allowed = np.where(texels.lossy[after], lossy, tolerances.texel)
     covered = np.ptp(uvs[0], axis=1).prod(1) * texels.count[before[rows]] * (ours.vertex.shape[1] == 3)
     worst, mean = np.zeros((2, len(before)))
-    for grade, alike in members(np.searchsorted(LARGE, np.nan_to_num(covered))):
-        spots = _dense_spots(DENSE[grade - 1]) if grade else SPOTS[ours.vertex.shape[1]]
+    varying = (*uvs, multiplier(ours, slot), multiplier(theirs, slot))
+    is_even = sum(apart(values, values[:, :1]) for values in varying) == 0  # as a folded colour is
+    for grade, alike in members(np.searchsorted(LARGE, np.nan_to_num(covered)) - is_even):
+        spots = _dense_spots(DENSE[grade - 1]) if grade > 0 else SPOTS[ours.vertex.shape[1]][: 1 if grade else None]
         for some in np.array_split(alike, -(-len(alike) * len(spots) // MOST_SAMPLES)):
             pair = ours.pick(some), theirs.pick(some)
             errors = _texel_errors(*pair, slot, texels, spots, tolerances.texel_shift, allowed[rows[some]])

@@ -15,7 +15,7 @@ PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stab
 CHANNELS = ("chrome", "msedge", "chromium")  # where Playwright looks: the two installed browsers, then its own
 # The real GPU if there is one, and frames as fast as it can draw them.
 FLAGS = ("--enable-gpu", "--enable-unsafe-swiftshader", "--disable-frame-rate-limit", "--disable-gpu-vsync")
-NO_PLAYWRIGHT = "bench needs Playwright. Install it with: pip install 'meshbake[bench]'"
+NO_PLAYWRIGHT = "bench needs Playwright. Install it with: pip install playwright"
 NO_CHROMIUM = "Install Chrome or Chromium, run `playwright install chromium`, or name one with --chromium."
 
 
