@@ -25,6 +25,7 @@ COMMANDS = {
     "init": init,
 }
 DIFFERENT, BAD_INPUT = 1, 2
+TRIM_THRESHOLD, MMAP_THRESHOLD = -1, -3
 
 
 class Parser(argparse.ArgumentParser):
@@ -62,10 +63,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     return BAD_INPUT
 
 
+def _reuse_freed_memory() -> None:
+    """glibc hands each large array back to the kernel, and the next one pays for its pages again."""
+    import ctypes
+
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(MMAP_THRESHOLD, 2**25)
+        mallopt(TRIM_THRESHOLD, 2**28)
+
+
 def run() -> NoReturn:
     """The process, which has one job to do and may skip what would only slow it down."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads take long to start, and our matrices are tiny
     gc.disable()
+    if sys.platform == "linux":
+        _reuse_freed_memory()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     code = main()

@@ -51,7 +51,7 @@ def _pruned(draft: Document, source: Document, survives: Array) -> Document:
     pruner = Pruner(draft)
     pruner.remove("nodes", survives)
     for collection in ("meshes", "materials", "textures", "images", "samplers"):
-        pruner.remove(collection, ~referenced(source.json, collection))
+        pruner.remove(collection, ~referenced(source.json, collection, source.find))
     repack(draft, source, np.flatnonzero(referenced(draft.json, "accessors")[: len(source.accessors.items)]))
     pruner.remove("accessors")
     pruner.remove("bufferViews")

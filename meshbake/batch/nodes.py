@@ -40,7 +40,7 @@ class NodeBuilder:
         self._draft, self._scene, self._plan, self._graph = draft, scene, plan, scene.graph
         self._meshes: dict[object, int] = {}
         self._names = self._new_names()
-        self._driven = set(pointed_at(draft.json, "meshes"))
+        self._driven = set(pointed_at(scene.graph.document.find, "meshes"))
         self._left_on = mask(self._graph.size, scene.draws.node[plan.first_rows[plan.kind == Kind.LEFT]])
         self.survives = with_ancestors(self._graph.parent, scene.keeps.pinned | self._left_on)
         self.survives |= bool(scene.keeps.unknown_extensions)

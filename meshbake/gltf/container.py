@@ -36,13 +36,13 @@ def impostor(data: bytes | memoryview) -> str | None:
 def parse(data: bytes) -> tuple[Json, memoryview | None]:
     """The JSON, and the binary chunk if there is one."""
     text, binary = _chunks(data) if data.startswith(MAGIC) else (data, None)
-    text = text.removeprefix(codecs.BOM_UTF8).rstrip(b"\0 \t\r\n\x1a")
+    text = text.removeprefix(codecs.BOM_UTF8)
     if not re.match(rb"\s*\{", text):
         raise MeshbakeError(impostor(data) or "is not a glTF file. Export the scene as .glb or .gltf.")
     limits.JSON_BYTES.check(len(text), "the JSON")
     limits.JSON_DEPTH.check(_depth(text), "the JSON")
     try:
-        json: Json = msgspec.json.decode(text)
+        json: Json = msgspec.json.decode(memoryview(text)[: _end_before_padding(text)])
     except UnicodeDecodeError:
         raise MeshbakeError(NOT_UTF8) from None
     except msgspec.DecodeError as error:
@@ -79,6 +79,12 @@ def _chunks(data: bytes) -> tuple[bytes, memoryview | None]:
     if BIN_CHUNK not in chunks and length > len(data):
         raise MeshbakeError(CUT_OFF)
     return bytes(chunks[JSON_CHUNK]), chunks.get(BIN_CHUNK)
+
+
+def _end_before_padding(text: bytes) -> int:
+    """Without a copy of what may be many megabytes."""
+    tail = text[text.rfind(b"}") :]
+    return len(text) - len(tail) + len(tail.rstrip(b"\0 \t\r\n\x1a"))
 
 
 def _depth(text: bytes) -> int:

@@ -9,6 +9,7 @@ from ..arrays import Array
 from .accessors import Accessors, view_columns
 from .hierarchy import find_parents
 from .primitives import Primitives
+from .references import Finder
 from .schema import Json
 
 
@@ -51,6 +52,11 @@ class Document:
     @cached_property
     def parents(self) -> Array:
         return find_parents(self.json)
+
+    @cached_property
+    def find(self) -> Finder:
+        """Like the columns above, only for a document whose references no longer change."""
+        return Finder(self.json)
 
     def draft(self, **collections: Any) -> "Document":
         """A copy to build on. Its lists are its own; the objects in them are shared, so replace rather than edit."""

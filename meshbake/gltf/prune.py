@@ -1,6 +1,7 @@
 """Removes what a rewrite left unused, and renumbers the rest."""
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -10,10 +11,10 @@ from .references import Finder, paths_to, pointed_at, renumber
 from .schema import Json, copied
 
 
-def referenced(json: Json, collection: str) -> Array:
+def referenced(json: Json, collection: str, find: Finder | None = None) -> Array:
     """Whether anything points at each member of a collection."""
-    find = Finder(json)
-    indices = [index for path in paths_to(collection) for index in find(path)] + pointed_at(json, collection)
+    find = find or Finder(json)
+    indices = chain(*map(find, paths_to(collection)), pointed_at(find, collection))
     return mask(len(json.get(collection, ())), ints(indices))
 
 

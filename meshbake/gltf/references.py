@@ -103,9 +103,9 @@ def renumber(json: Json, collection: str, new_index: list[int]) -> None:
             pointer["pointer"] = f"/{collection}/{new_index[int(found[2])]}{pointer['pointer'][found.end() :]}"
 
 
-def pointed_at(json: Json, collection: str) -> list[int]:
+def pointed_at(find: Finder, collection: str) -> list[int]:
     """The members of a collection that KHR_animation_pointer drives."""
-    matches = (POINTER_INDEX.match(pointer["pointer"]) for pointer in Finder(json)(POINTERS))
+    matches = (POINTER_INDEX.match(pointer["pointer"]) for pointer in find(POINTERS))
     return [int(found[2]) for found in matches if found and found[1] == collection]
 
 

@@ -1,20 +1,23 @@
 """Fits one mesh onto others whose vertices are in the same order, and proves each fit."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, members
+from ..arrays import Array, group, members, row_max
 from ..gltf.formats import VEC3, VEC4
 from ..scene import transforms
 from ..scene.geometry import Pool
+from ..scene.loading import POOL_VERTICES
+from ..threads import in_threads
 
 ROUNDING = 2.0**-23  # of float32, relative
 POSITION_TOLERANCE = 1e-5  # of the mesh's size, on top of the rounding of its coordinates
 MOST_ROUNDING = 1e-3  # of the mesh's size
 DIRECTION_TOLERANCE = 5e-4
+APART = 2e-3  # in leverage
 FLAT = 1e-3  # an extent this much below the longest counts as none
 
 
@@ -33,7 +36,7 @@ class Shapes(NamedTuple):
         normals, tangents = (stacked(name) if name in pool.attributes else None for name in ("NORMAL", "TANGENT"))
         return Shapes(stacked("POSITION"), normals, tangents)
 
-    def take(self, which: Array) -> "Shapes":
+    def take(self, which: Array | slice) -> "Shapes":
         return Shapes._make(None if values is None else values[which] for values in self)
 
 
@@ -50,10 +53,9 @@ class Model(NamedTuple):
         return replace(template, layout=layout, attributes=template.attributes | moved)
 
 
-def shape_clusters(positions: Array) -> Iterator[Array]:
-    """Groups meshes by the leverage of a few vertices, which no linear map changes. Copies land in one group."""
-    sample = positions[:, np.linspace(0, positions.shape[1] - 1, 12).astype(int)].astype(np.float64)
-    sample -= sample.mean(axis=1, keepdims=True)
+def shape_clusters(sample: Array) -> Iterator[Array]:
+    """Groups meshes by the leverage of a few vertices, (K, few, 3), which no linear map changes. Copies land in one."""
+    sample = sample - sample.mean(axis=1, keepdims=True)
     # Gram-Schmidt with pivoting, for all meshes at once: leverage is the squared length in the orthonormal basis.
     leverage, floor = np.zeros(sample.shape[:2]), FLAT**2 * np.einsum("kvi,kvi->k", sample, sample)
     for _ in range(3):
@@ -64,10 +66,19 @@ def shape_clusters(positions: Array) -> Iterator[Array]:
         leverage += basis**2
         sample -= basis[:, :, None] * np.einsum("kv,kvi->ki", basis, sample)[:, None]
     cluster = np.zeros(len(sample), np.int64)
-    for values in leverage.T[::2]:
-        order = np.lexsort((values, cluster))
-        cluster[order] = np.cumsum(np.diff(values[order] + 2 * cluster[order], prepend=0) > 2e-3)
+    for values in leverage.T[np.ptp(leverage, axis=0) > APART]:
+        order = np.argsort(line := values + 2 * cluster)
+        cluster[order] = np.cumsum(_cuts(line[order]))
     return (some for _, some in members(cluster) if len(some) > 1)
+
+
+def _cuts(line: Array) -> Array:
+    """At each clear gap between rising values. Many shapes leave none, so also at the widest of each stretch."""
+    gaps = np.diff(line, prepend=line[0])
+    run = np.cumsum(gaps > APART)
+    stretch, first = group(run, ((line - line[np.searchsorted(run, run)]) / (4 * APART)).astype(np.int64))
+    is_first_of_run = (np.diff(run[first], prepend=-1) > 0)[stretch]
+    return np.asarray((gaps > APART) | ((gaps == np.maximum.reduceat(gaps, first)[stretch]) & ~is_first_of_run))
 
 
 def match(shapes: Shapes, hints: Array) -> tuple[Model, Array, Array]:
@@ -75,33 +86,48 @@ def match(shapes: Shapes, hints: Array) -> tuple[Model, Array, Array]:
 
     `hints` are matrices that fitted other primitives of the same nodes, or NaN. Sharing them lets a prop stay whole.
     """
-    reach = np.abs(shapes.positions).max(axis=(1, 2))
-    hinted = ~np.isnan(hints[:, 0, 0])
-    if hinted.all():
+    count, vertices, _ = shapes.positions.shape
+    chunks = np.array_split(np.arange(count), min(-(-count * vertices // POOL_VERTICES), count))
+
+    def in_chunks(work: Callable[[slice], Array]) -> Array:
+        return np.concatenate(in_threads(work, [slice(chunk[0], chunk[-1] + 1) for chunk in chunks]))
+
+    def proven(model: Shapes, matrices: Array) -> Array:
+        relative = transforms.axis_lengths(matrices)
+        rounding = 2 * ROUNDING * (reach + reach[index] * row_max(relative / relative[index]))
+        return in_chunks(lambda some: _proves(model, matrices[some], shapes.take(some), rounding[some]))
+
+    reach = in_chunks(lambda some: np.abs(shapes.positions[some]).max(axis=(1, 2)))
+    if (hinted := ~np.isnan(hints[:, 0, 0])).all():
         index = int(np.argmin(reach / transforms.axis_lengths(hints).max(axis=1)))
         model = _moved(shapes.take(np.array([index])), transforms.invert(hints[[index]]))
-        if _proves(model, hints, shapes, reach, index).all():
+        if proven(model, hints).all():
             return Model(index, model), hints, hinted
-    centres = shapes.positions.mean(axis=1, dtype=np.float64)
-    index = int(np.argmin(np.nan_to_num(reach / np.abs(shapes.positions[:, 0] - centres).max(axis=1), nan=np.inf)))
-    linear = _fit(shapes.positions[index] - centres[index], shapes.positions - centres[:, None])
+    centres = in_chunks(lambda some: np.full(vertices, 1 / vertices) @ shapes.positions[some])
+    index = int(np.argmin(np.nan_to_num(reach / row_max(np.abs(shapes.positions[:, 0] - centres)), nan=np.inf)))
+    fit = _fitter(shapes.positions[index] - centres[index])
+    linear = in_chunks(lambda some: fit(shapes.positions[some] - centres[some, None]))
     axes = _common_axes(linear)
     frame = np.column_stack([axes.T, -axes.T @ centres[index]])[None]
     model = _moved(shapes.take(np.array([index])), frame)
     fitted = np.concatenate([linear @ axes, centres[:, :, None]], axis=2)
     matrices = transforms.compose(*transforms.decompose(fitted))
-    return Model(index, model), matrices, _proves(model, matrices, shapes, reach, index)
+    return Model(index, model), matrices, proven(model, matrices)
 
 
-def _fit(model: Array, copies: Array) -> Array:
-    """The least-squares linear maps, (K, 3, 3). Across a flat model, they follow the scale within its plane."""
+def _fitter(model: Array) -> Callable[[Array], Array]:
+    """Gives the least-squares linear maps, (K, 3, 3). Across a flat model, they follow the scale within its plane."""
     left, extents, right = np.linalg.svd(model, full_matrices=len(model) < 3)
     rank = int(np.sum(extents > FLAT * extents[0]))
-    linear: Array = ((left[:, :rank] / extents[:rank]).T @ copies).transpose(0, 2, 1) @ right[:rank]
-    if rank == 2:
-        across = transforms.cofactors(linear) @ right[2]
-        linear += (across / np.linalg.norm(across, axis=1, keepdims=True) ** 0.5)[:, :, None] * right[2]
-    return linear
+
+    def fit(copies: Array) -> Array:
+        linear: Array = ((left[:, :rank] / extents[:rank]).T @ copies).transpose(0, 2, 1) @ right[:rank]
+        if rank == 2:
+            across = transforms.cofactors(linear) @ right[2]
+            linear += (across / np.linalg.norm(across, axis=1, keepdims=True) ** 0.5)[:, :, None] * right[2]
+        return linear
+
+    return fit
 
 
 def _common_axes(linear: Array) -> Array:
@@ -138,7 +164,7 @@ def _unit(directions: Array) -> Array:
     return unit
 
 
-def _proves(model: Shapes, matrices: Array, shapes: Shapes, reach: Array, index: int) -> Array:
+def _proves(model: Shapes, matrices: Array, shapes: Shapes, rounding: Array) -> Array:
     """Compares every vertex. Both the copy and the model's own source were rounded to float32."""
 
     def error(one: Array, other: Array) -> Array:
@@ -147,7 +173,6 @@ def _proves(model: Shapes, matrices: Array, shapes: Shapes, reach: Array, index:
 
     placed, scale = _moved(model, matrices), transforms.axis_lengths(matrices)
     size = (scale * np.ptp(model.positions[0], axis=0)).max(axis=1)
-    rounding = 2 * ROUNDING * (reach + reach[index] * (scale / scale[index]).max(axis=1))
     proven: Array = (
         error(placed.positions, shapes.positions)
         <= np.minimum(rounding, MOST_ROUNDING * size) + POSITION_TOLERANCE * size

@@ -6,6 +6,7 @@ mirrored copies match each other: they need an instanced draw of their own in an
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,12 +14,13 @@ from ..arrays import Array, distinct, group, intern, members, variety
 from ..batch.assign import preview
 from ..batch.cost import INDEX_BYTES, INSTANCE_BYTES, least_shared
 from ..scene import transforms
-from ..scene.geometry import Pool
+from ..scene.geometry import Geometries, Pool
 from ..scene.reasons import Reason
 from ..scene.table import Scene
 from .fitting import Shapes, match, shape_clusters
 
 MOVED = ("POSITION", "NORMAL", "TANGENT")
+SAMPLE = 12  # vertices that tell shapes apart
 ATTEMPTS = 4  # within a cluster of look-alikes, each against another original
 
 
@@ -34,19 +36,16 @@ def recover_copies(scene: Scene) -> Scene:
     of_node = np.full((scene.graph.size, 3, 4), np.nan)  # the other primitives of a mesh were moved alike
     pools: list[Pool] = []
     for ids, pool in _look_alikes(scene, rows):
-        shapes = Shapes.of(pool)
-        for cluster in shape_clusters(shapes.positions):
-            for _ in range(ATTEMPTS):
-                if not _is_worth_it(scene, ids[cluster]):
-                    break
-                model, matrices, matched = match(shapes.take(cluster), of_node[node[ids[cluster]]])
-                found = ids[cluster[matched]]
-                if len(found) > 1:
-                    original[found], placed[found] = geometries.size + len(pools), matrices[matched]
-                    of_node[node[found]] = matrices[matched]
-                    pools.append(model.as_pool(pool.take(cluster[matched][:1])))
-                matched[model.source] = True
-                cluster = cluster[~matched]
+        for _ in range(ATTEMPTS):
+            model, matrices, matched = match(Shapes.of(pool), of_node[node[ids]])
+            if len(found := ids[matched]) > 1:
+                original[found], placed[found] = geometries.size + len(pools), matrices[matched]
+                of_node[node[found]] = matrices[matched]
+                pools.append(model.as_pool(pool.take(np.flatnonzero(matched)[:1])))
+            matched[model.source] = True
+            if not _is_worth_it(scene, ids := ids[~matched]):
+                break
+            pool = pool.take(np.flatnonzero(~matched))
     rows = rows[original[draws.geometry[rows]] >= geometries.size]
     if not len(rows):
         return scene
@@ -78,10 +77,21 @@ def _look_alikes(scene: Scene, rows: Array) -> Iterator[tuple[Array, Pool]]:
     used = distinct(geometry[together])
     used = used[geometries.of_layout(lambda layout: layout.corners)[used] == 3]
     alike = sorted((used[at] for _, at in members(sizes[used])), key=lambda ids: -geometries.vertices[ids[0]])
-    for ids in filter(lambda ids: _is_worth_it(scene, ids), alike):
+    is_worth_it = partial(_is_worth_it, scene)
+    clusters = (ids[at] for ids in filter(is_worth_it, alike) for at in shape_clusters(_sample(geometries, ids)))
+    for ids in filter(is_worth_it, clusters):
         pool = geometries.gather(ids)
         fixed = [pool.indices, *(values for name, values in pool.attributes.items() if name not in MOVED)]
         tables = [values.reshape(len(ids), -1) for values in fixed]
         for _, slots in members(group(*(intern(map(np.ndarray.tobytes, table))[0] for table in tables))[0]):
             if _is_worth_it(scene, ids[slots]):
                 yield ids[slots], pool.take(slots)
+
+
+def _sample(geometries: Geometries, ids: Array) -> Array:
+    """The same few vertices of geometries of one size, whose ids rise: (K, few, 3)."""
+    chosen, found = np.linspace(0, geometries.vertices[ids[0]] - 1, SAMPLE).astype(int), []
+    for index, at in members(geometries.pool[ids]):
+        pool = geometries.pools[index]
+        found.append(pool.floats("POSITION").take(pool.vertex_starts[geometries.slot[ids[at]], None] + chosen, axis=0))
+    return np.concatenate(found, dtype=np.float64)

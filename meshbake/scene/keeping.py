@@ -38,7 +38,7 @@ class Keeps:
 
 def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept) -> Keeps:
     """`earlier` is what a previous bake of this file kept, which the game still relies on."""
-    json, find = graph.document.json, Finder(graph.document.json)
+    json, find = graph.document.json, graph.document.find
     mentioned = string_literals(options.keep_from)
     nodes = matcher.find_nodes("keep", options.keep)
     trees = matcher.find_nodes("keep_tree", options.keep_tree)
@@ -63,10 +63,10 @@ def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept
         (Reason.COLLIDER, _named_as_colliders(graph, options)),
         (Reason.GAME_DATA, _carrying_data(graph, options)),
         (Reason.LOD, graph.with_extension(ext.LOD) | lower_levels | in_no_scene),
-        (Reason.MORPHED, np.isin(graph.mesh, pointed_at(json, "meshes"))),
+        (Reason.MORPHED, np.isin(graph.mesh, pointed_at(find, "meshes"))),
     )
     moving = nodes_at("animations.*.channels.*.target.node", "skins.*.joints.*")
-    moving[pointed_at(json, "nodes")] = True
+    moving[pointed_at(find, "nodes")] = True
     single_root = (np.arange(graph.size) == 0) & (ext.SINGLE_ROOT in json.get("extensionsUsed", ()))
     anchor = first_that_holds(
         (Reason.ANIMATED, moving),
@@ -129,12 +129,12 @@ def _sheared(graph: Graph) -> Array:
 def _materials_in_use(graph: Graph, own_mesh: Array, options: Options) -> Array:
     """The materials that something other than the picture depends on."""
     document = graph.document
-    materials, primitives, find = document.items("materials"), document.primitives, Finder(document.json)
+    materials, primitives, find = document.items("materials"), document.primitives, document.find
     switched = list(compress(primitives.items, graph.has_variants))
     used = [
         *primitives.material[graph.part_primitive[np.isin(own_mesh, UNTOUCHED)[graph.part_node]]].tolist(),
         *carrying_data(materials, options.addon_keys),
-        *pointed_at(document.json, "materials"),
+        *pointed_at(find, "materials"),
         *(primitive.get("material", -1) for primitive in switched),
         *Finder(switched)(f"*.extensions.{ext.VARIANTS}.mappings.*.material"),
         *find(f"materials.*.extensions.{ext.LOD}.ids.*"),

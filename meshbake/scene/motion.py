@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array, depths, lookup, mask, nearest
 from ..gltf.extensions import LIGHTS, VISIBILITY
-from ..gltf.references import Finder, pointed_at
+from ..gltf.references import pointed_at
 from . import transforms
 from .graph import Graph
 from .reasons import Reason
@@ -58,9 +58,9 @@ def find_joints(scene: Scene) -> Joints:
     is_joint &= ~(graph.having("camera") | graph.with_extension(LIGHTS) | graph.with_extension(VISIBILITY))
     is_joint &= ~transforms.is_collapsed(graph.local) & (transforms.shear(graph.local) < transforms.NEGLIGIBLE)
     is_joint[draws.node[np.isin(draws.reason, (Reason.MORPHED, Reason.SKINNED))]] = False
-    is_joint[pointed_at(graph.document.json, "nodes")] = False
+    is_joint[pointed_at(graph.document.find, "nodes")] = False
     # A skeleton's joint that no clip moves is there for the game to move.
-    is_joint &= mask(graph.size, Finder(graph.document.json)("animations.*.channels.*.target.node"))
+    is_joint &= mask(graph.size, graph.document.find("animations.*.channels.*.target.node"))
     is_joint &= depths(graph.parent) % LONGEST_CHAIN != LONGEST_CHAIN - 1
     stretches = np.zeros(graph.size, bool)
     for node, scales in key_values(graph, "scale").items():
