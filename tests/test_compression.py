@@ -255,3 +255,11 @@ def test_the_command_states_the_error(cli):
     code, out, _ = cli("optimize --compress meshopt --max-error 0.002", write("in.glb", VILLAGE.read_bytes()))
     assert code == 0
     assert "within a bound of 0.002" in " ".join(out.split())
+
+
+def test_an_atlas_that_costs_few_bytes_for_each_draw_is_still_packed(b):
+    for seed in range(60):
+        texels = np.random.default_rng(seed).integers(0, 256, (16, 16, 3))
+        b.part(f"Sign{seed}", quad(), b.material(f"Sign{seed}", texture=b.texture(texels)), at=[2 * seed, 0, 0])
+    plain, packed = (meshbake.optimize(b.glb(), compress=codec).report.after.draws for codec in ("none", "meshopt"))
+    assert packed == plain < 20

@@ -7,6 +7,8 @@ from shapes import terrain, unit
 from support.bake import bake
 from support.scenes import BLUE, RED, applied
 
+from meshbake.passes.fitting import shape_clusters
+
 ROCK = terrain(12, 12, 0.2)
 CHEAP = {"draw_cost": 5000}
 
@@ -80,3 +82,12 @@ def test_copies_of_a_volume_keep_the_scale_that_their_thickness_is_in(b):
     glass = {"KHR_materials_transmission": {"transmissionFactor": 1}, "KHR_materials_volume": {"thicknessFactor": 0.2}}
     copies(b, scale=lambda i: 1 + i / 5, material=b.material("Ice", extensions=glass))
     assert bake(b, **CHEAP).instance_counts() == []
+
+
+def test_thousands_of_shapes_are_told_apart_and_their_copies_stay_together():
+    rng = np.random.default_rng(0)
+    shapes = rng.normal(size=(12, 3)) + rng.normal(0, 0.2, (5000, 12, 3))
+    copies = shapes[:20] @ rng.normal(size=(20, 3, 3)) + 50
+    clusters = [set(cluster.tolist()) for cluster in shape_clusters(np.concatenate([shapes, copies]).astype("f4"))]
+    assert all(any({i, 5000 + i} <= cluster for cluster in clusters) for i in range(20))
+    assert sum(map(len, clusters)) < 200

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...batch.cost import LEAST_SAVING
 from ...gltf.images import image_of, image_pixels
 from ...gltf.references import texture_uses
 from ...scene.table import Scene
@@ -17,7 +18,6 @@ from .sheets import Sheet, deal
 # All atlases together may add this share of the scene's texels and of its file, or the small fixed amounts.
 MORE_TEXELS, FREE_TEXELS = 0.4, 200_000
 MORE_BYTES, FREE_BYTES = 0.5, 2**17
-FOR_DOWNLOAD = 1 / 32  # of those bytes, where draws may be spent on a small file
 
 
 def affordable(scene: Scene, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layout, dict[int, bytes]]]:
@@ -32,7 +32,7 @@ def affordable(scene: Scene, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layou
     texels = {image: image_pixels(data) for image, data in files.items()}
     texels_left = MORE_TEXELS * sum(texels.values()) + FREE_TEXELS
     bytes_left = MORE_BYTES * scene.graph.document.file_bytes + FREE_BYTES
-    bytes_left *= FOR_DOWNLOAD if scene.options.is_compressing and scene.options.spare_draws else 1
+    draw_price = LEAST_SAVING if scene.options.is_compressing and scene.options.spare_draws else np.inf
 
     pending = sorted(sheets, key=lambda sheet: sheet.gain)
     while pending:
@@ -50,7 +50,7 @@ def affordable(scene: Scene, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layou
             continue
         images = paint(scene, sheet, layout)
         more_bytes = sum(map(len, images.values())) - sum(len(files[image]) for image in freed)
-        if more_bytes <= bytes_left:
+        if more_bytes <= min(bytes_left, draw_price * max(sheet.saved, 1)):
             users, texels_left, bytes_left = users - leaving, texels_left - more_texels, bytes_left - more_bytes
             yield sheet, layout, images
 
