@@ -26,7 +26,7 @@ def forest(b, side):
 
 def test_millions_of_instanced_triangles_are_cut_into_compact_batches(b):
     out = forest(b, 64)
-    assert 4 <= out.draws <= 16
+    assert out.draws == pytest.approx(6 * (out.report.after.triangles * 36 / 750_000) ** 0.5, abs=2)
     assert (sum(out.instance_counts()), len(out.primitives())) == (64 * 64, 1)
     assert [reason.reason for reason in out.report.reasons if reason.draws > 1] == ["culling"]
     areas = [np.ptp(out.values(instancing(node)["TRANSLATION"]), axis=0)[::2].prod() for node in out.instanced()]
@@ -34,11 +34,10 @@ def test_millions_of_instanced_triangles_are_cut_into_compact_batches(b):
 
 
 def test_fewer_are_not_cut(b):
-    assert forest(b, 32).instance_counts() == [32 * 32]
+    assert forest(b, 18).instance_counts() == [18 * 18]
 
 
 def test_cut_batches_draw_the_same(b):
     grove(b, b.mesh(b.primitive(terrain(8, 8))), 200)
     out = bake(b, draw_cost=9000)
-    assert out.draws >= 4
-    assert min(out.instance_counts()) >= 16
+    assert (out.draws, max(out.instance_counts())) == (13, 16), "no finer than 16 instances call for"

@@ -12,9 +12,9 @@ INSTANCE_BYTES = 64  # a matrix
 # A bucket of nothing but copies takes one draw either way. It is instanced when that saves this share of a draw's
 # worth: not for less, since instances need an extension, and some physics helpers ignore them.
 WORTH_THE_EXTENSION = 1 / 8
-TRIANGLE_BYTES = 3  # what drawing a triangle out of view costs, in the same coin
+TRIANGLE_BYTES = 36  # what drawing a triangle out of view costs, in the same coin
 LEAST_SAVING = 6_000  # that a spare draw is spent on
-FEWEST_CELLS = 4  # with fewer, a camera sees them all anyway
+FEWEST_CELLS = 12  # with fewer, a camera sees nearly all anyway
 
 
 def worth_a_spare_draw(saved: Array, spare_draws: int) -> Array:
@@ -57,4 +57,4 @@ def sharing(
 def culling_cells(triangles: Array, options: Options) -> Array:
     """Into how many batches to cut instanced batches of this many triangles, so that some can be culled."""
     cells = triangles / max(options.draw_cost / TRIANGLE_BYTES, 1000)
-    return np.where(cells < FEWEST_CELLS, 1, np.ceil(np.minimum(cells, np.sqrt(cells * FEWEST_CELLS * 4))))
+    return np.where(cells < FEWEST_CELLS, 1, np.ceil(np.minimum(cells, 6 * np.sqrt(cells))))
