@@ -50,6 +50,8 @@ def kept(out):
         ("Mill/Door003", {"Door.003"}),
         ("Town/*/Door*", {"Door.001", "Door.003"}),
         ("Town/**/Door*", {"Door.001", "Door.002", "Door.003"}),
+        ("Town/Inn/**", {"Door.001", "Door.002"}),
+        ("/Town/**/**/Cellar/*", {"Door.002"}),
         ("Inn/*oor*", {"Door.001", "Trapdoor"}),
         ("/Inn/*oor*", {"Trapdoor"}),
         ("*", set(PARTS)),
@@ -76,6 +78,18 @@ def test_a_pattern_keeps_what_it_matches(town, pattern, names):
 def test_a_pattern_that_matches_nothing_is_an_error_with_near_names(town, option, pattern, near):
     with pytest.raises(meshbake.MeshbakeError, match=near):
         meshbake.optimize(town.glb(), **{option: [pattern]})
+
+
+def test_a_rule_for_what_is_below_a_node_spares_that_node(b):
+    b.part("Chimney", box(), parent=b.part("House", box()), at=[0, 1, 0])
+    assert meshbake.optimize(b.glb(), no_cast=["House/**"], verify=True).report.after.shadow_draws == 1
+
+
+def test_only_the_first_of_many_misses_are_given_near_names(town, tmp_path, monkeypatch):
+    monkeypatch.setattr("meshbake.scene.patterns.MOST_SEARCHED", 1)
+    (tmp_path / "meshbake.toml").write_text('keep = ["Trapdoo", "Celar"]')
+    first, second = meshbake.audit(town.save(tmp_path / "town.glb")).warnings
+    assert first.endswith("'Trapdoor'?") and second.endswith("Check the spelling, or leave it out.")
 
 
 def test_a_bare_star_may_match_nothing(b):

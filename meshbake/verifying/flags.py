@@ -8,7 +8,7 @@ from ..gltf.extensions import extension
 from ..gltf.schema import Json
 from ..options import Options
 from .intent import FLAG_KEYS, HUBS
-from .patterns import NodeFinder, matches
+from .patterns import NameFinder, NodeFinder
 
 CAST, RECEIVE, ORDER = range(3)
 HUBS_KEYS = ("cast", "receive", None)
@@ -43,11 +43,12 @@ def ruled_flags(document: Document, node: Array, primitive: Array, options: Opti
     if not any(rules.values()):
         return flags
     finder, names = NodeFinder(document), [item.get("name", "") for item in document.items("materials")]
+    materials = NameFinder(names)
     for flag, listed in rules.items():
         by_node, by_material = np.full(len(document.parents), np.nan), np.full(len(names) + 1, np.nan)
         for pattern, value in listed:
             by_node[finder.find(pattern)] = value
-            by_material[[i for i, name in enumerate(names) if name and matches(pattern, name)]] = value
+            by_material[[i for i in materials.find(pattern) if names[i]]] = value
         material = document.primitives.material[primitive]
         flags[:, flag] = _first_set(by_material[material], _inherit(document.parents, by_node)[node], flags[:, flag])
     return flags

@@ -50,7 +50,7 @@ class Marks:
         if self._baked is None or len(distinct_names) == len(bearers):
             return found
         finder, nodes = NodeFinder(side.document), side.document.items("nodes")
-        matched = np.any([np.zeros_like(found), *map(finder.find, patterns)], 0)
+        matched = mask(len(nodes), [node for pattern in patterns for node in finder.find(pattern)])
         left = dict(zip(self._baked.loaded_names, self._baked.document.items("nodes"), strict=True))
         for _, rows in members(ids):
             namesakes = bearers[rows]

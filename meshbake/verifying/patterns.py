@@ -1,12 +1,10 @@
 """Which nodes a pattern names."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
-import numpy as np
-
-from ..arrays import Array, intern, nearest
 from ..gltf.document import Document
 from ..gltf.extensions import LIGHTS, extension
 
@@ -56,31 +54,53 @@ def loaded_names(document: Document) -> list[str]:
     return [loaded.get(index, "") for index in range(len(nodes))]
 
 
+class NameFinder:
+    """Each of `spellings` has one name for every item."""
+
+    def __init__(self, *spellings: list[str]) -> None:
+        self._bearers: dict[str, set[int]] = defaultdict(set)
+        for names in spellings:
+            for item, name in enumerate(names):
+                self._bearers[name].add(item)
+
+    def find(self, glob: str) -> set[int]:
+        plain = max(re.split(r"[*?]|\[.*", glob, flags=re.DOTALL), key=len)  # far quicker to look for
+        near = [glob] if plain == glob else [name for name in self._bearers if plain in name]
+        return {item for name in near if matches(glob, name) for item in self._bearers.get(name, ())}
+
+
 class NodeFinder:
     def __init__(self, document: Document) -> None:
         raw = node_names(document)
         shown = [sanitized(name) for name in raw]
         numbered = [loaded or name for loaded, name in zip(loaded_names(document), shown, strict=True)]
-        ids, self._names = intern([*raw, *shown, *numbered])
-        self._spellings = ids.reshape(3, -1)
-        self._parent = document.parents
+        self._named = lru_cache(64)(NameFinder(raw, shown, numbered).find)
+        self._after = lru_cache(64)(self._step)  # thousands of paths may begin alike
+        self._under = lru_cache(64)(self._children_of)
+        self._children: dict[int, list[int]] = defaultdict(list)  # -1 stands for the scene
+        for node, parent in enumerate(document.parents.tolist()):
+            self._children[parent].append(node)
+        self._anywhere, self._scene = frozenset(range(-1, len(raw))), frozenset([-1])
 
-    def find(self, pattern: str) -> Array:
-        """Whether each node is named by a glob on its name, or on its path."""
+    def find(self, pattern: str) -> list[int]:
+        """The nodes that are named by a glob on their name, or on their path."""
         found = self._named(pattern)
-        return found | self._on_path(pattern) if "/" in pattern else found
+        if "/" in pattern:
+            reached = self._scene if pattern.startswith("/") else self._anywhere
+            for step in filter(None, pattern.split("/")):
+                reached = self._after(reached, step)
+            if pattern.rstrip("/").endswith("/**"):  # what is below a node, without that node
+                reached = self._under(reached)
+            found = found | (reached - self._scene)
+        return list(found)
 
-    def _named(self, glob: str) -> Array:
-        plain = max(re.split(r"[*?]|\[.*", glob, flags=re.DOTALL), key=len)  # far quicker to look for
-        hits = np.array([plain in name and matches(glob, name) for name in self._names], bool)
-        return np.asarray(hits[self._spellings].any(0))
+    def _step(self, reached: frozenset[int], step: str) -> frozenset[int]:
+        if step != "**":
+            return self._under(reached) & self._named(step)
+        below, latest = set(reached), reached
+        while latest := self._children_of(latest) - below:
+            below |= latest
+        return frozenset(below)
 
-    def _on_path(self, pattern: str) -> Array:
-        # The last entry stands for the scene, which is where a parent of -1 points.
-        reached = np.append(np.full(len(self._parent), not pattern.startswith("/")), True)
-        for step in filter(None, pattern.split("/")):
-            if step == "**":
-                reached[:-1] = reached[-1] | (nearest(self._parent, reached[:-1]) >= 0)
-            else:
-                reached = np.append(reached[self._parent] & self._named(step), False)
-        return reached[:-1]
+    def _children_of(self, parents: frozenset[int]) -> frozenset[int]:
+        return frozenset(child for parent in parents for child in self._children.get(parent, ()))
