@@ -1,5 +1,7 @@
 """--compress, judged on what the decoders of three.js give back."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from builder import Builder, turn
@@ -196,6 +198,19 @@ def test_layers_closer_than_a_step_stay_apart(b, codec):
     b.part("Floor", ground(100, 0.0005), b.material("Floor", BLUE))
     b.part("Rug", ground(30, 0.0025), b.material("Rug", RED), at=[5, 0, 0])
     assert len(np.unique(points(bake_lossy(b, compress=codec))[:, 1])) == 2
+
+
+def test_the_search_for_layers_on_a_tiled_floor_takes_little_memory(b):
+    tile = b.mesh(b.primitive(quad()))
+    for i in range(1000):
+        b.node("Tile", at=[i % 40, i // 40, 0], mesh=tile)
+    tracemalloc.start()
+    try:
+        meshbake.optimize(b.glb(), compress="quantize")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 200e6
 
 
 def test_layers_stay_apart_under_the_codec_of_the_input(b):

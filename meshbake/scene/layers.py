@@ -29,10 +29,12 @@ def find_layers(scene: Scene, widest: float) -> Layers:
     normals, centres = np.cross(edges[:, 0], edges[:, 1]), faces.mean(axis=1)
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     gaps = np.abs(centres @ normals.T - np.einsum("ni,ni->n", centres, normals))
-    upper, lower = np.nonzero((gaps < widest) & (normals @ normals.T > PARALLEL))
-    sides = np.einsum("nki,ni->nk", np.cross(edges[lower], centres[upper, None] - faces[lower]), normals[lower])
-    covers = np.all(sides > 0, axis=1) & (upper != lower)
-    return Layers(row[np.array([upper, lower])[:, covers]], gaps[upper, lower][covers])
+    covers = (gaps < widest) & (normals @ normals.T > PARALLEL) & ~np.eye(len(faces), dtype=bool)
+    # As a table too: on a tiled floor all pairs get this far, and a list of them would take gigabytes.
+    for side in range(3):
+        inward = np.cross(normals, edges[:, side])
+        covers &= centres @ inward.T > np.einsum("ni,ni->n", faces[:, side], inward)
+    return Layers(row[np.array(np.nonzero(covers))], gaps[covers])
 
 
 def _largest_faces(scene: Scene) -> tuple[Array, Array]:
