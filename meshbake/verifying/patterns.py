@@ -1,6 +1,7 @@
 """Which nodes a pattern names."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -62,10 +63,13 @@ class NameFinder:
         for names in spellings:
             for item, name in enumerate(names):
                 self._bearers[name].add(item)
+        self._sorted = sorted(self._bearers)
 
     def find(self, glob: str) -> set[int]:
-        plain = max(re.split(r"[*?]|\[.*", glob, flags=re.DOTALL), key=len)  # far quicker to look for
-        near = [glob] if plain == glob else [name for name in self._bearers if plain in name]
+        plain = re.split(r"[*?]|\[.*", glob, flags=re.DOTALL)  # far quicker to look for
+        start, longest = plain[0], max(plain, key=len)
+        low, high = (at(self._sorted, start, key=lambda n: n[: len(start)]) for at in (bisect_left, bisect_right))
+        near = [glob] if start == glob else [name for name in self._sorted[low:high] if longest in name]
         return {item for name in near if matches(glob, name) for item in self._bearers.get(name, ())}
 
 
