@@ -231,6 +231,32 @@ def test_changes_of_level_leak_nothing_and_dispose_gives_all_back(folder, kind):
     assert before == after and once == twice
 
 
+def test_a_second_manifest_waits_for_the_first_and_a_failed_start_leaves_nothing(folder):
+    page = Site(folder).open()
+    refusal, while_shown, after = page.run("""
+        await setUp();
+        const state = () => [camera.far, scene.fog.far, scene.children.length, sun.layers.mask];
+        await failure(() => start({ level: 'high', onQualityChanged: () => null.name }));
+        await start({ level: 'basic' });
+        const found = [await failure(() => start({ level: 'high' })), state()];
+        tiers.dispose();
+        await start({ level: 'high' });
+        tiers.dispose();
+        return [...found, state()];""")
+    assert "dispose() first" in refusal
+    assert (while_shown, after) == ([150, 150, 3, 1], [200, 200, 2, 1])
+
+
+def test_a_fog_that_the_game_sets_later_is_scaled_from_its_own_distance(folder):
+    far = Site(folder).open().run("""
+        await setUp();
+        await start({ level: 'basic' });
+        scene.fog = new THREE.Fog(0, 50, 100);
+        await tiers.setLevel('high');
+        return scene.fog.far;""")
+    assert far == 125
+
+
 def test_the_environment_shows_only_on_levels_with_reflections(folder):
     site = Site(folder).open()
     shown = site.run("""

@@ -1,15 +1,21 @@
-/** @import { Object3D } from 'three' */
+/** @import { Object3D, Scene } from 'three' */
 /** @import { RenderSettings } from './manifest.js' */
 /** @import { TiersOptions } from './options.js' */
 /** @import { RigMaker } from './shadows.js' */
 import { eachMaterial } from './objects.js';
 import { directionalLights, importCascades, Shadows } from './shadows.js';
 
+/** The renderers that have a stage. A second would scale and light all twice, and restore what the first had set. */
+const taken = new WeakSet();
+
 /** Puts a level's render settings on the game's renderer, camera and scene, and takes them off again. */
 export class Stage {
   #options;
+  /** @type {{ pixelRatio: number, shadows: boolean, environment: Scene['environment'] } | undefined} */
   #before;
   #distanceScale = 1;
+  /** @type {Scene['fog']} The one that has that scale. */
+  #fog = null;
   #pixelRatioCap = 1;
   /** @type {RigMaker | undefined} */
   #cascades;
@@ -18,8 +24,14 @@ export class Stage {
 
   /** @param {TiersOptions} options */
   constructor(options) {
-    const { renderer, scene } = options;
     this.#options = options;
+  }
+
+  /** Notes the settings that `restore` gives back. */
+  take() {
+    const { renderer, scene } = this.#options;
+    if (taken.has(renderer)) throw new Error('meshbake: this renderer shows other tiers. Call their dispose() first.');
+    taken.add(renderer);
     this.#before = {
       pixelRatio: renderer.getPixelRatio(),
       shadows: renderer.shadowMap.enabled,
@@ -70,6 +82,8 @@ export class Stage {
 
   restore() {
     const { renderer, scene, environment } = this.#options;
+    if (!this.#before) return;
+    taken.delete(renderer);
     this.#scaleDistance(1);
     this.#resetShadows(this.#before.shadows);
     if (environment) scene.environment = this.#before.environment;
@@ -93,15 +107,16 @@ export class Stage {
   #scaleDistance(scale) {
     const { camera, scene } = this.#options;
     const factor = scale / this.#distanceScale;
-    this.#distanceScale = scale;
+    const fogFactor = scene.fog === this.#fog ? factor : scale;
+    [this.#distanceScale, this.#fog] = [scale, scene.fog];
     camera.far *= factor;
     camera.updateProjectionMatrix();
     if (!scene.fog) return;
     if ('density' in scene.fog) {
-      scene.fog.density /= factor;
+      scene.fog.density /= fogFactor;
     } else {
-      scene.fog.near *= factor;
-      scene.fog.far *= factor;
+      scene.fog.near *= fogFactor;
+      scene.fog.far *= fogFactor;
     }
   }
 }

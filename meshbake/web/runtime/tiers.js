@@ -71,7 +71,12 @@ export class Tiers {
    */
   static async start(levels, url, options) {
     const tiers = new Tiers(levels, url, options);
-    await tiers.#choose(askedLevel(location.search, options.level, tiers.#memory.chosen), 'start');
+    try {
+      await tiers.#choose(askedLevel(location.search, options.level, tiers.#memory.chosen), 'start');
+    } catch (error) {
+      tiers.dispose(); // the caller gets nothing to call it on
+      throw error;
+    }
     return tiers;
   }
 
@@ -233,6 +238,7 @@ export class Tiers {
     this.#controller.enter(index > this.#range.lowest);
     if (!loaded) return false;
     this.#loaded = loaded;
+    if (!old) this.#stage.take();
     old?.dispose();
     this.#options.scene.add(loaded.gltf.scene);
     this.#stage.apply(level.render, loaded.gltf.scene);
