@@ -1,7 +1,6 @@
 """Tells game data from harmless extras, and discards it on request."""
 
 from collections.abc import Collection
-from fnmatch import fnmatchcase
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from ..gltf import extensions as ext
 from ..gltf.document import Document
 from ..gltf.schema import Json
 from .flags import HUBS, SPELLINGS, by_annotations, is_flag
-from .patterns import Matcher
+from .patterns import Matcher, NameIndex
 
 LEVEL_KEY, SCATTER_KEY = "meshbakeLevel", "meshbakeScatter"
 HARMLESS = ("targetNames", LEVEL_KEY, SCATTER_KEY)
@@ -45,11 +44,12 @@ def drop_data(document: Document, patterns: Collection[str], matcher: Matcher) -
     keys = {key for item in holders for key in _keyed(item["extras"])}
     keys |= {name for item in extended for name in item["extensions"]} | set(document.json.get("extensionsUsed", ()))
     keys -= NEVER_DROPPED | NOT_DATA
-    dropped = set()
+    listed, dropped = sorted(keys), set()
+    index = NameIndex(enumerate(listed))
     for pattern in patterns:
-        matches = {key for key in keys if key == pattern or fnmatchcase(key, pattern)}
+        matches = {listed[at] for at in index.find(pattern)}
         if not matches:
-            matcher.unmatched("drop_data", pattern, "extras key or unknown extension that can be dropped", keys)
+            matcher.unmatched("drop_data", pattern, "extras key or unknown extension that can be dropped", listed)
         dropped |= matches
     for item in holders:
         _drop_from(item, "extras", dropped)

@@ -52,6 +52,8 @@ class Intent:
         for name, patterns in rules.items():
             check_shape(patterns, list[str], f"asset.extras.meshbake.options.{name}")
         self.options = msgspec.convert(rules, Options)
+        self._drop_keys = set(self.options.drop_data)
+        self._drop_globs = [pattern for pattern in self._drop_keys if set(pattern) & set("*?[")]
         self.kept = record.kept
         self.error_bound = max(record.error_bound, 0)
         self.tolerances = QUANTIZED if self.error_bound else Tolerances()
@@ -82,7 +84,7 @@ class Intent:
         return key in NEVER_DROPPED or not self._dropped(key)
 
     def _dropped(self, key: str) -> bool:
-        return any(matches(pattern, key) for pattern in self.options.drop_data)
+        return key in self._drop_keys or any(matches(glob, key) for glob in self._drop_globs)
 
 
 def _only_flags(components: Any) -> bool:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, group, ints, offsets
+from ..arrays import Array, distinct, group, ints, offsets
 from ..errors import MeshbakeError
 from ..gltf.document import Document
 from .draws import Draws
@@ -43,7 +43,8 @@ class Skins:
         """The blended matrix of each corner: (N, K, 3, 4)."""
         joint, weight = self._influences(primitive, vertex)
         slot = joint + self._first[self.skin[draw], None, None]
-        palette = (world[self.joints] @ self._unbind)[:, :3]
+        used, palette = distinct(slot.ravel()), np.empty((len(self.joints), 3, 4))  # a clip may move few of many
+        palette[used] = (world[self.joints[used]] @ self._unbind[used])[:, :3]
         blended = np.zeros((*vertex.shape, 3, 4))
         for influence in np.flatnonzero(weight.any((0, 1))):
             blended += palette.take(slot[..., influence], axis=0) * weight[..., influence, None, None]

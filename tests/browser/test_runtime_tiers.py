@@ -248,12 +248,16 @@ def test_a_second_manifest_waits_for_the_first_and_a_failed_start_leaves_nothing
 
 
 def test_a_fog_that_the_game_sets_later_is_scaled_from_its_own_distance(folder):
-    far = Site(folder).open().run("""
+    far = (
+        Site(folder)
+        .open()
+        .run("""
         await setUp();
         await start({ level: 'basic' });
         scene.fog = new THREE.Fog(0, 50, 100);
         await tiers.setLevel('high');
         return scene.fog.far;""")
+    )
     assert far == 125
 
 

@@ -51,7 +51,8 @@ def affordable(scene: Scene, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layou
         images = paint(scene, sheet, layout)
         more_bytes = sum(map(len, images.values())) - sum(len(files[image]) for image in freed)
         if more_bytes <= min(bytes_left, draw_price * max(sheet.saved, 1)):
-            users, texels_left, bytes_left = users - leaving, texels_left - more_texels, bytes_left - more_bytes
+            users.subtract(leaving)
+            texels_left, bytes_left = texels_left - more_texels, bytes_left - more_bytes
             yield sheet, layout, images
 
 
