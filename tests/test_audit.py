@@ -95,6 +95,15 @@ def test_each_cause_is_a_reason_of_its_own_with_examples(b):
     assert "--keep" in of["Door"].remedy
 
 
+@pytest.mark.parametrize(("fold", "second"), [(True, "flags"), (False, "material")])
+def test_materials_that_would_fold_are_not_blamed_for_what_flags_keep_apart(b, fold, second):
+    b.part("Wall", box(), b.material("Red", RED))
+    b.part("Floor", box(), b.material("White"), extras={"castShadow": False})
+    reasons = bake(b, fold=fold).report.reasons
+    assert [each.reason for each in reasons if "Floor" in each.examples] == [second]
+    assert meshbake.audit(b.glb(), fold=fold, no_cast=["*"]).baked_draws == (1 if fold else 2)
+
+
 def test_a_split_names_the_option_that_lifts_it(b):
     b.part("Land", terrain(30, 30))
     assert "--max-vertices" in bake(b, max_vertices=200).report.reasons[0].remedy

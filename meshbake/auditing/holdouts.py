@@ -10,6 +10,7 @@ from ..arrays import Array, first_that_holds, float_ids, group, lookup, mask, me
 from ..batch.plan import Kind, Plan
 from ..engines import ENGINES
 from ..gltf.primitives import TRIANGLES
+from ..scene.factors import split_factors
 from ..scene.flags import resolved
 from ..scene.gamedata import data_keys
 from ..scene.reasons import Reason
@@ -103,6 +104,7 @@ def batch_reasons(scene: Scene, plan: Plan, batches: Array) -> Array:
         return mask(len(rows), group(*keys)[1])
 
     anchor, material, flags = draws.anchor[rows], draws.material[rows], float_ids(resolved(draws.flags[rows]))
+    kin = _kin(scene, material)
     of_anchor = lookup(scene.keeps.anchor, anchor, Reason.NONE)
     chunk = ~is_first(draws.node[rows], draws.primitive[rows], draws.instance[rows]) & (
         plan.kind[batches[free]] == Kind.LEFT
@@ -110,15 +112,24 @@ def batch_reasons(scene: Scene, plan: Plan, batches: Array) -> Array:
     reason[free] = first_that_holds(
         (Reason.RIGGED, (draws.rig[rows] >= 0) & (cause == Reason.NONE)),
         (of_anchor, is_first(anchor) & (anchor >= 0) & (of_anchor != Reason.SCENES)),
-        (Reason.MATERIAL, is_first(material)),
-        (Reason.FLAGS, is_first(material, *flags)),
-        (of_anchor, is_first(material, *flags, anchor) & (anchor >= 0)),
-        (Reason.SCENES, is_first(material, *flags, anchor, draws.scene_set[rows])),
+        (Reason.MATERIAL, is_first(kin)),
+        (Reason.FLAGS, is_first(kin, *flags)),
+        (of_anchor, is_first(kin, *flags, anchor) & (anchor >= 0)),
+        (Reason.SCENES, is_first(kin, *flags, anchor, draws.scene_set[rows])),
+        (Reason.MATERIAL, is_first(material, *flags, anchor, draws.scene_set[rows])),
         (Reason.VERTEX_LIMIT, chunk),
         (cause, cause != Reason.NONE),
         otherwise=Reason.LAYOUT,
     )
     return reason
+
+
+def _kin(scene: Scene, material: Array) -> Array:
+    """Equal for materials that would fold into one, had nothing else kept their meshes apart."""
+    if not scene.options.fold or not len(material):
+        return material
+    kind = split_factors(scene, material).kind[material]
+    return group(kind, np.where(kind < 0, material, 0))[0]
 
 
 def first_few(names: Iterable[str]) -> list[str]:
