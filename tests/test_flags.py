@@ -5,7 +5,10 @@ from builder import Builder
 from shapes import box, triangle
 from support.bake import bake
 from support.oracle import walk
+from support.reader import Gltf
 from support.scenes import RED, crates, grove, heavy_mesh
+
+import meshbake
 
 PLAIN = (True, True, 0)
 
@@ -146,3 +149,9 @@ def test_a_material_rule_reaches_one_primitive_of_a_mesh(keep):
 
     out = bake(tree(), like=tree(extras={"castShadow": False}), no_cast=["Leaves"], keep=keep)
     assert (out.draws, out.report.after.shadow_draws) == (2, 1)
+
+
+def test_a_moving_mesh_stays_a_mesh_under_a_rule(b):
+    b.animate(b.part("Lift", box()), "translation", [[0, 0, 0], [0, 2, 0]])
+    result = meshbake.optimize(b.glb(), no_cast="Lift", verify=True)
+    assert Gltf(result.to_bytes())["nodes"] == [{"name": "Lift", "mesh": 0, "extras": {"castShadow": False}}]

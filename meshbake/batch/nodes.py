@@ -1,12 +1,13 @@
 """Builds the output's node tree: the source nodes that survive, and a node for each new batch."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import count, groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import float_ids, group, lookup, mask, with_ancestors
+from ..arrays import Array, float_ids, group, lookup, mask, with_ancestors
 from ..gltf.document import Document
 from ..gltf.extensions import INSTANCING
 from ..gltf.primitives import target_attribute
@@ -59,7 +60,7 @@ class NodeBuilder:
                 count(),
                 *columns,
                 add_geometry(self._draft, self._scene, plan, self.rounding),
-                self._stated_flags(),
+                self._stated_flags,
             )
         )
         left = np.flatnonzero(plan.kind == Kind.LEFT)
@@ -103,6 +104,7 @@ class NodeBuilder:
         self._draft.json["nodes"] = nodes
         self._draft.json["scenes"] = [surviving(scene, "nodes") for scene in self._draft.items("scenes")]
 
+    @cached_property
     def _stated_flags(self) -> list[Json]:
         """What was set, and under a node that now states a flag, what would otherwise be inherited wrongly."""
         draws, plan, graph = self._scene.draws, self._plan, self._graph
@@ -115,6 +117,16 @@ class NodeBuilder:
         ids, first = group(*float_ids(stated))
         extras = [flags.as_extras(values) for values in stated[first].tolist()]
         return [extras[which] for which in ids.tolist()]
+
+    @cached_property
+    def _inheriting(self) -> dict[str, Array]:
+        """For each flag, the nodes with a batch at or below them that does not state it, and would take theirs."""
+        draws, lead, graph = self._scene.draws, self._plan.first_rows, self._graph
+        place = np.where(self._plan.kind == Kind.LEFT, draws.node[lead], draws.anchor[lead])
+        lacking = {name: np.array([name not in own for own in self._stated_flags], bool) for name in flags.NAMES}
+        return {
+            name: with_ancestors(graph.parent, mask(graph.size + 1, place[at])[:-1]) for name, at in lacking.items()
+        }
 
     def _leave(self, index: int, batches: list[Batch]) -> None:
         node, stated = self._draft.json["nodes"][index], batches[0].flags
@@ -182,8 +194,10 @@ class NodeBuilder:
         if anchor >= 0 and self._graph.mesh[anchor] >= 0 and not node:
             holder = self._draft.json["nodes"][anchor]
             own = {flags.NAMES[flag]: value for flag, value in flags.own_flags(holder).items()}
-            if "mesh" not in holder and own == batch.flags:
-                holder["mesh"] = self._meshes[key]
+            new = {name: value for name, value in batch.flags.items() if own.get(name) != value}
+            may_state = own.keys() <= batch.flags.keys() and not any(self._inheriting[name][anchor] for name in new)
+            if "mesh" not in holder and may_state and (not new or isinstance(holder.get("extras", {}), dict)):
+                holder |= {"mesh": self._meshes[key]} | ({"extras": holder.get("extras", {}) | new} if new else {})
                 self.holders[batch.number] = anchor, 0
                 return
         self._attach(batch, {"mesh": self._meshes[key], **node}, anchor)

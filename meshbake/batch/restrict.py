@@ -1,16 +1,19 @@
 """Rewrites a document without the extensions that an engine cannot read."""
 
+import re
+
 import numpy as np
 
 from ..arrays import intern, ints
 from ..gltf.append import VERTICES, add_accessor
 from ..gltf.document import Document
-from ..gltf.extensions import INSTANCING, extension, without_extension
+from ..gltf.extensions import INSTANCING, POINTER, extension, without_extension
 from ..gltf.formats import FLOAT, UBYTE, USHORT, Format
 from ..gltf.schema import Json, copied
 from ..scene.flags import is_flag
 
 PLACEMENT = {"TRANSLATION": "translation", "ROTATION": "rotation", "SCALE": "scale"}
+NO_EXTRAS = (*PLACEMENT, "_COLOR_0", "_PART_ID")
 
 
 def quantized_accessors(document: Document) -> list[int]:
@@ -43,7 +46,8 @@ def dequantize(draft: Document, document: Document) -> None:
 
 
 def expand_instancing(draft: Document, document: Document) -> None:
-    """Each instance becomes a child node. Those of one colour share a mesh."""
+    """Each instance becomes a child node. Those of one colour share a mesh, and other data become extras."""
+    copies: dict[int, list[int]] = {}
     for index, node in enumerate(document.items("nodes")):
         if not (attributes := extension(node, INSTANCING).get("attributes")):
             continue
@@ -57,12 +61,32 @@ def expand_instancing(draft: Document, document: Document) -> None:
         extras = node["extras"] if isinstance(node.get("extras"), dict) else {}
         if stated := {key: value for key, value in extras.items() if is_flag(key, value)}:
             shared["extras"] = stated
-        children = [
+        if data := {name: column.tolist() for name, column in values.items() if name not in NO_EXTRAS}:
+            placed["extras"] = [
+                stated | {name: column[copy] for name, column in data.items()} for copy in range(len(meshes))
+            ]
+        copies[index] = children = [
             draft.add("nodes", {"mesh": mesh, **shared, **{key: column[copy] for key, column in placed.items()}})
             for copy, mesh in enumerate(meshes)
         ]
         holder = without_mesh(node)
         draft.json["nodes"][index] = holder | ({"children": node.get("children", []) + children} if children else {})
+    draft.json["animations"] = [
+        clip | {"channels": [new for channel in clip["channels"] for new in _on_copies(channel, copies)]}
+        for clip in draft.items("animations")
+    ]
+
+
+def _on_copies(channel: Json, copies: dict[int, list[int]]) -> list[Json]:
+    """Morph weights belong to the nodes that have the mesh."""
+    target = channel["target"]
+    if target["path"] == "weights" and copies.get(target.get("node")):
+        return [channel | {"target": target | {"node": node}} for node in copies[target["node"]]]
+    found = re.fullmatch(r"/nodes/([0-9]{1,12})(/weights.*)", extension(target, POINTER).get("pointer", ""))
+    if found and (nodes := copies.get(int(found[1]))):
+        pointers = ({POINTER: {"pointer": f"/nodes/{node}{found[2]}"}} for node in nodes)
+        return [channel | {"target": target | {"extensions": pointer}} for pointer in pointers]
+    return [channel]
 
 
 def without_mesh(node: Json) -> Json:

@@ -32,8 +32,11 @@ def _read(globs: Iterable[str]) -> set[str]:
                 text = file.read_text(encoding="utf-8", errors="replace")
             except OSError as error:
                 raise MeshbakeError(f"--keep-from: cannot read {file}: {error.strerror}.") from None
+            if "\0" in text[:4]:
+                raise MeshbakeError(f"--keep-from: {file} is UTF-16, or no text. Save it as UTF-8, or narrow the glob.")
             found |= {literal for stretch in STRETCHES for literal in stretch.findall(text)}
-    return found | {ESCAPE.sub(_unescape, literal) for literal in found if "\\" in literal}
+    found |= {ESCAPE.sub(_unescape, literal) for literal in found if "\\" in literal}
+    return found | {name for literal in found if "/" in literal for name in literal.split("/")}  # "House/Door"
 
 
 def code_files(pattern: str) -> list[Path]:

@@ -23,6 +23,8 @@ class Corners:
         self.vertex = elements.vertices(ids)
         if elements.corners == 3:  # engines take the front from the node alone, whatever an instance does
             flipped = pose.mirrored[self.node]
+            if side.instances_are_nodes:
+                flipped = self._handedness(self.draw) < 0
             self.vertex[flipped] = self.vertex[flipped, ::-1]
         self.draws, self.draw_row = np.unique(self.draw, return_inverse=True)
         self.matrices = side.matrices(pose, self.draws)

@@ -57,6 +57,7 @@ class Intent:
         self.kept = record.kept
         self.error_bound = max(record.error_bound, 0)
         self.tolerances = QUANTIZED if self.error_bound else Tolerances()
+        self.instances_are_nodes = record.options.get("engine") in ("godot", "bevy")
         self.new_part_ids = bool(record.options.get("part_ids"))
         self.waived = {option: checks for option, checks in WAIVED_BY.items() if option in record.options}
         self._off = {check for checks in self.waived.values() for check in checks}

@@ -66,6 +66,10 @@ class Landmarks:
                 was, now = self._holding(0, node, node), self._holding(1, self._partner[node], node)
                 if not self._intent.applies(Check.NOTHING_MISSING) and self._lost_its_mesh(node):
                     was = {key: value for key, value in was.items() if key not in OF_THE_MESH}
+                if self._intent.instances_are_nodes and self._lost_its_mesh(node) and "keyframes" in was:
+                    # Its weights are driven on its copies, which the poses compare.
+                    rest = {key: value for key, value in was["keyframes"].items() if not key.startswith("weights")}
+                    was, now = was | {"keyframes": rest}, {"keyframes": {}} | now
                 for key in [key for key in was if canonical(was[key]) != canonical(now.get(key))]:
                     change = first_change({key: was[key]}, {key: now[key]} if key in now else {})
                     found.append(Difference(f"{source.describe(node)}: {change}", key, node))

@@ -27,6 +27,9 @@ class Side:
     def __init__(self, document: Document, textures: Textures, intent: Intent, apply_rules: bool) -> None:
         self.document, self.names = document, node_names(document)
         self.draws = draws = Draws(document)
+        self.instances_are_nodes = intent.instances_are_nodes
+        if self.instances_are_nodes:  # their other data go into extras
+            draws.columns = {name: column for name, column in draws.columns.items() if name == "_COLOR_0"}
         self.tree, self.clips = Tree(document), Clips(document)
         self.columns = vertex_columns(document, mask(len(document.primitives.items), draws.primitive))
         self.skins = Skins(document, draws, self.columns)
