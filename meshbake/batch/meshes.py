@@ -140,8 +140,7 @@ def add_instances(draft: Document, scene: Scene, plan: Plan, rounding: Rounding)
     rows = plan.rows[plan.starts[batches][owner] + runs(0 * counts, counts) * plan.copy_rows[batches][owner]]
     translation, rotation, scale = transforms.decompose(_batch_matrices(scene, plan, rows, batches[owner]))
     scale[np.abs(scale - 1) < 5e-7] = 1  # what a float32 rotation leaves behind is not worth a column
-    low, high = scene.geometries.bounds
-    reach = lookup(np.linalg.norm(np.maximum(-low, high), axis=1), scene.draws.geometry[plan.rows], 0)
+    reach = lookup(scene.geometries.reach, scene.draws.geometry[plan.rows], 0)
     reach = np.maximum.reduceat(reach, plan.starts)[batches][owner]
     (translation, moving), (scale, scaling) = rounding.placed(rows, owner, reach, translation, scale)
     filters = {"TRANSLATION": moving, "SCALE": scaling}
@@ -176,10 +175,7 @@ def add_pool(draft: Document, pool: Pool) -> list[Json]:
     is_wide = pool.vertex_counts > 0xFFFF  # index 65535 restarts a strip, so 16 bits number one vertex fewer
     indices = np.empty(len(is_wide), np.int64)
     for wide, slots in members(is_wide.astype(np.int64)):
-        values, counts = (
-            pool.indices if len(slots) == len(is_wide) else pool.take(slots).indices,
-            pool.index_counts[slots],
-        )
+        values, counts = pool.take(slots).indices, pool.index_counts[slots]
         same = np.arange(len(slots))
         if len(values) < SMALL_LIST * len(slots):
             same, first = group_runs(values, counts)

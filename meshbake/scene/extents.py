@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, lookup, members
+from ..arrays import Array, ints, lookup, members, picked
 from . import transforms
 from .graph import Graph
 from .instances import instance_matrices
@@ -32,7 +32,7 @@ def skins_of(graph: Graph, nodes: Array) -> Array:
     """The skin of each of these nodes, or -1."""
     if not graph.document.items("skins"):
         return np.full(len(nodes), -1)
-    return np.array([node.get("skin", -1) for node in graph.nodes], np.int64)[nodes]
+    return ints(picked(graph.nodes, "skin", -1))[nodes]
 
 
 def row_skins(scene: Scene) -> Array:

@@ -121,6 +121,11 @@ class Geometries:
         low, high = (np.concatenate([np.empty((0, 3)), *(pool.bounds[end] for pool in self.pools)]) for end in (0, 1))
         return low, high
 
+    @cached_property
+    def reach(self) -> Array:
+        """How far each box extends from its geometry's origin."""
+        return np.asarray(np.linalg.norm(np.maximum(-self.bounds[0], self.bounds[1]), axis=1))
+
     def of_layout(self, value: Callable[[Layout], int]) -> Array:
         """A property of the layout, for each geometry."""
         return ints(map(value, self.layouts))[self.layout]

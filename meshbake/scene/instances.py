@@ -51,7 +51,7 @@ def expand_instances(graph: Graph, geometries: Geometries, draws: Draws, options
 def fit_as_instances(geometries: Geometries, geometry: Array, matrices: Array) -> Array:
     """An instance cannot shear. Whether leaving the shear out, such as that of a rounded rotation, moves nothing."""
     low, high = geometries.bounds
-    reach = np.linalg.norm(np.maximum(-low, high), axis=1) / np.linalg.norm(high - low, axis=1)
+    reach = geometries.reach / np.linalg.norm(high - low, axis=1)
     fit: Array = transforms.shear(matrices) * reach[geometry] <= SHEAR_TOLERANCE
     return fit
 

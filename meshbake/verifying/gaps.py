@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, row_max
 from .corners import Corners
 from .intent import Check, Intent
 
@@ -20,12 +20,8 @@ class Gap(NamedTuple):
 
 
 def largest(values: Array) -> Array:
-    """The greatest value of each element. Column by column is many times faster than along short rows."""
-    columns = values.reshape(len(values), np.prod(values.shape[1:])).T
-    most: Array = columns[0].copy()
-    for column in columns[1:]:
-        np.maximum(most, column, out=most)
-    return most
+    """The greatest value of each element."""
+    return row_max(values.reshape(len(values), np.prod(values.shape[1:])))
 
 
 def apart(ours: Array, theirs: Array) -> Array:
