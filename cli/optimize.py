@@ -13,7 +13,7 @@ import meshbake
 from meshbake import MeshbakeError
 from meshbake.assets import GLTF_SUFFIXES, as_paths, baked_name, is_folder, is_glob
 from meshbake.options import Options
-from meshbake.report.terminal import render_report
+from meshbake.report.terminal import render_report, wrapped
 
 from .arguments import add_config_choice, add_json_switch, add_report_choice, add_settings, given_settings
 from .console import complain, progress
@@ -70,7 +70,9 @@ def _bake_one(arguments: argparse.Namespace, source: Path, side_files: set[Path]
     side_files.update(result.sources)
     print(result.report.to_json() if arguments.json else render_report(result.report, str(output)))
     if result.verdict and not arguments.json:
-        print("\nVerified: the bake draws what the source draws.")
+        from meshbake.report.verdict import verified_line
+
+        print("", *wrapped(verified_line(result.verdict)), sep="\n")
     if arguments.report:
         from meshbake.report.page.commands import write_bake
 

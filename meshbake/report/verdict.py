@@ -7,6 +7,11 @@ from .terminal import wrapped
 NO_RECORD = "The baked file has no record of a bake, so nothing counts as dropped or flagged on purpose."
 
 
+def verified_line(verdict: Verdict) -> str:
+    """What `optimize --verify` says of a bake that passed."""
+    return "Verified: the bake draws what the source draws."
+
+
 def render_verdict(verdict: Verdict, source: str, baked: str) -> str:
     lines = wrapped(f"{baked} {'draws the same as' if verdict.same else 'differs from'} {source}")
     if verdict.differences:

@@ -15,6 +15,7 @@ from ...result import Result
 from ...runs import new_run, within
 from ..check import details, summary, title
 from ..terminal import change
+from ..verdict import verified_line
 from .charts import against_limits, bar
 from .markup import Content, card, document, listing, table, tag
 from .scene import DONE, PLANNED, Scenes
@@ -27,7 +28,7 @@ def write_bake(path: Path, result: Result, source: Path, output: Path, settings:
     scenes, report = Scenes([source], settings), result.report
     cards = scenes.cards(source, result, DONE, scenes.budget(source, report.after, "the bake"))
     outcome = f"{report.before.draws:,} → {number(report.after.draws, 'draw call')}, written to {label(output)}"
-    outcome += ". Verified: the bake draws what the source draws." if result.verdict else ""
+    outcome += f". {verified_line(result.verdict)}" if result.verdict else ""
     _write(path, document("optimize", label(source.name), outcome, cards, listing("Warnings", report.warnings)), scenes)
 
 
