@@ -266,3 +266,13 @@ def test_an_stl_or_ply_cut_off_anywhere_is_refused(load, name):
 def test_the_cause_is_named(load, name, data, told):
     with pytest.raises(meshbake.MeshbakeError, match=f"{name}: .*{told}"):
         load(name, data)
+
+
+def test_mtl_options_clamp_a_texture_and_scale_a_normal_map(load):
+    Image.new("RGB", (4, 4), (128, 128, 255)).save(png := io.BytesIO(), "PNG")
+    out = load("a.obj", TEXTURED, a_mtl="newmtl M\nmap_Kd -clamp on n.png\nbump -bm 0.5 n.png\n", n_png=png.getvalue())
+    (material,) = out["materials"]
+    clamped = out["textures"][material["pbrMetallicRoughness"]["baseColorTexture"]["index"]]
+    assert out["samplers"][clamped["sampler"]] == {"wrapS": 33071, "wrapT": 33071}
+    assert "sampler" not in out["textures"][material["normalTexture"]["index"]]
+    assert material["normalTexture"]["scale"] == 0.5

@@ -18,7 +18,8 @@ from ..images import check_image, known_kind, open_image
 from ..schema import Json
 from ..sidefiles import SideFiles
 
-OPTION = re.compile(r"-(\w+)((?:\s+(?:on|off|[-+.\d]+(?:e[-+]?\d+)?|[rgbmlz])(?=\s))+)\s+")
+OPTION = re.compile(r"-(\w+)((?:\s+(?:on|off|[-+.\d]+(?:e[-+]?\d+)?|[rgbmlz])(?=\s))+)\s+", re.IGNORECASE)
+CLAMP_TO_EDGE = 33071
 CONVERTED = ("BMP", "TGA", "TIFF", "GIF", "WEBP", "DDS")
 
 
@@ -32,7 +33,8 @@ class MaterialLibrary:
         self._document, self._side_files = document, side_files
         self._described: dict[str, tuple[dict[str, Any], str]] = {}
         self._materials: dict[str, int] = {}
-        self._textures: dict[str, int] = {}
+        self._textures: dict[tuple[str, bool], int] = {}  # by file, and whether it is clamped
+        self._image_ids: dict[str, int] = {}
         self._images: dict[str, bytes] = {}
 
     def load_files(self, names: str, place: str) -> None:
@@ -88,19 +90,28 @@ class MaterialLibrary:
             red, green, blue = np.asarray(mean, int)[0, 0]
             if blue > max(red, green) + 32:  # a height map is grey, and glTF has no slot for it
                 material["normalTexture"] = self._use(bump)
+                if "bm" in bump.options:
+                    material["normalTexture"]["scale"] = float(np.nan_to_num(float(bump.options["bm"][0])))
         return material
 
     def _use(self, texture: Map) -> Json:
-        if texture.file not in self._textures:
-            view = self._document.add_view(self._image(texture.file))
-            image = self._document.add("images", {"name": PurePosixPath(texture.file).name, "bufferView": view})
-            self._textures[texture.file] = self._document.add("textures", {"source": image})
-        use: Json = {"index": self._textures[texture.file]}
+        use: Json = {"index": self._texture(texture.file, texture.options.get("clamp") == ["on"])}
         if texture.options.keys() & {"o", "s"}:
             given = [*texture.options.get("o", ()), 0, 0][:2] + [*texture.options.get("s", ()), 1, 1][:2]
             u, v, width, height = np.nan_to_num(np.array(given, float), posinf=0, neginf=0).tolist()
             use["extensions"] = {TRANSFORM: {"offset": [u, 1 - height - v], "scale": [width, height]}}
         return use
+
+    def _texture(self, file: str, is_clamped: bool) -> int:
+        if file not in self._image_ids:
+            view = self._document.add_view(self._image(file))
+            self._image_ids[file] = self._document.add("images", {"name": PurePosixPath(file).name, "bufferView": view})
+        if (file, is_clamped) not in self._textures:
+            texture = {"source": self._image_ids[file]}
+            if is_clamped:
+                texture["sampler"] = self._document.add("samplers", {"wrapS": CLAMP_TO_EDGE, "wrapT": CLAMP_TO_EDGE})
+            self._textures[file, is_clamped] = self._document.add("textures", texture)
+        return self._textures[file, is_clamped]
 
     def _image(self, file: str) -> bytes:
         if file not in self._images:
@@ -111,7 +122,8 @@ class MaterialLibrary:
 def _map(words: list[str], folder: str) -> Map:
     name, options = " ".join(words), {}
     while option := OPTION.match(name):
-        name, options[option[1]] = name[option.end() :], option[2].split()
+        options[option[1].lower()] = option[2].lower().split()
+        name = name[option.end() :]
     return Map(name if ":" in name else str(PurePosixPath(folder, name.strip('"').replace("\\", "/"))), options)
 
 
