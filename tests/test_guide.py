@@ -18,7 +18,9 @@ from support.project import asset, files_in, write
 import meshbake
 
 ROOT = Path(__file__).parents[1]
-needs_bash = pytest.mark.skipif(os.name != "posix" or not shutil.which("bash"), reason="the examples are for bash")
+needs_bash = pytest.mark.skipif(
+    os.name != "posix" or not all(map(shutil.which, ("bash", "git"))), reason="the examples need bash and git"
+)
 
 
 def blocks(page, language=r"\w+"):

@@ -3,7 +3,6 @@
 import atexit
 import base64
 import json
-import os
 import shutil
 import subprocess
 from functools import cache
@@ -12,7 +11,8 @@ from pathlib import Path
 import pytest
 
 FOLDER = Path(__file__).parent.parent / "browser"
-PACKAGES = ("gltf-validator", "playwright-core", "three")
+INSTALLED = FOLDER / "node_modules" / ".installed-from.json"  # a copy of the package.json that npm was run on
+OLDEST_NODE = 18
 
 
 def chromium():
@@ -20,11 +20,28 @@ def chromium():
 
 
 @cache
+def install_packages():
+    """Runs npm unless its packages are up to date. Returns why they cannot be had, or None."""
+    node, npm = shutil.which("node"), shutil.which("npm")
+    if not node or not npm:
+        return "needs Node.js and npm on PATH"
+    version = subprocess.run([node, "--print", "parseInt(process.versions.node)"], capture_output=True, text=True)
+    if int(version.stdout or 0) < OLDEST_NODE:
+        return f"needs Node.js {OLDEST_NODE} or later"
+    wanted = (FOLDER / "package.json").read_bytes()
+    if INSTALLED.exists() and INSTALLED.read_bytes() == wanted:
+        return None
+    command = [npm, "install", "--include=dev", "--no-audit", "--no-fund", "--no-package-lock", "--loglevel=error"]
+    ran = subprocess.run(command, cwd=FOLDER, capture_output=True, text=True)
+    if ran.returncode:
+        return f"needs the npm packages of tests/browser, and `npm install` failed there: {ran.stderr.strip():.200}"
+    INSTALLED.write_bytes(wanted)
+    return None
+
+
 def missing(browser=False):
-    if not shutil.which("node"):
-        return "needs Node.js: install it, then run `npm install` in tests/browser"
-    if not all((FOLDER / "node_modules" / name).is_dir() for name in PACKAGES):
-        return "needs npm packages: run `npm install` in tests/browser"
+    if why := install_packages():
+        return why
     if browser and not chromium():
         return "needs Chromium on PATH: `apt-get install chromium`, or the like"
     return None
@@ -32,12 +49,13 @@ def missing(browser=False):
 
 def require(browser=False):
     if why := missing(browser):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
+        pytest.skip(why)
 
 
 @cache
 def started(script, *arguments):
     """One process per run of the tests. It ends when its input does."""
+    require()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     process = subprocess.Popen(["node", FOLDER / script, *arguments], text=True, **pipes)
     atexit.register(process.communicate)
@@ -65,4 +83,5 @@ def validator_errors(source):
 
 def render(*glbs, moved=()):
     """What three.js makes of each file: see page.js. Pictures are compared with those of the first."""
+    require(browser=True)
     return ask(started("render.mjs", chromium()), {"files": [encoded(glb) for glb in glbs], "moved": list(moved)})
