@@ -1,10 +1,12 @@
 """What the bake meant to change, from the record in its output."""
 
+import math
 from enum import StrEnum
 from typing import Any
 
 import msgspec
 
+from ..errors import MeshbakeError
 from ..gltf.extensions import KNOWN
 from ..gltf.record import Record
 from ..gltf.schema import Json, check_shape
@@ -42,6 +44,7 @@ NO_DATA = {"targetNames", "meshbakeLevel", "meshbakeScatter"}.union(*FLAG_KEYS)
 NEVER_DROPPED = ("meshbake", "pivot", "MSFT_screencoverage")
 HUBS = "MOZ_hubs_components"
 RULES = ("keep", "keep_tree", "no_cast", "no_receive", "render_order", "drop_data", "colliders", "addon_keys")
+LOSSY = (*WAIVED_BY, "scatter")
 
 
 class Intent:
@@ -51,7 +54,7 @@ class Intent:
         rules = {name: record.options[name] for name in RULES if name in record.options}
         for name, patterns in rules.items():
             check_shape(patterns, list[str], f"asset.extras.meshbake.options.{name}")
-        self.options = msgspec.convert(rules, Options)
+        self.options = msgspec.convert(rules | _sensible_lossy_options(record), Options)
         self._drop_keys = set(self.options.drop_data)
         self._drop_globs = [pattern for pattern in self._drop_keys if set(pattern) & set("*?[")]
         self.kept = record.kept
@@ -59,7 +62,8 @@ class Intent:
         self.tolerances = QUANTIZED if self.error_bound else Tolerances()
         self.instances_are_nodes = record.options.get("engine") in ("godot", "bevy")
         self.new_part_ids = bool(record.options.get("part_ids"))
-        self.waived = {option: checks for option, checks in WAIVED_BY.items() if option in record.options}
+        in_force = self.options.recorded()
+        self.waived = {option: checks for option, checks in WAIVED_BY.items() if option in in_force}
         self._off = {check for checks in self.waived.values() for check in checks}
 
     def applies(self, check: Check) -> bool:
@@ -86,6 +90,19 @@ class Intent:
 
     def _dropped(self, key: str) -> bool:
         return key in self._drop_keys or any(matches(glob, key) for glob in self._drop_globs)
+
+
+def _sensible_lossy_options(record: Record) -> Json:
+    """A value that no bake would have taken excuses nothing."""
+    return {name: value for name, value in record.options.items() if name in LOSSY and _is_valid(name, value)}
+
+
+def _is_valid(name: str, value: Any) -> bool:
+    try:
+        msgspec.convert({name: value}, Options)
+    except (msgspec.ValidationError, MeshbakeError):
+        return False
+    return not isinstance(value, float) or math.isfinite(value)
 
 
 def _only_flags(components: Any) -> bool:
