@@ -11,6 +11,14 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Key = TypeVar("Key", bound=Hashable)
+# Shifts and masks that put two zero bits between the bits of a 21-bit number.
+SPREAD = (
+    (32, 0x001F00000000FFFF),
+    (16, 0x001F0000FF0000FF),
+    (8, 0x100F00F00F00F00F),
+    (4, 0x10C30C30C30C30C3),
+    (2, 0x1249249249249249),
+)
 
 
 def ints(values: Iterable[int]) -> Array:
@@ -137,6 +145,28 @@ def with_ancestors(parent: Array, marked: Array) -> Array:
         marked[up[marked]] = True
         up = up[up]
     return marked[:-1]
+
+
+def connected(faces: Array, vertices: int) -> Array:
+    """For each vertex of these (N, corners) faces, the lowest vertex that it is connected with."""
+    root = np.arange(vertices)
+    one, other = faces[:, :-1].ravel(), faces[:, 1:].ravel()
+    while len(one):
+        np.minimum.at(root, np.maximum(one, other), np.minimum(one, other))
+        root = nearest(root, root == np.arange(len(root)))
+        is_open = root[one] != root[other]
+        one, other = root[one[is_open]], root[other[is_open]]
+    return root
+
+
+def morton_codes(points: Array) -> Array:
+    """Sorting (N, 3) points by these keeps neighbours together."""
+    points = np.nan_to_num(points, posinf=0, neginf=0)
+    points = points - points.min(axis=0, initial=np.inf)
+    cells = (points / (points.max(initial=0) or 1) * (2**20 - 1)).astype(np.int64)
+    for shift, kept in SPREAD:
+        cells = (cells | cells << shift) & kept
+    return np.asarray(cells @ [1, 4, 2])
 
 
 def lookup(values: Array, ids: Array, missing: Any) -> Array:

@@ -36,7 +36,7 @@ def test_the_error_of_simplifying_is_in_the_world(b, scale):
     fine, coarse = bake_lossy(b, simplify=0.01), bake_lossy(b, simplify=0.05)
     assert coarse.report.after.triangles < fine.report.after.triangles < fine.report.before.triangles
     for out, error in ((fine, 0.01), (coarse, 0.05)):
-        assert error / 4 < 1 - np.linalg.norm(faces(out).mean(axis=1), axis=1).min() < 2 * error
+        assert error / 4 < 1 - np.linalg.norm(faces(out).mean(axis=1), axis=1).min() < error
         assert out.taken["simplify"] == out.report.before.triangles - out.report.after.triangles
         assert open_edges(out) == 0
 

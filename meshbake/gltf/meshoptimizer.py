@@ -70,22 +70,24 @@ def simplifier() -> Any:
     return function
 
 
-def simplify(indices: Array, positions: Array, attributes: Array, error: float) -> Array:
+def simplify(indices: Array, positions: Array, attributes: Array, locked: Array, error: float) -> Array:
     """As few triangles as the error allows, on the same vertices. Open borders stay, so that no crack opens.
 
     `attributes` is (V, up to 16), scaled so that a difference of 1 weighs as much as the size of the mesh.
     """
-    if indices.max() >= len(positions) or len(indices) % 3 or attributes.shape[1] > 16:
+    is_per_vertex = len(positions) == len(attributes) == len(locked)
+    if indices.max() >= len(positions) or len(indices) % 3 or attributes.shape[1] > 16 or not is_per_vertex:
         raise IndexError("not a list of triangles on these vertices")
     indices, width = np.ascontiguousarray(indices, np.uint32), attributes.shape[1]
     positions, attributes, weights = (
         np.ascontiguousarray(each, np.float32) for each in (positions, attributes, np.ones(width))
     )
+    locked = np.ascontiguousarray(locked, np.uint8)
     kept = np.empty_like(indices)
     count = simplifier()(
         *(kept.ctypes.data, indices.ctypes.data, len(indices)),
         *(positions.ctypes.data, len(positions), 12),
         *(attributes.ctypes.data, 4 * width, weights.ctypes.data, width),
-        *(None, 0, error, LOCK_BORDER | ABSOLUTE_ERROR, None),
+        *(locked.ctypes.data, 0, error, LOCK_BORDER | ABSOLUTE_ERROR, None),
     )
     return kept[:count]

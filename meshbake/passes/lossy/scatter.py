@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...arrays import Array, group, inverse, lookup, mask, nearest, with_ancestors
+from ...arrays import Array, group, inverse, lookup, mask, morton_codes, nearest, with_ancestors
 from ...scene.extents import joined_bounds, world_bounds
 from ...scene.gamedata import SCATTER_KEY
 from ...scene.reasons import KEEPING, Reason
@@ -11,7 +11,6 @@ from .drop import without
 
 GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly over any run of neighbours
 FEWEST_IN_A_FIELD = 8  # children. A marked node with fewer is one piece, such as a tuft of three blades
-BITS = 20
 
 
 def thin_scatter(scene: Scene) -> Scene:
@@ -28,7 +27,8 @@ def thin_scatter(scene: Scene) -> Scene:
     rows = np.flatnonzero((piece >= 0) & (draws.reason != Reason.INSTANCE_DATA))
     ids, first = group(piece[rows], draws.instance[rows])
     low, high = joined_bounds(ids, *(end[rows] for end in world_bounds(scene)))
-    rank = (inverse(_along_a_curve((low + high)[first])) * GOLDEN + GOLDEN / 100) % 1
+    order = np.argsort(morton_codes((low + high)[first]), kind="stable")
+    rank = (inverse(order) * GOLDEN + GOLDEN / 100) % 1
     return without(scene, "thin", mask(len(draws), rows[rank[ids] >= options.thin]))
 
 
@@ -41,14 +41,3 @@ def _pieces(scene: Scene, marked: Array) -> Array:
     is_open = with_ancestors(parent, is_field | is_kept)
     is_top = inside & ~is_open & lookup(is_open | ~inside, parent, True)
     return np.where(inside & ~is_open, nearest(parent, is_top), -1)
-
-
-def _along_a_curve(points: Array) -> Array:
-    """The order of the points along a Morton curve, which keeps neighbours together."""
-    points = np.nan_to_num(points, posinf=0, neginf=0)
-    points = points - points.min(axis=0, initial=np.inf)
-    cells = (points / (points.max(initial=0) or 1) * (2**BITS - 1)).astype(np.int64)
-    code = np.zeros(len(cells), np.int64)
-    for bit in range(BITS):
-        code |= (cells >> bit & 1) @ [1, 4, 2] << 3 * bit
-    return np.argsort(code, kind="stable")

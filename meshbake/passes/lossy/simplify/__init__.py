@@ -4,22 +4,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...amounts import number
-from ...arrays import Array, distinct, ints, members
-from ...batch.assign import preview
-from ...gltf import meshoptimizer
-from ...scene.extents import mesh_scales
-from ...scene.geometry import Pool
-from ...scene.reasons import Reason
-from ...scene.table import Scene
-from ...scene.welding import weld_pool
-from ...threads import in_threads
-from ..flat import face_normals, is_flat
+from ....amounts import number
+from ....arrays import Array, distinct, ints, mask, members, owners
+from ....batch.assign import preview
+from ....gltf import meshoptimizer
+from ....scene.extents import mesh_scales
+from ....scene.geometry import Pool
+from ....scene.reasons import Reason
+from ....scene.table import Scene
+from ....scene.welding import weld_pool
+from ....threads import in_threads
+from ...flat import face_normals, is_flat
+from .deviation import Gauge
 
 FEWEST_TRIANGLES = 13  # a box has nothing to spare
 OF_THICKNESS = 0.2  # the most error, as a share of a mesh's middle extent, so that a post does not vanish
 # The change in an attribute that counts as much as the error does in the position.
-NORMAL_CHANGE, COLOR_CHANGE, SKIN_CHANGE = 1.0, 0.1, 0.3
+NORMAL_CHANGE, SKIN_CHANGE = 1.0, 0.3
+COLOR_WEIGHT = 1.0  # whatever the error: a painted spot on a flat floor has no shape to hold it
+# The share of the error that meshoptimizer is given in each attempt. After the last, a piece stays whole.
+ATTEMPTS = (0.75, 0.6, 0.45, 0.3, 0.1)
 
 
 def simplify_meshes(scene: Scene) -> Scene:
@@ -49,25 +53,56 @@ def simplify_meshes(scene: Scene) -> Scene:
     )
     simpler = replace(scene, geometries=grown, draws=draws)
     before, after = int(scene.triangles.sum()), int(simpler.triangles.sum())
-    text = f"{before - after:,} of {number(before, 'triangle')} removed, to an error of {scene.options.simplify:g}"
+    text = f"{before - after:,} of {number(before, 'triangle')} removed"
+    text += f"; no surface moved more than {scene.options.simplify:g}"
     return simpler.after("simplify", before - after, text)
 
 
 def _simplified(source: Pool, errors: Array, flat: bool) -> Pool:
     """Every edge of a flat-shaded mesh is a seam that could not move, so its normals are made anew afterwards."""
     pool = weld_pool(source.without("NORMAL")) if flat else source
-    positions, lists = pool.floats("POSITION"), []
-    attributes = _weighed_attributes(pool, errors)
-    columns = (pool.vertex_starts, pool.vertex_counts, pool.index_starts, pool.index_counts, errors)
-    for start, count, first, corners, error in zip(*(column.tolist() for column in columns), strict=True):
-        indices, own = pool.indices[first : first + corners], slice(start, start + count)
-        kept = meshoptimizer.simplify(indices, positions[own], attributes[own], error)
-        lists.append(kept if len(kept) else indices)
-    pool = replace(pool, indices=np.concatenate(lists), index_counts=ints(map(len, lists)))
+    corners = _fewer_triangles(pool, errors).ravel()
+    geometry = owners(pool.vertex_counts)[corners]
+    indices = (corners - pool.vertex_starts[geometry]).astype(np.uint32)
+    pool = replace(pool, indices=indices, index_counts=np.bincount(geometry))
     return weld_pool(_faceted(pool, source) if flat else pool)
 
 
-def _weighed_attributes(pool: Pool, errors: Array) -> Array:
+def _fewer_triangles(pool: Pool, errors: Array) -> Array:
+    """A piece that strays is simplified again from its source, more gently and with the stray vertices locked."""
+    uv_lengths = {name: _uv_length(pool, name) for name in ("TEXCOORD_0", "TEXCOORD_1") if name in pool.attributes}
+    gauge = Gauge(pool, errors, uv_lengths)
+    positions = pool.floats("POSITION")
+    attributes = _weighed_attributes(pool, errors, uv_lengths)
+    locked = np.zeros(len(positions), bool)
+
+    def attempt(slot: int, triangles: Array, share: float) -> Array:
+        start = pool.vertex_starts[slot]
+        own = slice(start, start + pool.vertex_counts[slot])
+        indices = triangles.ravel() - start
+        kept = meshoptimizer.simplify(indices, positions[own], attributes[own], locked[own], share * errors[slot])
+        return np.asarray(kept.reshape(-1, 3) + start if 0 < len(kept) < len(indices) else triangles)
+
+    pending = gauge.source
+    done = []
+    for share in ATTEMPTS:
+        by_geometry = members(gauge.geometry[pending[:, 0]])
+        triangles = np.concatenate([attempt(slot, pending[some], share) for slot, some in by_geometry])
+        strays = gauge.strays(pending, triangles)
+        locked |= strays
+        in_stray_piece = mask(len(strays), gauge.piece[strays])[gauge.piece]
+        done.append(triangles[~in_stray_piece[triangles[:, 0]]])
+        pending = pending[in_stray_piece[pending[:, 0]]]
+        if not len(pending):
+            break
+    triangles = np.concatenate([*done, pending])
+    # Blending shows the order of the pieces.
+    first_in_piece = np.full(len(positions), len(gauge.source))
+    np.minimum.at(first_in_piece, gauge.piece[gauge.source[:, 0]], np.arange(len(gauge.source)))
+    return np.asarray(triangles[np.argsort(first_in_piece[gauge.piece[triangles[:, 0]]], kind="stable")])
+
+
+def _weighed_attributes(pool: Pool, errors: Array, uv_lengths: dict[str, Array]) -> Array:
     """In units of the size of each mesh, as meshoptimizer measures its error."""
     size = (pool.bounds[1] - pool.bounds[0]).max(axis=1)
     share = np.repeat(errors / size, pool.vertex_counts)[:, None]
@@ -76,9 +111,9 @@ def _weighed_attributes(pool: Pool, errors: Array) -> Array:
         if name == "NORMAL":
             columns.append(pool.floats(name) * share / NORMAL_CHANGE)
         elif name == "COLOR_0":
-            columns.append(pool.floats(name) * share / COLOR_CHANGE)
-        elif name in ("TEXCOORD_0", "TEXCOORD_1"):
-            columns.append(pool.floats(name) * np.repeat(_uv_length(pool, name) / size, pool.vertex_counts)[:, None])
+            columns.append(pool.floats(name) * COLOR_WEIGHT)
+        elif name in uv_lengths:
+            columns.append(pool.floats(name) * np.repeat(uv_lengths[name] / size, pool.vertex_counts)[:, None])
         elif name == "WEIGHTS_0" and "JOINTS_0" in pool.attributes:  # each joint pulls in a direction of its own
             pulls = np.sin(pool.attributes["JOINTS_0"][..., None] * np.array([1.3, 2.9, 4.7]))
             columns.append(np.einsum("vj,vji->vi", pool.floats(name), pulls) * share / SKIN_CHANGE)
