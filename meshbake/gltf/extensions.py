@@ -1,6 +1,7 @@
 """The extensions that meshbake understands, and the objects that can carry one."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from .schema import Json
 
@@ -36,6 +37,7 @@ METADATA = ("KHR_xmp", "KHR_xmp_json_ld")
 KNOWN = frozenset(
     (DRACO, QUANTIZATION, INSTANCING, LIGHTS, VISIBILITY, POINTER, VARIANTS, TRANSFORM, LOD, SINGLE_ROOT)
 ).union(MESHOPT, IMAGE_FORMATS, SHADING, METADATA)
+VRM = "VRM"  # not among the known: its indices are followed, but never renumbered
 
 FLAT = ("accessors", "bufferViews", "buffers", "images", "meshes", "nodes", "samplers", "scenes", "skins", "textures")
 NESTED = ("animations", "cameras", "materials")
@@ -82,3 +84,15 @@ def extended_objects(json: Json) -> Iterator[Json]:
 
 def extensions_in(json: Json) -> set[str]:
     return {name for item in extended_objects(json) for name in item["extensions"]}
+
+
+def nested(holder: Json) -> Iterator[tuple[str, Any]]:
+    """Every value at any depth, with the nearest key above it."""
+    pending = list(holder.items())
+    while pending:
+        key, value = pending.pop()
+        yield key, value
+        if isinstance(value, dict):
+            pending += value.items()
+        elif isinstance(value, list):
+            pending += [(key, item) for item in value]

@@ -110,7 +110,7 @@ def pointed_at(find: Finder, collection: str) -> list[int]:
 
 
 def texture_uses(material: Json) -> Iterator[tuple[str, Json]]:
-    """Each texture slot of a material: its key, and the object that holds the index."""
+    """Each slot that meshbake can read: its key, and the object that holds the index. `slots.py` adds the others."""
     holders = [material, material.get("pbrMetallicRoughness", {})]
     if "extensions" in material:
         holders += [extension(material, name) for name in material["extensions"] if name in SHADING]

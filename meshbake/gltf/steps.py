@@ -7,7 +7,7 @@ from .document import Document
 from .extensions import TRANSFORM, extension
 from .formats import FLOAT
 from .images import image_of, image_size
-from .references import texture_uses
+from .slots import sampled_textures
 
 # Draco does not tell its bits. The first of these whose grid holds every primitive is taken: 14 is the usual setting,
 # and at 24 a grid is as fine as float32.
@@ -56,7 +56,7 @@ def uv_steps(document: Document, materials: Array) -> Array:
     """For each of these materials, or -1: a power of two at which rounded UVs stay well within their texels."""
     steps = np.full(len(document.items("materials")) + 1, COARSEST_UV)
     for index in distinct(materials[materials >= 0]).tolist():
-        for _, use in texture_uses(document.json["materials"][index]):
+        for _, use in sampled_textures(document.json, index):
             if (image := image_of(document.json["textures"][use["index"]])) is not None:
                 texels = max(image_size(document.view_bytes(document.json["images"][image]["bufferView"])))
                 zoom = max(1, *map(abs, extension(use, TRANSFORM).get("scale", (1, 1))))

@@ -1,5 +1,6 @@
 """What about a material bears on batching."""
 
+import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from ..arrays import Array, ints
 from ..gltf.extensions import LOD, TRANSFORM, extension
 from ..gltf.references import texture_uses
 from ..gltf.schema import Json
+from ..gltf.slots import foreign_uses
 
 COLOR_SLOTS = frozenset(
     f"{name}Texture"
@@ -46,12 +48,17 @@ class Traits(NamedTuple):
 
 def material_traits(materials: list[Json]) -> Traits:
     every = [*materials, {}]
-    uv_sets = ints(max((uv_set(use) + 1 for _, use in texture_uses(material)), default=0) for material in every)
+    uv_sets = ints(map(_uv_sets, every))
     return Traits._make([*np.array([_traits(material) for material in every], bool).T, uv_sets])
 
 
 def uv_set(use: Json) -> int:
     return int((use | extension(use, TRANSFORM)).get("texCoord", 0))
+
+
+def _uv_sets(material: Json) -> int:
+    uses = (*texture_uses(material), *foreign_uses(material))
+    return max((uv_set(use) + 1 for _, use in uses), default=0)
 
 
 def _traits(material: Json) -> tuple[bool, ...]:
@@ -64,7 +71,8 @@ def _traits(material: Json) -> tuple[bool, ...]:
         "KHR_materials_volume" in named,
         "normalTexture" in material
         or "KHR_materials_anisotropy" in named
-        or "clearcoatNormalTexture" in extension(material, "KHR_materials_clearcoat"),
+        or "clearcoatNormalTexture" in extension(material, "KHR_materials_clearcoat")
+        or any(re.search("normal|bump|anisotrop", slot, re.IGNORECASE) for slot, _ in foreign_uses(material)),
         LOD in named,
     )
 
