@@ -8,7 +8,7 @@ from ..arrays import Array, distinct, ints, mask
 from ..batch.cost import INSTANCE_BYTES
 from ..gltf.images import image_kind, image_of, image_pixels, image_size
 from ..gltf.primitives import TRIANGLES
-from ..gltf.references import texture_uses
+from ..gltf.slots import sampled_textures
 from ..scene.flags import CAST, file_flags, resolved
 from ..scene.graph import Graph
 from ..scene.materials import Traits, material_traits
@@ -39,10 +39,8 @@ class Drawn:
     @cached_property
     def images(self) -> dict[int, memoryview]:
         document = self.graph.document
-        materials = (
-            document.json["materials"][index] for index in distinct(self.material[self.material >= 0]).tolist()
-        )
-        textures = {use["index"] for material in materials for _, use in texture_uses(material)}
+        materials = distinct(self.material[self.material >= 0]).tolist()
+        textures = {use["index"] for material in materials for _, use in sampled_textures(document.json, material)}
         images = {image_of(document.json["textures"][texture]) for texture in textures}
         return {i: document.view_bytes(document.json["images"][i]["bufferView"]) for i in images if i is not None}
 
