@@ -8,7 +8,7 @@ import numpy as np
 
 from ...batch.cost import LEAST_SAVING
 from ...gltf.images import image_of, image_pixels
-from ...gltf.references import texture_uses
+from ...gltf.slots import sampled_textures
 from ...scene.table import Scene
 from .layout import Layout
 from .members import Member
@@ -57,7 +57,7 @@ def affordable(scene: Scene, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layou
 
 
 def _images(scene: Scene, material: int) -> list[int]:
-    uses = texture_uses(scene.assets.json["materials"][material]) if material >= 0 else ()
+    uses = sampled_textures(scene.assets.json, material) if material >= 0 else ()
     images = (image_of(scene.assets.json["textures"][use["index"]]) for _, use in uses)
     return [image for image in images if image is not None]
 

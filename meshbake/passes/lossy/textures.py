@@ -11,7 +11,7 @@ from ...arrays import distinct
 from ...gltf.document import Document
 from ...gltf.extensions import IMAGE_FORMATS, extension
 from ...gltf.images import image_of, image_size
-from ...gltf.references import texture_uses
+from ...gltf.slots import FOREIGN, sampled_textures
 from ...scene.materials import COLOR_SLOTS
 from ...scene.pictures import add_image, can_rewrite, decode_image, encode_image, format_of, showing
 from ...scene.table import Scene
@@ -93,7 +93,7 @@ def _uses(scene: Scene) -> tuple[dict[int, Use], dict[int, int]]:
     uses, textures = dict[int, Use](), dict[int, int]()
     for index in distinct(np.append(used[used >= 0], np.flatnonzero(scene.keeps.materials))).tolist():
         is_opaque = json["materials"][index].get("alphaMode", "OPAQUE") == "OPAQUE"
-        for slot, reference in texture_uses(json["materials"][index]):
+        for slot, reference in sampled_textures(json, index):
             texture = json["textures"][reference["index"]]
             if (image := image_of(texture)) is None:
                 continue
@@ -102,7 +102,7 @@ def _uses(scene: Scene) -> tuple[dict[int, Use], dict[int, int]]:
                 data=slot not in COLOR_SLOTS,
                 normals=slot.lower().endswith("normaltexture"),
                 opacity=slot in OPACITY and not is_opaque,
-                alpha_data=slot in ALPHA_DATA,
+                alpha_data=slot in ALPHA_DATA or slot.startswith(FOREIGN),
                 blocky="sampler" in texture and json["samplers"][texture["sampler"]].get("magFilter") == NEAREST,
             )
             uses[image], textures[reference["index"]] = Use(*map(max, use, uses.get(image, use))), image
