@@ -17,6 +17,7 @@ GODOT_SUFFIXES = ("col", "colonly", "convcol", "convcolonly", "navmesh", "noimp"
 COLLIDERS = (
     *("*collider*", "*collision*", "*navmesh*", "UBX_*", "UCP_*", "UCX_*", "USP_*"),
     *(f"*[-_$]{suffix}" for suffix in GODOT_SUFFIXES),
+    *("*[-$]vehicle", "*[-$]wheel"),  # after an underscore these are everyday names: see scene/godot.py
 )
 LONGEST_ATLAS = 4096
 ADDON_KEYS = ("_RNA_UI", "ant_landscape", "cycles", "cycles_visibility", "hops", "yp")
