@@ -18,6 +18,9 @@ SCENE_STEPS = 2**13  # by default the grid has at least this many steps across t
 PART_STEPS = 2**7  # and always this many across a part, so that a small one keeps its shape
 FOR_LAYERS = 16  # and up to this many times more, to keep faces apart that lie closer than a step
 UNSEEN = 32  # an input's coarsest step moves edges visibly, and this share of it does not
+# Parts that meet are rounded in different spaces, so unasked the grid is as fine as Draco can store: a gap is then
+# no wider than a few steps of the float32 that a GPU places the parts with.
+UNASKED_STEPS = 2**21
 EXACT = 2**13  # times more again, which is finer than float32
 FREE_SHARE, MOST_FREE_BITS = 0.004, 3
 
@@ -34,7 +37,8 @@ def inherited_tolerances(scene: Scene) -> Scene:
         return scene
     scale = transforms.axis_lengths(world_matrices(scene)).max(axis=1, initial=0)
     tolerance = position_steps(document)[scene.draws.primitive] * scale
-    draws = replace(scene.draws, tolerance=np.minimum(tolerance, np.nanmax(tolerance, initial=0) / UNSEEN))
+    unseen = min(np.nanmax(tolerance, initial=0) / UNSEEN, WORST * _extent(*world_bounds(scene)) / UNASKED_STEPS)
+    draws = replace(scene.draws, tolerance=np.minimum(tolerance, unseen))
     if (record := read_record(document.json)) and record.error_bound:  # our own grids are powers of two
         # A merged mesh holds small parts on finer grids than its own size would call for.
         finest = WORST * own_grids(document)[scene.draws.primitive] * scale
@@ -52,18 +56,22 @@ def chosen_tolerances(scene: Scene) -> Scene:
 
 def _within_parts(scene: Scene, bound: float) -> Array:
     low, high = world_bounds(scene)
-    finite = np.isfinite(high - low).all(axis=1)
-    if not finite.any():
+    if not (extent := _extent(low, high)):
         return np.zeros(len(low))
-    extent = (high[finite].max(axis=0) - low[finite].min(axis=0)).max()
     size = part_sizes(scene, low, high)
     limit = np.full(len(size), bound) if bound else WORST * _default_steps(scene, extent)
     return np.where(size > 0, np.minimum(limit, WORST * size / PART_STEPS), 0)
 
 
-def _default_steps(scene: Scene, extent: Array) -> Array:
+def _extent(low: Array, high: Array) -> float:
+    """The longest side of the box around these boxes."""
+    finite = np.isfinite(high - low).all(axis=1)
+    return float((high[finite].max(axis=0) - low[finite].min(axis=0)).max()) if finite.any() else 0
+
+
+def _default_steps(scene: Scene, extent: float) -> Array:
     """One for the whole scene, so that neighbours stay on one grid. But what is flush with a kept mesh stays so."""
-    coarsest = float(power_below(extent / SCENE_STEPS))
+    coarsest = float(power_below(np.asarray(extent / SCENE_STEPS)))
     (rows, gaps), passes_through = find_layers(scene, coarsest), scene.draws.geometry < 0
     is_rounded = ~passes_through[rows]
     step = gaps[is_rounded.all(axis=0) & (gaps >= coarsest / FOR_LAYERS)].min(initial=coarsest / 2 ** _free_bits(scene))
