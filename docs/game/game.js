@@ -1,13 +1,14 @@
 // Click on three doors. The title screen calibrates, and the pause between rounds is a calm moment.
-/** @import { LevelName, QualityChange } from 'meshbake' */
+/** @import { LevelName, LevelProgress, QualityChange } from 'meshbake' */
 import { loadTiers } from 'meshbake';
 import * as THREE from 'three';
 
 const DOORS_IN_A_ROUND = 3;
+const PAUSE = 3000; // ms that Play waits for a lighter level
 const SKY = 0xbfdcf0;
 const play = /** @type {HTMLButtonElement} */ (document.querySelector('#play'));
 const menu = /** @type {HTMLSelectElement} */ (document.querySelector('#quality'));
-const [message, status] = document.querySelectorAll('#message, #status');
+const [message, status, download, trouble] = document.querySelectorAll('header span');
 
 const Renderer = new URLSearchParams(location.search).has('webgpu')
   ? (await import('three/webgpu')).WebGPURenderer
@@ -43,7 +44,24 @@ function onQualityChanged({ reason, level, gltf, pixelRatio }) {
   for (const clip of gltf.animations) mixer.clipAction(clip).play();
 }
 
-const tiers = await loadTiers('assets/village.tiers.json', { renderer, scene, camera, sun, onQualityChanged });
+/** @param {LevelProgress} progress */
+function onProgress({ level, loaded, total }) {
+  download.textContent = loaded < total ? `Loading ${level.name}: ${Math.floor((100 * loaded) / total)}%` : '';
+}
+
+/** @param {Error} error */
+function report(error) {
+  console.warn(error.message);
+  download.textContent = '';
+  trouble.textContent = 'A quality level could not be loaded';
+}
+
+const options = { renderer, scene, camera, sun, onQualityChanged, onProgress, onLevelSkipped: report };
+const tiers = await loadTiers('assets/village.tiers.json', options).catch((error) => {
+  download.textContent = status.textContent = '';
+  trouble.textContent = 'The village could not be loaded. Reload to try again.';
+  throw error;
+});
 
 renderer.setAnimationLoop((time) => {
   const angle = 0.5 + time / 20000;
@@ -53,14 +71,24 @@ renderer.setAnimationLoop((time) => {
   tiers.render(time);
 });
 
+const showSetting = () => (menu.value = tiers.automatic ? 'auto' : tiers.level.name);
 menu.append(...tiers.levels.map(({ name }) => new Option(name)));
-menu.value = tiers.automatic ? 'auto' : tiers.level.name;
-menu.onchange = () => tiers.setLevel(/** @type {LevelName | 'auto'} */ (menu.value));
+showSetting();
+menu.onchange = async () => {
+  download.textContent = trouble.textContent = '';
+  try {
+    await tiers.setLevel(/** @type {LevelName | 'auto'} */ (menu.value));
+  } catch (error) {
+    report(/** @type {Error} */ (error));
+    showSetting();
+  }
+};
 
 const found = new Set();
-play.onclick = async () => {
+play.onclick = () => {
   play.disabled = true;
-  await tiers.stopCalibrating();
+  void tiers.stopCalibrating();
+  download.textContent = trouble.textContent = '';
   found.clear();
   message.textContent = `Click on ${DOORS_IN_A_ROUND} doors`;
   renderer.domElement.onclick = pick;
@@ -75,10 +103,10 @@ async function pick({ clientX, clientY }) {
   message.textContent = `${part?.name ?? 'The sky'}: ${found.size} of ${DOORS_IN_A_ROUND} doors`;
   if (found.size < DOORS_IN_A_ROUND) return;
   renderer.domElement.onclick = null;
-  await tiers.calm();
+  await Promise.race([tiers.calm().catch(report), new Promise((resolve) => setTimeout(resolve, PAUSE))]);
   play.disabled = false;
 }
 
 play.disabled = false;
-await tiers.calibrate();
+await tiers.calibrate().catch(report);
 document.body.dataset.calibrated = '';

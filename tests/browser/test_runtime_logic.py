@@ -15,7 +15,7 @@ def node(*arguments):
     return subprocess.run(["node", *arguments], cwd=tools.FOLDER, capture_output=True, text=True, timeout=300)
 
 
-@pytest.mark.parametrize("file", ["controller.test.mjs", "choice.test.mjs"])
+@pytest.mark.parametrize("file", ["controller.test.mjs", "choice.test.mjs", "downloads.test.mjs"])
 def test_in_node(file):
     run = node("--test", "--test-reporter=tap", file)
     assert run.returncode == 0, run.stdout + run.stderr

@@ -189,7 +189,7 @@ def test_the_address_and_the_manual_setting_switch_adapting_off(folder):
     assert state(started(site)) == ("medium", True)
     site.run("await Promise.all([tiers.calibrate(), tiers.setLevel('high'), tiers.setLevel('low')])")
     site.run("await play(10, () => 100)")
-    assert site.run("return changes") == ["start medium", "manual high", "manual low"]
+    assert site.run("return changes") == ["start medium", "manual low"]
     assert state(started(site)) == ("low", False)
     site.run("await tiers.setLevel('auto')")
     assert state(site) == state(started(site)) == ("medium", True)

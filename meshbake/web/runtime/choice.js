@@ -35,3 +35,19 @@ export function automaticRange(levels, { lowest = 'basic', highest = 'ultra' }) 
 export function automaticLevel(levels, { lowest, highest }, device, measured) {
   return Math.max(lowest, Math.min(highest, atMost(levels, measured ?? guessLevel(device))));
 }
+
+/**
+ * Every index, in the order in which to try them: the wanted one, then the nearest, and of two as near the lighter.
+ * Those outside the range come last.
+ * @param {Level[]} levels
+ * @param {{ lowest: number, highest: number }} range
+ * @param {number} wanted
+ */
+export function nearestFirst(levels, { lowest, highest }, wanted) {
+  /** @param {number} index */
+  const distance = (index) => {
+    const isAllowed = index === wanted || (index >= lowest && index <= highest);
+    return Math.abs(index - wanted) + (isAllowed ? 0 : levels.length);
+  };
+  return [...levels.keys()].sort((a, b) => distance(a) - distance(b) || a - b);
+}

@@ -5,6 +5,7 @@ export { worldTriangles } from './triangles.js';
 
 /** @typedef {import('./manifest.js').Level} Level */
 /** @typedef {import('./manifest.js').LevelName} LevelName */
+/** @typedef {import('./options.js').LevelProgress} LevelProgress */
 /** @typedef {import('./parts.js').Part} Part */
 /** @typedef {import('./parts.js').PartMap} PartMap */
 /** @typedef {import('./options.js').QualityChange} QualityChange */

@@ -2,24 +2,28 @@
 /** @import { LoadedLevel } from './level.js' */
 /** @import { Level, LevelName } from './manifest.js' */
 /** @import { QualityChange, TiersOptions } from './options.js' */
-import { askedLevel, automaticLevel, automaticRange } from './choice.js';
+/** @import { Watch } from './watchdog.js' */
+import { askedLevel, automaticLevel, automaticRange, nearestFirst } from './choice.js';
 import { Controller } from './controller.js';
 import { describeDevice } from './device.js';
-import { fetchJson } from './files.js';
+import { besideManifest, fetchJson } from './files.js';
 import { loadLevel } from './level.js';
 import { atMost, levelsOf, requireLevelName } from './manifest.js';
 import { Memory } from './memory.js';
 import { checkOptions } from './options.js';
 import { Stage } from './stage.js';
+import { watched } from './watchdog.js';
 
 /**
- * Loads the level that suits this device into the scene, and applies its render settings.
+ * Loads the level that suits this device into the scene, and applies its render settings. If that level fails, it tries
+ * the others, and rejects only if none loads.
  * @param {string | URL} url Of the manifest that `meshbake tiers` wrote.
  * @param {TiersOptions} options
  */
 export async function loadTiers(url, options) {
   checkOptions(options);
-  const [manifest] = await Promise.all([fetchJson(url), 'init' in options.renderer && options.renderer.init()]);
+  const fetching = watched(url, ({ signal }) => fetchJson(url, { signal }));
+  const [manifest] = await Promise.all([fetching, 'init' in options.renderer && options.renderer.init()]);
   return Tiers.start(levelsOf(manifest.json, manifest.url), manifest.url, options);
 }
 
@@ -40,7 +44,13 @@ export class Tiers {
   #loaded;
   /** @type {Promise<unknown>} Changes of level wait for each other. */
   #changes = Promise.resolve();
+  /** Cancels the player's latest choice. */
+  #choosing = new AbortController();
+  /** Cancels the steps down that have been asked for so far. */
+  #adapting = new AbortController();
   #loading = false;
+  /** Whether the level on show stands in for one that failed, which says nothing of the device. */
+  #isStandIn = false;
   /** @type {Promise<void> | undefined} */
   #calibration;
   #calibrationWanted = false;
@@ -72,7 +82,9 @@ export class Tiers {
   static async start(levels, url, options) {
     const tiers = new Tiers(levels, url, options);
     try {
-      await tiers.#choose(askedLevel(location.search, options.level, tiers.#memory.chosen), 'start');
+      const asked = askedLevel(location.search, options.level, tiers.#memory.chosen);
+      const wanted = asked ? atMost(levels, asked) : tiers.#automaticLevel(tiers.#memory.measured);
+      await tiers.#show(nearestFirst(levels, tiers.#range, wanted), 'start', !asked, tiers.#choosing.signal);
     } catch (error) {
       tiers.dispose(); // the caller gets nothing to call it on
       throw error;
@@ -131,11 +143,16 @@ export class Tiers {
     return (this.#calibration ??= this.#calibrate().finally(() => (this.#calibration = undefined)));
   }
 
-  /** For a player who starts early. Resolves once no level is on its way. */
+  /**
+   * For a player who starts early. It cancels the download of a calibration or of `calm()`, but not the player's own
+   * choice. Resolves once no level is on its way.
+   */
   async stopCalibrating() {
     this.#calibrationWanted = false;
     if (this.#controller.calibrating) this.#controller.play();
     this.#endMeasuring?.();
+    this.#adapting.abort();
+    this.#adapting = new AbortController();
     await this.#changes;
   }
 
@@ -144,20 +161,29 @@ export class Tiers {
    * @returns {Promise<boolean>} Whether a lower level was loaded.
    */
   calm() {
-    return this.#inTurn(async () => this.queued && this.#stepDown('calm'));
+    const { signal } = this.#adapting;
+    return this.#inTurn(async () => this.queued && this.#stepDown('calm', signal));
   }
 
   /**
    * The player's setting, which is remembered and switches adapting off. `auto` forgets all and guesses again.
+   * It cancels any download that is under way.
    * @param {LevelName | 'auto'} name
+   * @returns {Promise<boolean>} False if a newer choice has cancelled this one.
    */
   async setLevel(name) {
     const asked = name === 'auto' ? undefined : requireLevelName(name, "setLevel's argument");
+    const levels = this.#levels;
+    const candidates = asked ? [atMost(levels, asked)] : nearestFirst(levels, this.#range, this.#automaticLevel());
     void this.stopCalibrating();
-    await this.#inTurn(async () => {
-      if (!asked) this.#memory.forget();
-      await this.#choose(asked, 'manual');
+    this.#choosing.abort();
+    this.#choosing = new AbortController();
+    const { signal } = this.#choosing;
+    return this.#inTurn(async () => {
+      if (!(await this.#show(candidates, 'manual', !asked, signal))) return false;
       if (asked) this.#memory.rememberChosen(asked);
+      else this.#memory.forget();
+      return true;
     });
   }
 
@@ -175,6 +201,7 @@ export class Tiers {
     if (this.#disposed) return;
     this.#disposed = true;
     void this.stopCalibrating();
+    this.#choosing.abort();
     this.#loaded?.dispose();
     this.#stage.restore();
   }
@@ -185,9 +212,10 @@ export class Tiers {
     while (this.#calibrationWanted && this.#automatic && !this.#disposed) {
       this.#controller.calibrate();
       const outcome = await new Promise((resolve) => (this.#endMeasuring = resolve));
-      if (outcome === 'calibrated') return this.#memory.rememberMeasured(this.level.name);
+      if (outcome === 'calibrated') return this.#rememberMeasured();
       if (outcome !== 'step-down') continue;
-      await this.#inTurn(async () => this.#calibrationWanted && this.#stepDown('calibration'));
+      const { signal } = this.#adapting;
+      await this.#inTurn(async () => this.#calibrationWanted && this.#stepDown('calibration', signal));
     }
   }
 
@@ -201,61 +229,93 @@ export class Tiers {
     return done;
   }
 
-  /**
-   * @param {LevelName | undefined} asked
-   * @param {QualityChange['reason']} reason
-   */
-  async #choose(asked, reason) {
-    const index = asked
-      ? atMost(this.#levels, asked)
-      : automaticLevel(this.#levels, this.#range, this.#device, this.#memory.measured);
-    await this.#show(index, reason, !asked);
+  /** @param {LevelName} [measured] */
+  #automaticLevel(measured) {
+    return automaticLevel(this.#levels, this.#range, this.#device, measured);
   }
 
-  /** @param {'calibration' | 'calm'} reason */
-  async #stepDown(reason) {
-    const shown = await this.#show(this.#index - 1, reason, true);
+  #rememberMeasured() {
+    if (!this.#isStandIn) this.#memory.rememberMeasured(this.level.name);
+  }
+
+  /**
+   * @param {'calibration' | 'calm'} reason
+   * @param {AbortSignal} cancel
+   */
+  async #stepDown(reason, cancel) {
+    const lower = [...this.#levels.keys()].slice(this.#range.lowest, this.#index).reverse();
+    const shown = await this.#show(lower, reason, true, cancel);
     // Halfway through a calibration the level is not yet known to hold.
-    if (shown && reason === 'calm') this.#memory.rememberMeasured(this.level.name);
+    if (shown && reason === 'calm') this.#rememberMeasured();
     return shown;
   }
 
   /**
-   * The old level is drawn until the new one is whole, and stays if that fails to load.
-   * @param {number} index
+   * Shows the first candidate that loads. The old level is drawn until the new one is whole, and stays if none is.
+   * @param {number[]} candidates
    * @param {QualityChange['reason']} reason
    * @param {boolean} automatic
+   * @param {AbortSignal} cancel
+   * @returns {Promise<boolean>} False if it was cancelled.
    */
-  async #show(index, reason, automatic) {
-    const [level, old] = [this.#levels[index], this.#loaded];
-    const loaded = index === this.#index || this.#disposed ? undefined : await this.#load(level);
-    if (this.#disposed) {
-      loaded?.dispose();
-      return false;
-    }
+  async #show(candidates, reason, automatic, cancel) {
+    const found = await this.#loadFirst(candidates, cancel);
+    if (!found || cancel.aborted) return false;
+    const { index, loaded } = found;
+    const old = this.#loaded;
     this.#index = index;
     this.#automatic = automatic;
+    this.#isStandIn = index !== candidates[0];
     this.#controller.enter(index > this.#range.lowest);
-    if (!loaded) return false;
+    if (loaded === old) return true;
     this.#loaded = loaded;
     if (!old) this.#stage.take();
     old?.dispose();
     this.#options.scene.add(loaded.gltf.scene);
-    this.#stage.apply(level.render, loaded.gltf.scene);
+    this.#stage.apply(this.level.render, loaded.gltf.scene);
     this.#stage.setResolution(1);
     this.#announce(reason);
     return true;
   }
 
-  /** @param {Level} level */
-  async #load(level) {
-    this.#loading = true;
-    try {
-      const loading = loadLevel(level, this.#url, this.#options.loader);
-      return (await Promise.all([loading, this.#stage.prepare(level.render)]))[0];
-    } finally {
-      this.#loading = false;
+  /**
+   * Gives nothing if it is cancelled, and rejects with the last candidate's error if all fail.
+   * @param {number[]} candidates
+   * @param {AbortSignal} cancel
+   */
+  async #loadFirst(candidates, cancel) {
+    const { onLevelSkipped = (error) => console.warn(error.message) } = this.#options;
+    for (const index of candidates) {
+      if (cancel.aborted || this.#disposed) break;
+      if (this.#loaded && index === this.#index) return { index, loaded: this.#loaded };
+      const level = this.#levels[index];
+      this.#loading = true;
+      try {
+        const url = besideManifest(level.file, this.#url);
+        return { index, loaded: await watched(url, (watch) => this.#load(level, watch), cancel) };
+      } catch (error) {
+        if (cancel.aborted) break;
+        if (index === candidates.at(-1)) throw error;
+        onLevelSkipped(/** @type {Error} */ (error), level);
+      } finally {
+        this.#loading = false;
+      }
     }
+    return undefined;
+  }
+
+  /**
+   * @param {Level} level
+   * @param {Watch} watch
+   */
+  async #load(level, watch) {
+    const { loader, onProgress } = this.#options;
+    /** @param {number} loaded */
+    const onBytes = (loaded) => onProgress?.({ level, loaded, total: Math.max(loaded, level.audit?.file_bytes ?? 0) });
+    onBytes(0);
+    const loading = loadLevel(level, this.#url, { ...watch, loader, onBytes });
+    const [loaded] = await Promise.all([loading, this.#stage.prepare(level.render)]);
+    return loaded;
   }
 
   /** @param {QualityChange['reason']} reason */

@@ -4,6 +4,7 @@ export { loadTiers } from "./tiers.js";
 export { worldTriangles } from "./triangles.js";
 export type Level = import("./manifest.js").Level;
 export type LevelName = import("./manifest.js").LevelName;
+export type LevelProgress = import("./options.js").LevelProgress;
 export type Part = import("./parts.js").Part;
 export type PartMap = import("./parts.js").PartMap;
 export type QualityChange = import("./options.js").QualityChange;

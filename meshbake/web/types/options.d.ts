@@ -20,6 +20,15 @@
  * @property {number} [minScale] The floor of the resolution, as a share of the level's own. Default: 0.6.
  * @property {string} [storageKey] Default: `meshbake.quality`.
  * @property {(change: QualityChange) => void} [onQualityChanged] Called before the first frame of each change.
+ * @property {(progress: LevelProgress) => void} [onProgress] Called when a download starts, and as its bytes come.
+ * @property {(error: Error, level: Level) => void} [onLevelSkipped] Called when a level has failed to load and another
+ *   is tried in its place. Default: a warning in the console.
+ */
+/**
+ * @typedef {object} LevelProgress
+ * @property {Level} level
+ * @property {number} loaded Bytes of its file.
+ * @property {number} total By the manifest, so it holds for a server that compresses too.
  */
 /**
  * @typedef {object} QualityChange
@@ -86,6 +95,26 @@ export type TiersOptions = {
      * Called before the first frame of each change.
      */
     onQualityChanged?: ((change: QualityChange) => void) | undefined;
+    /**
+     * Called when a download starts, and as its bytes come.
+     */
+    onProgress?: ((progress: LevelProgress) => void) | undefined;
+    /**
+     * Called when a level has failed to load and another
+     * is tried in its place. Default: a warning in the console.
+     */
+    onLevelSkipped?: ((error: Error, level: Level) => void) | undefined;
+};
+export type LevelProgress = {
+    level: Level;
+    /**
+     * Bytes of its file.
+     */
+    loaded: number;
+    /**
+     * By the manifest, so it holds for a server that compresses too.
+     */
+    total: number;
 };
 export type QualityChange = {
     /**

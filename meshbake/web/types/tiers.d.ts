@@ -1,5 +1,6 @@
 /**
- * Loads the level that suits this device into the scene, and applies its render settings.
+ * Loads the level that suits this device into the scene, and applies its render settings. If that level fails, it tries
+ * the others, and rejects only if none loads.
  * @param {string | URL} url Of the manifest that `meshbake tiers` wrote.
  * @param {TiersOptions} options
  */
@@ -40,7 +41,10 @@ export class Tiers {
      * @returns {Promise<void>}
      */
     calibrate(): Promise<void>;
-    /** For a player who starts early. Resolves once no level is on its way. */
+    /**
+     * For a player who starts early. It cancels the download of a calibration or of `calm()`, but not the player's own
+     * choice. Resolves once no level is on its way.
+     */
     stopCalibrating(): Promise<void>;
     /**
      * Announces a moment at which a hitch would not matter.
@@ -49,9 +53,11 @@ export class Tiers {
     calm(): Promise<boolean>;
     /**
      * The player's setting, which is remembered and switches adapting off. `auto` forgets all and guesses again.
+     * It cancels any download that is under way.
      * @param {LevelName | 'auto'} name
+     * @returns {Promise<boolean>} False if a newer choice has cancelled this one.
      */
-    setLevel(name: LevelName | "auto"): Promise<void>;
+    setLevel(name: LevelName | "auto"): Promise<boolean>;
     /**
      * The part of the source that a raycast hit, or null if the hit is not on the level.
      * @param {Intersection | undefined} hit

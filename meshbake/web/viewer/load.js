@@ -25,7 +25,7 @@ export async function load({ file, sideFiles }, render, renderer) {
   const folder = new URL('.', new URL(file, location.href)).href;
   for (const [uri, address] of Object.entries(sideFiles)) addresses.set((folder + uri).normalize(), address);
   const loader = new GLTFLoader(manager).setDRACOLoader(draco).setKTX2Loader(ktx2.detectSupport(renderer));
-  const loaded = await loadLevel(/** @type {Level} */ ({ file, render }), location.href, loader);
+  const loaded = await loadLevel(/** @type {Level} */ ({ file, render }), location.href, { loader });
   loaded.gltf.scene ??= new Group(); // a file may have none
   loaded.gltf.scene.traverse((object) => {
     if (object.userData.gltfExtensions?.KHR_node_visibility?.visible === false) object.visible = false;
