@@ -190,12 +190,17 @@ def many_nodes(b):
 
 
 def many_copies(b):
-    b.part("Grass", quad(), extensions={"EXT_mesh_gpu_instancing": {"attributes": {"SCALE": zeros(b, 10_000_001)}}})
+    b.part("Grass", quad(), extensions={"EXT_mesh_gpu_instancing": {"attributes": {"SCALE": zeros(b, 4_000_001)}}})
+
+
+def much_of_each(b):
+    b.part("Grass", quad(), extensions={"EXT_mesh_gpu_instancing": {"attributes": {"SCALE": zeros(b, 3_000_000)}}})
+    b.node("Void", mesh=b.mesh({"attributes": {"POSITION": zeros(b, 21_000_000)}}))
 
 
 def many_vertices(b):
-    mesh = b.mesh({"attributes": {"POSITION": zeros(b, 300_000_000)}})
-    for _ in range(34):
+    mesh = b.mesh({"attributes": {"POSITION": zeros(b, 30_000_000)}})
+    for _ in range(340):
         b.node("Void", mesh=mesh)
 
 
@@ -223,7 +228,8 @@ def huge_image(b):
         (huge_draco, "meshes: .* once decoded, over the limit"),
         (lambda b: huge_draco(b, 3), r"meshes\[0\].primitives\[0\]: damaged Draco data .far more"),
         (many_nodes, "2,000,001 nodes, over the limit"),
-        (many_copies, "10,000,001 drawn copies"),
+        (many_copies, "4,000,001 drawn copies"),
+        (much_of_each, "the scene: .* bytes of memory, by estimate"),
         (many_vertices, "10,200,000,000 drawn vertices"),
         (huge_image, r"images\[0\]: 268,451,840 pixels"),
     ],
@@ -242,7 +248,11 @@ def test_a_huge_file_is_not_read(folder, name, size):
     refuses_with_little_memory(f"{size:,} bytes.*over the limit", name)
 
 
-def test_a_glb_cannot_pass_4_gib():
+def test_json_that_would_swell_in_memory_is_not_parsed(refuses):
+    refuses(ASSET + b'"extras": [' + b"[]," * 15_000_000 + b"[]]}", "the JSON: .* values, over the limit")
+
+
+def test_no_glb_is_written_that_could_not_be_read():
     views = [{"buffer": 0, "byteLength": 2**20}] * 2**12
     with pytest.raises(meshbake.MeshbakeError, match=r"the baked GLB: .* over the limit"):
         encode_glb(Document({"asset": {}, "bufferViews": views}, [memoryview(bytes(2**20))]))

@@ -41,9 +41,11 @@ class Accessors:
                 f"but bufferViews[{self.view[index]}] holds {held[index]:,}. Export again."
             )
         self._sparse_id = np.cumsum(self.sparse) * self.sparse
-        if self.count.astype(float) @ self.size > limits.DECODED_BYTES.most:
+        self.decoded_bytes = float(self.count.astype(float) @ self.size)
+        if self.decoded_bytes > limits.DECODED_BYTES.most / 4:  # only then is it worth counting aliases once
             once = self._aliases(np.arange(len(items)))[1]
-            limits.DECODED_BYTES.check(float(self.count[once].astype(float) @ self.size[once]), "accessors")
+            self.decoded_bytes = float(self.count[once].astype(float) @ self.size[once])
+            limits.DECODED_BYTES.check(self.decoded_bytes, "accessors")
         for index in np.flatnonzero(self.sparse).tolist():
             self.substitutions(index)
 

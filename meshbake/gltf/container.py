@@ -41,6 +41,8 @@ def parse(data: bytes) -> tuple[Json, memoryview | None]:
         raise MeshbakeError(impostor(data) or "is not a glTF file. Export the scene as .glb or .gltf.")
     limits.JSON_BYTES.check(len(text), "the JSON")
     limits.JSON_DEPTH.check(_depth(text), "the JSON")
+    if len(text) > limits.JSON_VALUES.most:  # each takes a byte at least
+        limits.JSON_VALUES.check(sum(map(text.count, (b",", b"[", b"{"))), "the JSON")
     try:
         json: Json = msgspec.json.decode(memoryview(text)[: _end_before_padding(text)])
     except UnicodeDecodeError:

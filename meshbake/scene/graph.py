@@ -32,7 +32,9 @@ class Graph:
 
         primitives = document.primitives
         counts = lookup(primitives.count_in_mesh, self.mesh, 0)
-        limits.COPIES.check(float(counts @ self.copies.clip(1).astype(float)), "nodes")
+        drawn_copies = float(counts @ self.copies.clip(1).astype(float))
+        limits.COPIES.check(drawn_copies, "nodes")
+        limits.check_together(document.file_bytes, document.accessors.decoded_bytes, self.size, drawn_copies)
         self.part_node = owners(counts)
         self.part_primitive = runs(lookup(primitives.first_in_mesh, self.mesh, 0), counts)
         vertices = primitives.corners[self.part_primitive].astype(float)
