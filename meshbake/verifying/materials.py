@@ -110,6 +110,7 @@ class Surfaces:
                         self.slots[name] = self._empty_slot()
                     for column, value in zip(self.slots[name], self._use(use), strict=True):
                         column[surface] = value
+        self.has_variants = np.array([bool(variants) for _, variants in kinds], bool)
         self._no_slot = self._empty_slot()
         self.opaque = np.array([material.get("alphaMode", "OPAQUE") == "OPAQUE" for material in materials], bool)
         self.has_volume = np.array(["thicknessFactor" in each.get(VOLUME, ()) for each in self.settings], bool)
