@@ -16,6 +16,7 @@ from .explain import explain
 from .intent import Check, Intent
 from .judge import BAKED, ROUNDING, SOURCE, Judge, Labels, Slack
 from .landmarks import Landmarks
+from .lite import with_lite_materials
 from .matching import Matching
 from .materials import Textures
 from .poses import Trial, trials
@@ -30,6 +31,7 @@ def compare(source: Document, baked: Document) -> Verdict:
     textures = Textures()
     with _in_baked_file():
         intent = Intent(read_record(baked.json))
+    source, baked = with_lite_materials(source, baked, intent)
     ours = Side(source, textures, intent, apply_rules=True)
     with _in_baked_file():
         theirs = Side(baked, textures, intent, apply_rules=False)

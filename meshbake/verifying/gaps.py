@@ -47,10 +47,11 @@ def direction_gaps(ours: Corners, theirs: Corners, intent: Intent) -> Iterator[G
         if derived.any():  # an engine shades a mesh without normals flat
             yield Gap("flat normal", np.where(derived, _turned_by(ours.face_normals(), normals), 0), FLAT_ENOUGH)
     had, has = ours.has("TANGENT"), theirs.has("TANGENT")
-    if not (had | has).any() or not intent.applies(Check.SHADING):
+    if not (had | has).any():
         return
     read = ours.side.surfaces.reads_tangents[ours.surface]
-    yield unequal("presence of tangents", (had != has) & (read | (had & intent.applies(Check.UNREAD))))
+    may_go = _is_prunable(ours) & (intent.options.prune_attributes or intent.options.lite_materials)
+    yield unequal("presence of tangents", (had != has) & (read | (had & ~may_go)))
     both = had & has
     yield Gap("tangent", np.where(both, _turned_by(ours.tangents(), theirs.tangents()), 0), allowed)
     by_spec, by_three = (
@@ -58,6 +59,23 @@ def direction_gaps(ours: Corners, theirs: Corners, intent: Intent) -> Iterator[G
     )
     mapped = ours.side.surfaces.slot("normalTexture").texture[ours.surface] >= 0
     yield unequal("tangent handedness", both & (by_spec | (by_three & mapped)))
+
+
+def _is_prunable(corners: Corners) -> Array:
+    """Skinned and morphed meshes, and those with variants, keep every attribute."""
+    side = corners.side
+    is_deformed = (side.skins.skin[corners.draw] >= 0) | side.document.primitives.morphed[corners.primitive]
+    return np.asarray(~is_deformed & ~side.surfaces.has_variants[corners.surface])
+
+
+def _was_pruned(ours: Corners, theirs: Corners, name: str) -> Array:
+    """The place of a pruned UV set may now hold the UVs of a palette or an atlas, or zeros as padding."""
+    is_gone = ~theirs.has(name)
+    if name.startswith("TEXCOORD_"):
+        is_gone |= theirs.side.surfaces.sampling(name)[theirs.surface] | ~theirs.attribute(name).any((1, 2))
+    if of_instances := ours.side.draws.columns.get(name):
+        is_gone &= ~of_instances.has(ours.node)
+    return np.asarray(is_gone & _is_prunable(ours))
 
 
 def volume_gaps(ours: Corners, theirs: Corners) -> Iterator[Gap]:
@@ -95,8 +113,8 @@ def _widened(values: Array, width: int) -> Array:
 def attribute_gaps(ours: Corners, theirs: Corners, intent: Intent) -> Iterator[Gap]:
     for name in carried_names(ours, intent):
         due = ours.has(name) & ~ours.side.surfaces.sampling(name)[ours.surface]
-        if not intent.applies(Check.UNREAD):  # a set that was pruned may now hold padding or a palette's UVs
-            due &= theirs.has(name) & (not name.startswith("TEXCOORD_"))
+        if intent.options.prune_attributes:
+            due &= ~_was_pruned(ours, theirs, name)
         if not due.any():
             continue
         yield unequal(f"presence of {name}", due & ~theirs.has(name))
