@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ..auditing.counts import Drawn
+from ..amounts import format_bytes
+from ..auditing.counts import Drawn, count
+from ..auditing.figures import Counts
 from ..auditing.places import heart
 from ..config import load_config
 from ..errors import MeshbakeError
@@ -42,6 +44,10 @@ def scenes_in(path: Path) -> list[Named]:
     return [Named(path.parent / entry.file, entry) for entry in read_manifest(path).levels]
 
 
+def size_of(counts: Counts) -> str:
+    return f"{format_bytes(counts.file_bytes)} file · {format_bytes(counts.gpu_bytes)} GPU memory"
+
+
 class Site:
     """Scenes are read once and checked like any input, then served from memory as they are."""
 
@@ -71,11 +77,13 @@ class Site:
             document = read_source(path, root)
             drawn = Drawn(Graph(document))  # which refuses a scene that is too large
             self._box = self._box or heart(drawn).tolist()
+            size = size_of(count(drawn, document.file_bytes))
             is_foreign = path.suffix.lower() in FOREIGN_SUFFIXES
             data = b"".join(encode_glb(document)) if is_foreign else document.sources[path]
             side_files = {} if is_foreign else self._add_side_files(path, document, root)
         level = {"level": named.level.name, "render": named.level.render} if named.level else {}
-        return {"name": label(path.name), "file": self.add(lambda: data), "sideFiles": side_files} | level
+        shown = {"name": label(path.name), "file": self.add(lambda: data), "sideFiles": side_files, "size": size}
+        return shown | level
 
     def _add_side_files(self, path: Path, document: Document, root: str) -> dict[str, str]:
         """The address for each URI. The browser could not follow `..` or a backslash as the reader did."""

@@ -14,7 +14,7 @@ from ..files import label
 from ..scene.patterns import Misses
 from .explain import Explanation, explain, explain_again, read_parts
 from .server import Routes
-from .site import Named, Site, scenes_in
+from .site import Named, Site, scenes_in, size_of
 from .three import Three
 
 
@@ -38,7 +38,8 @@ def _fresh(site: Site, source: Path, settings: Values) -> dict[str, Any]:
         option, _, pattern = key.partition(" ")
         if pattern in settings.get(option, ()):
             raise MeshbakeError(f"{label(source)}: {message}")
-    shown = {"name": "baked in memory", "file": site.add(result.to_bytes), "sideFiles": {}}
+    size = size_of(result.report.after)
+    shown = {"name": "baked in memory", "file": site.add(result.to_bytes), "sideFiles": {}, "size": size}
     return shown | _on_demand(site, lambda: explain(result))
 
 

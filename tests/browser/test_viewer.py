@@ -1,18 +1,22 @@
 import json
 import struct
 from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pytest
+from builder import turn
+from meshbake.cli.main import main
 from playwright.sync_api import sync_playwright
-from shapes import box
+from shapes import box, quad
 from support import tools
 from support.bake import VILLAGE
 from support.project import asset, write, yard
 from support.viewer import Viewer, changed
 
 import meshbake
+from meshbake.amounts import format_bytes
 from meshbake.web.server import serving
 from meshbake.web.three import NEEDED, find_three
 from meshbake.web.view import view_routes
@@ -142,6 +146,100 @@ def test_the_level_switch_applies_each_levels_file_and_settings(view, village_ti
         if level is levels[-1]:  # a simplified tree may let the ray pass
             assert source["Part"] == baked["Part"]
     assert "lite materials" in viewer.page.inner_text("#baked h2") and viewer.errors == []
+
+
+def size_in_words(figures):
+    return f"{format_bytes(figures.file_bytes)} file · {format_bytes(figures.gpu_bytes)} GPU memory"
+
+
+def test_triangles_and_sizes_are_the_audits_where_parts_are_drawn_twice(view, b):
+    b.part("Leaf", quad(), b.material("Leaf", (0, 1, 0, 0.5), alphaMode="BLEND", doubleSided=True))
+    glass = b.material("Glass", extensions={"KHR_materials_transmission": {"transmissionFactor": 1}})
+    b.part("Pane", box(), glass, at=(2, 0, 0))
+    b.instances(b.part("Crates", box()), TRANSLATION=[(4.0, 0, 0), (6, 0, 0)])
+    viewer, report = view(write("a.glb", b.glb())), meshbake.optimize("a.glb").report
+    assert [side[2] for side in viewer.counts()] == [report.before.triangles, report.after.triangles] == [38, 38]
+    sizes = viewer.page.locator("section .size").all_text_contents()
+    assert sizes == [size_in_words(report.before), size_in_words(report.after)]
+
+
+@pytest.mark.parametrize("mode", ["MASK", "BLEND"])
+def test_a_click_passes_through_the_clear_part_of_a_leaf(view, b, mode):
+    """Two leaves of one draw and a wall face the camera. The near leaf has a hole, and the far one a smaller."""
+    pixels = np.full((64, 64, 4), 255)
+    pixels[16:48, 16:48, 3] = 0
+    leaf = b.material("Leaf", texture=b.texture(pixels), alphaMode=mode)
+    upright = b.node("Turn", rotation=turn(0.6))
+    facing = b.node("Tilt", upright, rotation=turn(-0.57, (1, 0, 0)))
+    b.part("Near", quad(8, 8), leaf, facing, at=(0, 0, 0.2))
+    b.part("Far", quad(4, 4), leaf, facing)
+    b.part("Wall", quad(8, 8), None, facing, at=(0, 0, -0.2))
+    viewer = view(write("a.glb", b.glb()), blend="merge")
+    assert viewer.counts()[1][0] == 2
+    before = viewer.pictures()[1]
+    hits = [[side["Part"] for side in viewer.click("baked", x, 0.5)] for x in (0.5, 0.63, 0.76)]
+    assert hits == [["Wall", "Wall"], ["Far", "Far"], ["Near", "Near"]]
+    viewer.click("baked", 0.98, 0.02)
+    assert changed(viewer.pictures()[1], before) == 0 and viewer.errors == []
+
+
+def test_the_first_scroll_zooms_to_the_pointer(view, b):
+    b.part("Floor", box(20, 0.1, 20))
+    b.part("Spot", box(), b.material("Red", (1, 0, 0)), at=(8, 0.5, -3))
+    viewer = view(write("a.glb", b.glb()))
+    viewer.page.set_viewport_size({"width": 1400, "height": 480})
+
+    def spot():
+        picture = viewer.pictures()[0]
+        places = np.argwhere(picture[..., 0] > 2 * picture[..., 1:].max(axis=2))
+        return len(places), places.mean(axis=0)[::-1] / picture.shape[1::-1]
+
+    area, place = spot()
+    viewer.page.mouse.move(*viewer.point("source", *place))
+    viewer.page.mouse.wheel(0, -1000)
+    closer_area, closer_place = spot()
+    assert closer_area > 2 * area and closer_place == pytest.approx(place, abs=0.01)
+
+
+def test_levels_that_fail_or_hang_leave_the_viewer_usable(view):
+    assert main(["tiers", str(asset("a.glb")), "-o", ".", "--levels", "low,high,ultra"]) == 0
+    viewer = view("a.glb", "a.tiers.json").rest()
+    page = viewer.page
+    low, _, ultra = (bake["file"] for bake in page.evaluate("fetch('setup.json').then((r) => r.json())")["bakes"])
+    page.route(f"**/{low}", lambda route: route.fulfill(status=404))
+    page.route(f"**/{ultra}", lambda route: None)
+
+    def shown():
+        return page.inner_text("#level :checked"), page.inner_text("#baked h2").split(" · ")[1]
+
+    page.reload()
+    page.wait_for_selector("nav:not([inert])")
+    assert "HTTP 404" in page.inner_text("#message") and shown() == ("high", "high")
+    page.keyboard.press("Escape")
+    viewer.rest()
+    page.select_option("#level", label="ultra")
+    page.select_option("#level", label="low (failed)")
+    page.click("#close")
+    viewer.rest()
+    assert shown() == ("high", "high") and page.locator("#notice").is_hidden()
+    assert page.inner_text("#baked .size") == size_in_words(meshbake.audit("a.high.glb"))
+
+
+@pytest.mark.parametrize("size", [(390, 844), (844, 390)])
+def test_on_a_phone_no_panel_covers_the_picture(view, size):
+    viewer = view(asset("a.glb", 1))
+    viewer.page.set_viewport_size({"width": size[0], "height": size[1]})
+    assert all(viewer.click("baked"))
+    pictures, panels = (
+        viewer.page.locator(selector).evaluate_all("(all) => all.map((each) => each.getBoundingClientRect().toJSON())")
+        for selector in ("canvas", "header, dl")
+    )
+    assert pictures[0]["height"] == pictures[1]["height"] > 200
+    for panel, picture in product(panels, pictures):
+        width = min(panel["right"], picture["right"]) - max(panel["left"], picture["left"])
+        height = min(panel["bottom"], picture["bottom"]) - max(panel["top"], picture["top"])
+        assert min(width, height) <= 0
+    assert viewer.page.evaluate("document.documentElement.scrollWidth") <= size[0]
 
 
 @pytest.mark.parametrize("codec", ["draco", "meshopt"])

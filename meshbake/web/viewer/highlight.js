@@ -2,7 +2,6 @@
 /** @import { Pane } from './pane.js' */
 import { DoubleSide, MeshBasicMaterial } from 'three';
 
-const LAYER = 1;
 const tint = new MeshBasicMaterial({
   color: 0xff2e93,
   opacity: 0.7,
@@ -25,15 +24,6 @@ tint.onBeforeCompile = (/** @type {{ fragmentShader: string }} */ shader) => {
  * @param {Pane} pane
  * @param {Mesh} object
  */
-export function highlight({ renderer, camera, scene }, object) {
-  const { background } = scene;
-  Object.assign(scene, { background: null, overrideMaterial: tint });
-  renderer.autoClear = false;
-  object.layers.enable(LAYER);
-  camera.layers.set(LAYER);
-  renderer.render(scene, camera);
-  camera.layers.set(0);
-  object.layers.disable(LAYER);
-  renderer.autoClear = true;
-  Object.assign(scene, { background, overrideMaterial: null });
+export function highlight(pane, object) {
+  pane.drawAlone(object, tint);
 }

@@ -20,12 +20,13 @@ const ktx2 = new KTX2Loader(manager).setTranscoderPath(`${LIBS}basis/`);
  * @param {Shown} shown
  * @param {RenderSettings} render
  * @param {WebGLRenderer} renderer
+ * @param {AbortSignal} [signal]
  */
-export async function load({ file, sideFiles }, render, renderer) {
+export async function load({ file, sideFiles }, render, renderer, signal) {
   const folder = new URL('.', new URL(file, location.href)).href;
   for (const [uri, address] of Object.entries(sideFiles)) addresses.set((folder + uri).normalize(), address);
   const loader = new GLTFLoader(manager).setDRACOLoader(draco).setKTX2Loader(ktx2.detectSupport(renderer));
-  const loaded = await loadLevel(/** @type {Level} */ ({ file, render }), location.href, { loader });
+  const loaded = await loadLevel(/** @type {Level} */ ({ file, render }), location.href, { loader, signal });
   loaded.gltf.scene ??= new Group(); // a file may have none
   loaded.gltf.scene.traverse((object) => {
     if (object.userData.gltfExtensions?.KHR_node_visibility?.visible === false) object.visible = false;

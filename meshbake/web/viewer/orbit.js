@@ -18,6 +18,10 @@ export function orbit(canvases, box, { onMove, onClick }) {
   const size = box.getSize(new Vector3()).length();
   const moved = () => {
     eye.near = NEAR * Math.max(eye.position.distanceTo(target), size / 100);
+    eye.far = 2 * eye.near; // it draws nothing: its matrices only tell where the pointer aims
+    eye.aspect = canvases[0].clientWidth / canvases[0].clientHeight || 1;
+    eye.updateProjectionMatrix();
+    eye.updateMatrixWorld();
     onMove();
   };
   for (const canvas of canvases) {
@@ -46,5 +50,6 @@ export function orbit(canvases, box, { onMove, onClick }) {
     moved();
   }
   reset();
+  new ResizeObserver(moved).observe(canvases[0]);
   return { eye, reset };
 }

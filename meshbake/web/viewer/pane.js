@@ -1,14 +1,16 @@
-/** @import { AnimationClip, Box3 } from 'three' */
+/** @import { AnimationClip, Box3, InstancedMesh, Material, Mesh } from 'three' */
 /** @import { LoadedLevel } from '../runtime/level.js' */
 /** @import { RenderSettings } from '../runtime/manifest.js' */
 /** @import { Shown } from './setup.js' */
 import { AnimationMixer, PerspectiveCamera, PMREMGenerator, Scene, Sphere, WebGLRenderer } from 'three';
 import { RoomEnvironment } from 'three/addons/environments/RoomEnvironment.js';
+import { isDrawn } from '../runtime/objects.js';
 import { Stage } from '../runtime/stage.js';
 import { Daylight } from './daylight.js';
 import { load } from './load.js';
 
 export const FIELD_OF_VIEW = 40;
+const SPARE_LAYER = 1;
 
 /** @typedef {{ draws: number, shadowDraws: number, triangles: number }} Counts */
 
@@ -26,7 +28,9 @@ export class Pane {
   #stage;
   /** @type {AnimationMixer | undefined} */
   #mixer;
-  #shadows = { calls: 0, triangles: 0 };
+  #shadowDraws = 0;
+  /** @type {Set<Mesh>} In this frame. The renderer would count triangles again for back faces and transmission. */
+  #drawn = new Set();
   #size = '';
 
   /**
@@ -48,14 +52,23 @@ export class Pane {
     const drawShadows = renderer.shadowMap.render.bind(renderer.shadowMap);
     renderer.shadowMap.render = (...passed) => {
       drawShadows(...passed);
-      this.#shadows = { ...renderer.info.render };
+      this.#shadowDraws = renderer.info.render.calls;
     };
   }
 
-  /** @param {Shown} shown */
-  async show(shown) {
+  /**
+   * The old scene stays if this fails or is cancelled.
+   * @param {Shown} shown
+   * @param {AbortSignal} [signal]
+   */
+  async show(shown, signal) {
     const settings = shown.render ?? this.#plain;
-    const [loaded] = await Promise.all([load(shown, settings, this.renderer), this.#stage.prepare(settings)]);
+    const loading = load(shown, settings, this.renderer, signal);
+    const [loaded] = await Promise.all([loading, this.#stage.prepare(settings)]);
+    signal?.throwIfAborted();
+    loaded.gltf.scene.traverse((object) => {
+      if (isDrawn(object)) object.onBeforeRender = () => void this.#drawn.add(object);
+    });
     this.loaded?.dispose();
     [this.loaded, this.settings] = [loaded, settings];
     this.#mixer = new AnimationMixer(loaded.gltf.scene);
@@ -91,9 +104,33 @@ export class Pane {
     this.#mixer?.setTime(seconds);
     this.#stage.beforeFrame();
     renderer.info.reset();
+    this.#drawn.clear();
     renderer.render(this.scene, camera);
-    const [{ calls, triangles }, shadows] = [renderer.info.render, this.#shadows];
-    return { draws: calls - shadows.calls, shadowDraws: shadows.calls, triangles: triangles - shadows.triangles };
+    return {
+      draws: renderer.info.render.calls - this.#shadowDraws,
+      shadowDraws: this.#shadowDraws,
+      triangles: [...this.#drawn].reduce((sum, object) => sum + trianglesOf(object), 0),
+    };
+  }
+
+  /**
+   * Draws one object in another material, over what is there.
+   * @param {Mesh} object
+   * @param {Material} material
+   * @param {PerspectiveCamera} [camera]
+   */
+  drawAlone(object, material, camera = this.camera) {
+    const { renderer, scene } = this;
+    const { background } = scene;
+    Object.assign(scene, { background: null, overrideMaterial: material });
+    renderer.autoClear = false;
+    object.layers.enable(SPARE_LAYER);
+    camera.layers.set(SPARE_LAYER);
+    renderer.render(scene, camera);
+    camera.layers.set(0);
+    object.layers.disable(SPARE_LAYER);
+    renderer.autoClear = true;
+    Object.assign(scene, { background, overrideMaterial: null });
   }
 
   #fitCanvas() {
@@ -104,6 +141,13 @@ export class Pane {
     this.renderer.setSize(clientWidth, clientHeight, false);
     this.camera.aspect = clientWidth / clientHeight || 1;
   }
+}
+
+/** @param {Mesh} object */
+function trianglesOf(object) {
+  const { index, attributes } = object.geometry;
+  const copies = 'isInstancedMesh' in object ? /** @type {InstancedMesh} */ (object).count : 1;
+  return object.isMesh ? copies * Math.floor(((index ?? attributes.position)?.count ?? 0) / 3) : 0;
 }
 
 /**

@@ -7,6 +7,7 @@ import { fetchJson } from '../runtime/files.js';
  * @property {string} name
  * @property {string} file Its address.
  * @property {Record<string, string>} sideFiles The address for each URI in it.
+ * @property {string} size Its file size and GPU memory, in words.
  * @property {string} [level]
  * @property {RenderSettings} [render]
  * @property {string} [explanation] The address of what a click can tell.

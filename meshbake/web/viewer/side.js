@@ -1,12 +1,12 @@
-/** @import { Box3, Mesh, Object3D, PerspectiveCamera, Vector2 } from 'three' */
+/** @import { Box3, Mesh, PerspectiveCamera, Vector2 } from 'three' */
 /** @import { Explanation } from './facts.js' */
 /** @import { Shown } from './setup.js' */
-import { Raycaster } from 'three';
 import { fetchJson } from '../runtime/files.js';
 import { counted, factsOf } from './facts.js';
 import { highlight } from './highlight.js';
 import { paintDraws } from './paint.js';
 import { Pane } from './pane.js';
+import { pick } from './pick.js';
 
 /** Half of the viewer: a pane, its counts, and what was clicked in it. */
 export class Side {
@@ -33,14 +33,18 @@ export class Side {
     this.pane = new Pane(/** @type {HTMLCanvasElement} */ (this.#find('canvas')), box);
   }
 
-  /** @param {Shown} shown */
-  async show(shown) {
-    await this.pane.show(shown);
+  /**
+   * @param {Shown} shown
+   * @param {AbortSignal} [signal]
+   */
+  async show(shown, signal) {
+    await this.pane.show(shown, signal);
     this.paint(false);
     [this.#shown, this.#picked, this.#shadowDraws] = [shown, undefined, []];
     this.#list([]);
     const lite = shown.render?.materials === 'lite' ? ', lite materials' : '';
     this.#find('h2').textContent = shown.level ? `${shown.name} · ${shown.level}${lite}` : shown.name;
+    this.#find('.size').textContent = shown.size;
   }
 
   /** @param {boolean} wanted */
@@ -73,24 +77,27 @@ export class Side {
 
   /** @param {Vector2} point From -1 to 1 across the canvas. */
   async pick(point) {
-    const { loaded, camera } = this.pane;
+    const { loaded } = this.pane;
     if (!loaded) return;
-    const raycaster = new Raycaster();
-    raycaster.setFromCamera(point, camera);
-    raycaster.params.Line.threshold = raycaster.params.Points.threshold = camera.near / 2;
-    const hit = raycaster.intersectObject(loaded.gltf.scene).find(({ object }) => isVisible(object));
+    const hit = pick(this.pane, loaded.gltf.scene, point);
     const picked = (this.#picked = /** @type {Mesh | undefined} */ (hit?.object));
     this.#list(hit ? [['Part', '…']] : []);
     const explanation = hit && (await this.#explanation());
     if (hit && this.#picked === picked) this.#list(factsOf(loaded.gltf, hit, explanation));
   }
 
-  #explanation() {
+  async #explanation() {
     const address = this.#shown?.explanation;
-    if (address && !this.#explanations.has(address)) {
-      this.#explanations.set(address, fetchJson(address).then(({ json }) => json));
+    if (!address) return undefined;
+    const explanation = this.#explanations.get(address) ?? fetchJson(address).then(({ json }) => json);
+    this.#explanations.set(address, explanation);
+    try {
+      return await explanation;
+    } catch (error) {
+      this.#explanations.delete(address); // the next click asks again
+      this.#list([]);
+      throw error;
     }
-    return this.#explanations.get(address ?? '');
   }
 
   /** @param {string[][]} facts */
@@ -105,12 +112,4 @@ export class Side {
   #find(selector) {
     return /** @type {HTMLElement} */ (this.#section.querySelector(selector));
   }
-}
-
-/**
- * @param {Object3D | null} object
- * @returns {boolean}
- */
-function isVisible(object) {
-  return !object || (object.visible && isVisible(object.parent));
 }

@@ -1,12 +1,17 @@
 // Imports nothing of three.js, so that it can say when that cannot be had.
-const message = /** @type {HTMLElement} */ (document.querySelector('#message'));
+const [notice, message, button] = ['notice', 'message', 'close'].map(
+  (id) => /** @type {HTMLElement} */ (document.getElementById(id)),
+);
 
 /** @param {string} text */
 function tell(text) {
   message.textContent = text;
-  message.hidden = !text;
+  notice.hidden = !text;
+  button.hidden = false;
 }
 
+button.onclick = () => tell('');
+addEventListener('keydown', ({ key }) => key === 'Escape' && !button.hidden && tell(''));
 addEventListener('unhandledrejection', ({ reason }) => tell(reason?.message ?? String(reason)));
 
 import('./view.js').then(

@@ -31,15 +31,36 @@ export async function view(tell) {
     redraw();
   }
 
-  async function showLevel() {
-    level.disabled = true;
-    await right.show(bakes[Number(level.value)]).finally(() => (level.disabled = false));
+  /** @type {AbortController | undefined} */
+  let loading;
+  let shownIndex = -1;
+
+  /**
+   * Cancels the level that is on its way. If this one fails, the menu goes back to the one on show.
+   * @param {number} index
+   */
+  async function showLevel(index) {
+    loading?.abort();
+    loading = new AbortController();
+    const { signal } = loading;
+    const failure = await right.show(bakes[index], signal).catch((/** @type {Error} */ error) => error);
+    if (signal.aborted) return;
+    loading = undefined;
+    if (failure) tell(failure.message);
+    else shownIndex = index;
+    if (options[index]) options[index].text = `${bakes[index].level}${failure ? ' (failed)' : ''}`;
+    level.value = `${shownIndex}`;
     applyControls();
   }
 
+  async function showFirstLevel() {
+    for (let index = 0; index < bakes.length && shownIndex < 0; index++) await showLevel(index);
+  }
+
   document.title = `${source.name} · meshbake view`;
-  offer(level, bakes.flatMap((bake, i) => (bake.level ? [new Option(bake.level, `${i}`)] : [])));
-  await Promise.all([left.show(source), showLevel()]);
+  const options = bakes.flatMap((bake, i) => (bake.level ? [new Option(bake.level, `${i}`)] : []));
+  offer(level, options);
+  await Promise.all([left.show(source).catch((error) => tell(error.message)), showFirstLevel()]);
   const names = new Set(left.pane.loaded?.gltf.animations.map(({ name }) => name));
   const clips = [...names].map((name) => new Option(name, `clip ${name}`));
   offer(clip, names.size ? [new Option('none'), ...clips, ...(names.size > 1 ? [new Option('all')] : [])] : []);
@@ -52,9 +73,11 @@ export async function view(tell) {
       redraw();
     },
   });
-  new ResizeObserver(redraw).observe(canvases[0]);
   [colours.onchange, night.oninput, reset.onclick] = [applyControls, redraw, camera.reset];
-  level.onchange = () => showLevel().then(() => level.focus()); // lost while it was disabled
+  level.onchange = () => {
+    tell('');
+    void showLevel(Number(level.value));
+  };
   clip.onchange = () => {
     [seconds, isPlaying] = [0, clip.value !== 'none'];
     applyControls();
@@ -71,14 +94,14 @@ export async function view(tell) {
       redraw();
     }
     lastTime = time;
-    document.body.ariaBusy = `${framesDue > 0 || level.disabled}`;
+    document.body.ariaBusy = `${framesDue > 0 || loading !== undefined}`;
     if (framesDue <= 0) return;
     framesDue--;
     const before = left.draw(camera.eye, seconds, night.valueAsNumber);
     right.draw(camera.eye, seconds, night.valueAsNumber, before);
   });
   document.querySelector('nav')?.removeAttribute('inert');
-  tell('');
+  if (left.pane.loaded && shownIndex === 0) tell(''); // or else it tells of a failure
 }
 
 /**
