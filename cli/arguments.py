@@ -1,15 +1,20 @@
 """Turns declared settings into command-line flags."""
 
 import argparse
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 
 from meshbake.budget import Budget, Frame
+from meshbake.config import load_config
+from meshbake.errors import MeshbakeError
 from meshbake.fields import declared, flag_name
+from meshbake.files import label
 from meshbake.options import Options
+from meshbake.writing.gate import Gate
+from meshbake.writing.kinds import PAGE
 
 
 def add_settings(
@@ -58,10 +63,25 @@ def add_report_choice(parser: argparse.ArgumentParser) -> None:
 
 
 def _report_file(name: str) -> Path:
-    """A bad name is refused before the work."""
-    from meshbake.report.page.target import check_target
+    if Path(name).suffix.lower() not in (".html", ".htm"):
+        raise MeshbakeError(f"--report {label(name)}: must be a file that ends in .html.")
+    return Path(name)
 
-    return check_target(Path(name))
+
+def add_force_switch(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="replace files that meshbake did not write, but no input")
+
+
+def open_gate(arguments: argparse.Namespace, inputs: Sequence[Path]) -> Gate:
+    """With the page of --report claimed, so that a bad name is refused before the work."""
+    project = load_config(arguments.config, inputs)
+    gate = Gate(arguments.force, [*inputs, *project.files_read(given_settings(arguments))])
+    if arguments.report:
+        try:
+            gate.claim(arguments.report, PAGE)
+        except MeshbakeError as error:
+            raise MeshbakeError(f"--report {error}") from None
+    return gate
 
 
 def add_three_choice(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,15 @@ from meshbake.budget import Frame
 from meshbake.options import Options
 from meshbake.report.terminal import render_audit
 
-from .arguments import add_config_choice, add_json_switch, add_report_choice, add_settings, given_settings
+from .arguments import (
+    add_config_choice,
+    add_force_switch,
+    add_json_switch,
+    add_report_choice,
+    add_settings,
+    given_settings,
+    open_gate,
+)
 from .console import progress
 
 
@@ -17,12 +25,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--camera", action="store_true", help="also count what each of the file's cameras sees")
     add_json_switch(parser)
     add_report_choice(parser)
+    add_force_switch(parser)
     add_config_choice(parser)
     add_settings(parser, Frame)
     add_settings(parser, Options, without=["output"])
 
 
 def run(arguments: argparse.Namespace) -> int:
+    open_gate(arguments, [arguments.file])
     with progress():
         audit = meshbake.audit(arguments.file, camera=arguments.camera, **given_settings(arguments))
         if arguments.report:

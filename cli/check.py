@@ -4,12 +4,13 @@ import argparse
 import gc
 
 import meshbake
+from meshbake.assets import as_paths
 from meshbake.budget import Budget, Frame
 from meshbake.options import Options
 from meshbake.report.check import FORMATS
 
-from .arguments import add_config_choice, add_report_choice, add_settings, given_settings
-from .console import complain, progress
+from .arguments import add_config_choice, add_force_switch, add_report_choice, add_settings, given_settings, open_gate
+from .console import complain, print_utf8, progress
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", dest="format", action="store_const", const="json", help="short for --format json")
     parser.add_argument("--update-baseline", action="store_true", help="write today's figures into the baseline")
     add_report_choice(parser)
+    add_force_switch(parser)
     add_config_choice(parser)
     add_settings(parser, Budget)
     add_settings(parser, Frame)
@@ -26,10 +28,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     gc.enable()  # else each file would leave its cycles behind
+    open_gate(arguments, as_paths(arguments.paths))
     with progress():
-        report = meshbake.check(arguments.paths, update_baseline=arguments.update_baseline, **given_settings(arguments))
+        report = meshbake.check(
+            arguments.paths,
+            update_baseline=arguments.update_baseline,
+            **given_settings(arguments),
+        )
     complain(*(checked.error for checked in report.files if checked.error))
-    print(FORMATS[arguments.format](report))
+    show = print if arguments.format == "text" else print_utf8
+    show(FORMATS[arguments.format](report))
     if arguments.update_baseline and arguments.format == "text" and not any(each.error for each in report.files):
         print("The baseline is up to date.")
     if arguments.report:

@@ -1,5 +1,6 @@
-"""Errors and progress, on stderr."""
+"""Errors and progress on stderr, and what programs read on stdout."""
 
+import io
 import os
 import sys
 import threading
@@ -11,7 +12,6 @@ from meshbake.progress import listener
 from meshbake.report.terminal import as_text
 
 PATIENCE, TICK = 1.0, 0.1  # seconds
-ERASE = b"\r\x1b[K"
 
 
 def complain(*lines: str) -> None:
@@ -19,6 +19,19 @@ def complain(*lines: str) -> None:
         sys.stdout.flush()
     for line in lines:
         print(f"meshbake: {as_text(line)}", file=sys.stderr)
+
+
+def print_utf8(text: str) -> None:
+    """Programs expect UTF-8, but on Windows a pipe has the system's code page."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    print(text)
+
+
+def _overwrite_line(terminal: int, text: str) -> None:
+    """With spaces, since the old console of Windows prints escape codes as they are."""
+    width = (os.get_terminal_size(terminal).columns or 80) - 1
+    os.write(terminal, b"\r" + text.encode("ascii", "replace")[:width].ljust(width) + b"\r")
 
 
 @contextmanager
@@ -34,13 +47,9 @@ def progress() -> Iterator[None]:
             return
         with suppress(OSError):  # unbuffered, so that a worker that is forked meanwhile inherits no lock
             while not finished.is_set():
-                line = f"{time.monotonic() - began:4.0f} s  {as_text(latest[0])}"
-                os.write(
-                    terminal,
-                    ERASE + line.encode("ascii", "replace")[: (os.get_terminal_size(terminal).columns or 80) - 1],
-                )
+                _overwrite_line(terminal, f"{time.monotonic() - began:4.0f} s  {as_text(latest[0])}")
                 finished.wait(TICK)
-            os.write(terminal, ERASE)
+            _overwrite_line(terminal, "")
 
     thread, token = threading.Thread(target=show, daemon=True), listener.set(lambda text: latest.__setitem__(0, text))
     thread.start()

@@ -14,8 +14,17 @@ from meshbake import MeshbakeError
 from meshbake.assets import GLTF_SUFFIXES, as_paths, baked_name, is_folder, is_glob
 from meshbake.options import Options
 from meshbake.report.terminal import render_report, wrapped
+from meshbake.writing.kinds import BAKE, NAMED
 
-from .arguments import add_config_choice, add_json_switch, add_report_choice, add_settings, given_settings
+from .arguments import (
+    add_config_choice,
+    add_force_switch,
+    add_json_switch,
+    add_report_choice,
+    add_settings,
+    given_settings,
+    open_gate,
+)
 from .console import complain, progress
 
 if TYPE_CHECKING:
@@ -33,6 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--scheduler", metavar="ADDRESS", help="bake a folder on this Dask cluster")
     add_json_switch(parser)
     add_report_choice(parser)
+    add_force_switch(parser)
     add_config_choice(parser)
     add_settings(parser, Options)
 
@@ -64,9 +74,14 @@ def _is_plain_folder(output: str) -> bool:
 
 
 def _bake_one(arguments: argparse.Namespace, source: Path, side_files: set[Path]) -> int:
+    from meshbake.result import claim_outputs
+
     output = arguments.output or baked_name(source)
+    gate = open_gate(arguments, [source])
+    claim_outputs(gate, Path(output), arguments.parts, NAMED if arguments.output else BAKE)
     with progress():
-        result = meshbake.optimize(source, output, parts=arguments.parts, **given_settings(arguments))
+        result = meshbake.optimize(source, **given_settings(arguments))
+        result.write(gate, Path(output), arguments.parts)
     side_files.update(result.sources)
     print(result.report.to_json() if arguments.json else render_report(result.report, str(output)))
     if result.verdict and not arguments.json:
@@ -84,9 +99,15 @@ def _bake_one(arguments: argparse.Namespace, source: Path, side_files: set[Path]
 def _bake_many(arguments: argparse.Namespace, executor: "Executor | None", side_files: set[Path]) -> int:
     from meshbake.report.folder import render_folder
 
+    open_gate(arguments, as_paths(arguments.inputs))
     with progress():
         report = meshbake.optimize_folder(
-            arguments.inputs, arguments.output, executor=executor, jobs=arguments.jobs, **given_settings(arguments)
+            arguments.inputs,
+            arguments.output,
+            executor=executor,
+            jobs=arguments.jobs,
+            force=arguments.force,
+            **given_settings(arguments),
         )
     side_files.update(Path(name) for outcome in report.files for name in outcome.side_files)
     print(report.to_json() if arguments.json else render_folder(report))

@@ -6,9 +6,12 @@ from pathlib import Path
 from meshbake import MeshbakeError
 from meshbake.report.terminal import as_text
 
+from .arguments import add_force_switch
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="DIR", help="a folder of its own, as src/meshbake")
+    add_force_switch(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -16,6 +19,6 @@ def run(arguments: argparse.Namespace) -> int:
 
     if not arguments.output:
         raise MeshbakeError("-o: is empty. Name a folder.")
-    files = write_runtime(arguments.output)
+    files = write_runtime(arguments.output, arguments.force)
     print(f"Wrote {len(files)} files. Import from {as_text(str(Path(arguments.output, 'index.js')))}.")
     return 0

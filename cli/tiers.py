@@ -7,7 +7,7 @@ from pathlib import Path
 import meshbake
 from meshbake.options import Options
 
-from .arguments import add_config_choice, add_json_switch, add_settings, given_settings
+from .arguments import add_config_choice, add_force_switch, add_json_switch, add_settings, given_settings
 from .console import progress
 
 
@@ -16,6 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="DIR", required=True, help="the folder for the levels")
     parser.add_argument("--levels", action="append", default=[], metavar="NAMES", help="only these, as in low,high")
     parser.add_argument("--parts", action="store_true", help="also write the part map of each level")
+    add_force_switch(parser)
     add_json_switch(parser)
     add_config_choice(parser)
     add_settings(parser, Options)
@@ -33,6 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
             arguments.output,
             levels=arguments.levels,
             parts=arguments.parts,
+            force=arguments.force,
             **given_settings(arguments),
         )
     print(tiers.to_json() if arguments.json else render_tiers(tiers))

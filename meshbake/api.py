@@ -14,10 +14,11 @@ from .fields import Values, parse_fields
 from .files import PathLike
 from .options import Options
 from .progress import stage
-from .result import Result, check_output_name
+from .result import Result, claim_outputs
 from .scene.patterns import Misses
 from .sources import Source, path_of, read_source, working_on
 from .verifying.verdict import Verdict
+from .writing.gate import Gate
 
 
 def optimize(
@@ -25,23 +26,35 @@ def optimize(
     output: PathLike | None = None,
     *,
     parts: PathLike | None = None,
+    force: bool = False,
     config: Choice = True,
     **options: Any,
 ) -> Result:
-    """Bakes a scene, and saves it if `output` is given. The options are the fields of `Options`.
+    """Bakes a scene, and saves it if `output` is given. The options are the fields of `Options`, or one as `options`.
 
     With `verify=True`, a bake that differs from its source raises MismatchError, and nothing is written.
     `parts` names a file for the map from the output's triangles and instances to the source's nodes.
+    `force` lets the part map and side files replace files that meshbake did not write.
     `config` names a config file; True searches upward for one, and False uses none.
     """
-    chosen = merged(Options, _layers(source, config, parse_fields(options, [Options])))
-    if output is not None:
-        check_output_name(Path(output))
-    elif parts is not None:
+    if isinstance(output, Options):
+        raise MeshbakeError("the second argument names the output. Pass an Options as `options=`.")
+    if output is None and parts is not None:
         raise MeshbakeError("`parts` names a file to write beside `output`. Without one, read `result.parts`.")
-    result = bake(source, chosen)
+    given = parse_fields(options, [Options])
+    path = path_of(source)
+    paths = [path] if path else []
+    project = load_config(config, paths)
+    chosen = project.settings(Options, path, given)
+    also_read = project.files_read(given)
+    gate = Gate(force, [*paths, *also_read])
+    part_map = None if parts is None else Path(parts)
     if output is not None:
-        result.save(output, parts)
+        claim_outputs(gate, Path(output), part_map)
+    result = bake(source, chosen)
+    result.inputs += also_read
+    if output is not None:
+        result.write(gate, Path(output), part_map)
     return result
 
 

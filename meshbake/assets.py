@@ -10,6 +10,7 @@ from .errors import MeshbakeError
 from .fields import Patterns
 from .files import PathLike, absolute, label
 from .globs import expand
+from .writing.bakes import has_record
 
 GLTF_SUFFIXES = (".glb", ".gltf")
 SOURCE_SUFFIXES = (*GLTF_SUFFIXES, ".obj", ".ply", ".stl")
@@ -97,10 +98,11 @@ def is_baked_name(file: Path) -> bool:
 
 def shipped(files: Sequence[Path], is_baked_first: Callable[[Path], bool]) -> list[Path]:
     """Of a source and its bake, the bake. But a source that is to be baked first stands for its older bake."""
-    stems = {file: absolute(file if is_baked_name(file) else baked_name(file)).with_suffix("") for file in files}
-    bakes = {stems[file] for file in files if is_baked_name(file)}
-    outdated = {stems[file] for file in files if not is_baked_name(file) and is_baked_first(file)}
-    return [file for file in files if is_baked_name(file) == (stems[file] in bakes and stems[file] not in outdated)]
+    bakes = {file for file in files if is_baked_name(file) and has_record(file)}
+    stems = {file: absolute(file if file in bakes else baked_name(file)).with_suffix("") for file in files}
+    outdated = {stems[file] for file in files if file not in bakes and is_baked_first(file)}
+    baked = {stems[file] for file in bakes} - outdated
+    return [file for file in files if (file in bakes) == (stems[file] in baked)]
 
 
 def idle_override_warnings(config: Config, files: Sequence[Path]) -> list[str]:

@@ -13,7 +13,7 @@ from .budget import PRESETS, Budget, Frame, limits_of
 from .errors import MeshbakeError, suggestion
 from .fields import Values, key_name, parse_fields
 from .files import PathLike, absolute, default_root, label, read_text, relative
-from .globs import covers, escape
+from .globs import covers, escape, matching_files
 from .levels import Render
 from .options import LEVELS, REPLACING, Level, Options
 
@@ -61,6 +61,13 @@ class Config(NamedTuple):
 
     def settings(self, struct: type[Settings], file: Path | None, given: Values) -> Settings:
         return merged(struct, [*self.layers(file), given])
+
+    def files_read(self, given: Values) -> list[Path]:
+        """This config, and the code that `keep-from` may name for any asset or level."""
+        layers = (self.top, given, *(each.values for each in self.overrides), *self.tiers.values())
+        globs = {glob for layer in layers for glob in layer.get("keep_from", ())}
+        code = [absolute(file) for glob in globs for file in matching_files(glob)]
+        return [self.file, *code] if self.file else code
 
     def idle_overrides(self, files: Sequence[Path]) -> list[Section]:
         names = [name for file in files for name in self._names(file)] if self.overrides else []
@@ -128,8 +135,7 @@ def _parsed(file: Path, table: Any) -> Config:
     with _at(relative(file, ".")):
         if not isinstance(table, dict):
             raise MeshbakeError("tool.meshbake must be a table. Write it as [tool.meshbake].")
-        if (version := table.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
-            raise MeshbakeError(f"has version {version!r:.20}, and this meshbake reads {FORMAT_VERSION}. Upgrade it.")
+        _check_version(table.pop("version", FORMAT_VERSION))
         overrides, totals = (_sections(name, table.pop(name, []), file.parent) for name in TABLES)
         levels, tiers = _tiers(table.pop("tiers", {}), file.parent)
         for name, value in table.items():
@@ -140,6 +146,14 @@ def _parsed(file: Path, table: Any) -> Config:
                 )
                 raise MeshbakeError(f"there is no table {name!r}.{mend}")
         return Config(file, _values(table, TABLES["override"], file.parent), overrides, totals, levels, tiers)
+
+
+def _check_version(version: Any) -> None:
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise MeshbakeError(f"has version {version!r:.20}, and this meshbake reads {FORMAT_VERSION}. Upgrade it.")
+    if version != FORMAT_VERSION:
+        mend = f"Write version = {FORMAT_VERSION}, without quotes."
+        raise MeshbakeError(f"version: is {version!r:.20}, but must be the number of the config's format. {mend}")
 
 
 def level_names(given: Any, place: str) -> list[Level]:

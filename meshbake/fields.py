@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
 from typing import Any, get_args
 
 import msgspec
@@ -19,12 +19,21 @@ READERS: dict[str, Callable[[str], float]] = {
     "PERCENT": parse_percent,
 }
 
+# What a plain number means, by the name of the value.
+DISTANCE = "a distance in the scene's units, which are metres as a rule, such as 0.01"
+MEANINGS = {
+    "ERROR": f"It is no share of the triangles, but {DISTANCE}",
+    "SIZE": f"It is {DISTANCE}",
+    "SHARE": "Write a half as 0.5",
+}
+
 
 def about(section: str, value: str, text: str, least: float = 0, most: float = math.inf) -> Values:
     """`value` names the setting's value in the help. A switch that is on by default describes its --no- form."""
     return {"section": section, "value": value, "text": text, "range": (least, most)}
 
 
+@cache
 def declared(struct: type[msgspec.Struct]) -> dict[str, tuple[Any, Values]]:
     """The type and the `about` of each field."""
     owners = reversed(struct.__mro__)
@@ -43,8 +52,13 @@ def flag_name(field: str) -> str:
 def parse_fields(
     given: Values, structs: Iterable[type[msgspec.Struct]], spelled: Callable[[str], str] = flag_name
 ) -> Values:
-    """Checks settings against the fields of these structs. One pattern may stand for a list of one."""
+    """Checks settings against the fields of these structs. One pattern may stand for a list of one.
+
+    A struct under the name `options` stands for those of its fields that differ from their defaults.
+    """
     fields = {name: field for struct in structs for name, field in declared(struct).items()}
+    if isinstance(given.get("options"), msgspec.Struct):
+        given = _changed(given["options"]) | {name: value for name, value in given.items() if name != "options"}
     values = {}
     for name, value in given.items():
         if name not in fields:
@@ -57,6 +71,18 @@ def parse_fields(
     return values
 
 
+def check_fields(settings: msgspec.Struct) -> None:
+    """For `__post_init__`: what is passed to the class is read like a keyword of the API."""
+    for name, value in parse_fields(_changed(settings), [type(settings)]).items():
+        msgspec.structs.force_setattr(settings, name, value)
+
+
+def _changed(settings: msgspec.Struct) -> Values:
+    values = msgspec.structs.asdict(settings)
+    defaults = zip(settings.__struct_fields__, settings.__struct_defaults__, strict=True)
+    return {name: values[name] for name, default in defaults if values[name] != default}
+
+
 def _converted(value: Any, kind: Any, facts: Values) -> Any:
     if kind == Patterns and isinstance(value, str | os.PathLike):
         value = [value]
@@ -64,15 +90,22 @@ def _converted(value: Any, kind: Any, facts: Values) -> Any:
     if value == "none" and type(None) in get_args(kind):
         return None
     if isinstance(value, str) and facts["value"] in READERS:
-        value = READERS[facts["value"]](value)
+        try:
+            value = READERS[facts["value"]](value)
+        except ValueError as error:
+            raise ValueError(f"{error} ({facts['text']})") from None
     try:
         value = msgspec.convert(value, kind, strict=kind is not float)
     except msgspec.ValidationError as error:
+        if isinstance(value, str) and facts["value"] in MEANINGS:
+            mend = f"Give a number without a unit ({facts['text']}). {MEANINGS[facts['value']]}"
+            raise ValueError(f"cannot read {value!r:.40}. {mend}") from None
         choices = f". Choose from {', '.join(get_args(kind))}" if "enum" in str(error) else ""
         raise ValueError(str(error).partition(" - at")[0] + choices) from None
     least, most = facts["range"]
     if type(value) in (int, float) and not least <= value <= min(most, 2**62):
-        raise ValueError(f"is {value}. Give {least} " + (f"to {most:,}" if most < math.inf else "or more"))
+        upward = f"to {most:,}" if most < math.inf else "or more"
+        raise ValueError(f"is {value}. Give {least} {upward} ({facts['text']})")
     return value
 
 

@@ -1,5 +1,6 @@
 """Globs on file paths: `*`, `**` and `{a,b}`."""
 
+import os
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -13,7 +14,21 @@ SEPARATOR = re.compile(r"\\(?![][{}()!|~,-])")  # a backslash as Windows writes 
 def expand(pattern: str) -> list[Path]:
     from wcmatch import glob
 
-    return sorted(map(Path, glob.glob(pattern, flags=glob.GLOBSTAR | glob.BRACE)))
+    # A backslash escapes a mark, or parts folders as on Windows. The first reading that matches counts.
+    for reading in dict.fromkeys((pattern, *_with_slashes(pattern))):
+        if found := glob.glob(reading, flags=glob.GLOBSTAR | glob.BRACE):
+            return sorted(map(Path, found))
+    return []
+
+
+def matching_files(pattern: str) -> list[Path]:
+    """A file's own name counts too, whatever marks it has."""
+    return [path for path in (Path(pattern), *expand(pattern)) if os.path.isfile(path)]  # noqa: PTH113
+
+
+@cache
+def _with_slashes(pattern: str) -> tuple[str, str]:
+    return SEPARATOR.sub("/", pattern), pattern.replace("\\", "/")
 
 
 def escape(path: Path) -> str:
@@ -24,8 +39,8 @@ def escape(path: Path) -> str:
 
 def covers(patterns: tuple[str, ...], names: Sequence[str]) -> bool:
     """Whether one of these relative paths, or a folder above it, matches."""
-    for pattern in filter(None, patterns):
-        start, expression = _compiled(pattern)
+    for reading in {reading for pattern in patterns if pattern for reading in _with_slashes(pattern)}:
+        start, expression = _compiled(reading)
         for name in names:
             if start in name and expression.match(name):  # the first test is much the faster
                 return True
@@ -37,7 +52,7 @@ def _compiled(pattern: str) -> tuple[str, re.Pattern[str]]:
     """Also the plain text that it starts with."""
     from wcmatch import glob
 
-    plain = SEPARATOR.sub("/", pattern).rstrip("/")
+    plain = pattern.rstrip("/")
     plain = plain.removeprefix("./").lstrip("/") if "/" in plain else f"**/{plain}"
     plain = "**/*" if plain == "**/." else plain
     flags = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX

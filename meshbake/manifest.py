@@ -1,7 +1,8 @@
 """NAME.tiers.json: each level's file, audit and render settings."""
 
+import json
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 import msgspec
 
@@ -11,6 +12,8 @@ from .files import PathLike, label, read_text
 from .levels import MOST_CASCADES, Render
 from .options import Level
 from .stored import Stored, decode_stored
+from .writing.checksums import UNSEALED, checksum
+from .writing.kinds import MANIFEST, Kind
 
 FORMAT_VERSION = 1
 SUFFIX = ".tiers.json"
@@ -29,8 +32,15 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Manifest(Stored, frozen=True, kw_only=True):
+    file_kind: ClassVar[Kind] = MANIFEST
     version: int = FORMAT_VERSION
+    checksum: str = UNSEALED  # by which `tiers` sees that it was edited
     levels: list[Entry]  # the lowest first
+
+
+def new_manifest(levels: list[Entry]) -> Manifest:
+    compact = json.dumps(msgspec.to_builtins(Manifest(levels=levels)), separators=(",", ":"))
+    return Manifest(checksum=checksum([compact.encode()]), levels=levels)
 
 
 def read_manifest(path: PathLike) -> Manifest:

@@ -14,21 +14,33 @@ from .batch.emit import for_engine
 from .batch.parts import PartMap
 from .engines import PLAINEST
 from .errors import MeshbakeError
-from .files import PathLike, Pieces, size, write_files
+from .files import PathLike, Pieces, absolute, label, size
 from .gltf.document import Document
 from .gltf.read import read
 from .gltf.write import encode_glb, encode_gltf
 from .progress import stage
 from .verifying.verdict import Verdict
+from .writing.bakes import side_files
+from .writing.gate import Gate
+from .writing.kinds import NAMED, PART_MAP, Kind, side_file_of
 
 if TYPE_CHECKING:
     import pygltflib
     import trimesh
 
 
-def check_output_name(path: Path) -> None:
+def claim_outputs(gate: Gate, path: Path, parts: Path | None = None, kind: Kind = NAMED) -> None:
+    """Those that are known before the bake. Of a .gltf's images, that is the ones which it has now."""
     if path.suffix.lower() not in (".glb", ".gltf"):
-        raise MeshbakeError(f"{path}: the output must be a file that ends in .glb or .gltf.")
+        raise MeshbakeError(f"{label(path)}: the output must be a file that ends in .glb or .gltf.")
+    gate.claim(path, kind)
+    if path.suffix.lower() == ".gltf":
+        images = [file for file in side_files(path) if file.parent == path.with_suffix(".textures")]
+        side_file = side_file_of(path)
+        for file in (path.with_suffix(".bin"), *sorted(images)):
+            gate.check(file, side_file)
+    if parts is not None:
+        gate.claim(parts, PART_MAP)
 
 
 class Result:
@@ -45,6 +57,7 @@ class Result:
         self.verdict: Verdict | None = None  # set when the bake was verified
         self.pieces = glb  # of the GLB, in order
         self.blame = blame  # finds the reason of each draw, for the viewer and the HTML report
+        self.inputs = [absolute(file) for file in document.sources]  # which saving never replaces
         self._document, self._keep_slots, self._parts = document, keep_slots, parts
 
     @cached_property
@@ -73,18 +86,25 @@ class Result:
         glb = encode_glb(for_engine(read(self.to_bytes()), PLAINEST, self._keep_slots))
         return trimesh.load_scene(BytesIO(b"".join(glb)), file_type="glb")
 
-    def save(self, path: PathLike, parts: PathLike | None = None) -> None:
+    def save(self, path: PathLike, parts: PathLike | None = None, *, force: bool = False) -> None:
         """Writes a .glb, or a .gltf with its side files, and the part map if `parts` names a file for it.
 
+        `path` is replaced, and of other files only meshbake's own, unless `force` is set. No input ever is.
         `report.after.file_bytes` then gives the size of the scene's files.
         """
+        gate = Gate(force, self.inputs)
+        part_map = None if parts is None else Path(parts)
+        claim_outputs(gate, Path(path), part_map)
+        self.write(gate, Path(path), part_map)
+
+    def write(self, gate: Gate, path: Path, parts: Path | None = None) -> None:
+        """After `claim_outputs`."""
         stage("writing")
-        path = Path(path)
-        check_output_name(path)
+        gate.protect(self.inputs)
         is_glb = path.suffix.lower() == ".glb"
         files = {path: self.pieces} if is_glb else encode_gltf(self._document, path, self._keep_slots)
-        if parts is not None and Path(parts).resolve() in {file.resolve() for file in files}:
-            raise MeshbakeError(f"--parts {parts}: is also a file of the output. Choose another name.")
-        part_map: dict[Path, Pieces] = {} if parts is None else {Path(parts): self.parts.pieces()}
-        write_files(part_map | files, self._document.sources)
+        side_file = side_file_of(path)
+        for file in (file for file in files if file != path):
+            gate.claim(file, side_file, files[file])
+        gate.write(({} if parts is None else {parts: self.parts.pieces()}) | files)
         self.report = replace(self.report, after=replace(self.report.after, file_bytes=sum(map(size, files.values()))))

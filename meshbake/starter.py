@@ -13,12 +13,14 @@ from .checking.mends import figures_of
 from .config import FORMAT_VERSION, NAME, load_config
 from .errors import MeshbakeError
 from .fields import key_name
-from .files import PathLike, label, relative, write_files
-from .folders.outputs import without_outputs
+from .files import PathLike, label, relative
 from .globs import escape
 from .options import Options
 from .progress import stage
 from .runs import new_run, within
+from .writing.bakes import is_bake
+from .writing.gate import FORCE, Gate
+from .writing.kinds import CONFIG
 
 HEADROOM = 1.1
 CODE_SUFFIXES = ("js", "jsx", "mjs", "svelte", "ts", "tsx", "vue")
@@ -32,14 +34,17 @@ preset = "phone"
 # keep = ["Door*"]"""
 
 
-def init(folder: PathLike = ".") -> Path:
-    """Writes meshbake.toml into the folder, and returns its path."""
+def init(folder: PathLike = ".", *, force: bool = False) -> Path:
+    """Writes meshbake.toml into the folder, and returns its path. `force` replaces the one that is there."""
     folder, target = Path(folder), Path(folder, NAME)
     if not is_folder(folder):
         raise MeshbakeError(f"{label(folder)}: is no folder. Name the project's.")
-    existing = target if target.exists() else load_config(True, [folder]).file
+    sources = [file for file in search(folder, SOURCE_SUFFIXES, lambda _: False) if not is_bake(file)]
+    gate = Gate(force, sources)
+    gate.claim(target, CONFIG)
+    existing = None if force or target.exists() else load_config(True, [folder]).file
     if existing and existing.parent.resolve() == folder.resolve():
-        raise MeshbakeError(f"{label(existing.name)}: already holds a config. Edit it, or delete it first.")
+        raise MeshbakeError(f"{label(existing.name)}: already holds a config. Edit it, or overrule it with {FORCE}.")
     lines, code = [HEADER], folder / "src"
     suffixes = sorted({file.suffix[1:] for file in walk(code)}.intersection(CODE_SUFFIXES)) if code.is_dir() else []
     globs = [f"src/**/*.{suffix}" for suffix in suffixes]
@@ -48,7 +53,7 @@ def init(folder: PathLike = ".") -> Path:
     # A glob on the name covers a source and its mirror alike, so namesakes share their limits.
     needs: dict[str, Counter[str]] = {}
     lines.append("")
-    for file in without_outputs(search(folder, SOURCE_SUFFIXES, lambda _: False)):
+    for file in sources:
         stage(f"baking {label(file)}")
         comment, over = within(run, partial(_about, file, options))
         lines.append(f"# {_quoted(relative(file, folder))}: {comment}")
@@ -57,7 +62,7 @@ def init(folder: PathLike = ".") -> Path:
         lines += ["", "# Over the preset even when baked, so held to its present figures and a tenth more."]
         lines += ["[[override]]", f"files = {_quoted(escape(Path(stem)) + '.{glb,gltf}')}"]
         lines += [f"{key_name(limit)} = {math.ceil(value * HEADROOM):_}" for limit, value in over.items()]
-    write_files({target: ["\n".join(lines).rstrip().encode(), b"\n"]})
+    gate.write({target: ["\n".join(lines).rstrip().encode(), b"\n"]})
     return target
 
 

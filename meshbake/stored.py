@@ -2,12 +2,14 @@
 
 import json
 from pathlib import Path
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 import msgspec
 
 from .errors import MeshbakeError
-from .files import PathLike, Pieces, write_files
+from .files import PathLike, Pieces
+from .writing.gate import Gate
+from .writing.kinds import REPORT, Kind
 
 Contents = TypeVar("Contents")
 
@@ -27,6 +29,8 @@ def decode_stored(text: str, shape: type[Contents], known: int, name: str) -> Co
 
 
 class Stored(msgspec.Struct, frozen=True):
+    file_kind: ClassVar[Kind] = REPORT
+
     def to_json(self) -> str:
         """In ASCII, so that no name can act on a terminal or depend on its encoding."""
         return json.dumps(msgspec.to_builtins(self), indent=2)
@@ -34,5 +38,9 @@ class Stored(msgspec.Struct, frozen=True):
     def pieces(self) -> Pieces:
         return [self.to_json().encode(), b"\n"]
 
-    def save(self, path: PathLike) -> None:
-        write_files({Path(path): self.pieces()})
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Replaces only an earlier report, unless `force` is set, and never a file that the report is about."""
+        subjects = (self, *getattr(self, "files", ()))
+        gate = Gate(force, [Path(subject.file) for subject in subjects if hasattr(subject, "file")])
+        gate.claim(Path(path), self.file_kind)
+        gate.write({Path(path): self.pieces()})

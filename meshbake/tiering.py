@@ -13,15 +13,17 @@ from .config import Choice, Config, level_names, load_config, merged
 from .engines import ENGINES
 from .errors import MeshbakeError
 from .fields import Values, parse_fields
-from .files import PathLike, Pieces, label, write_files
+from .files import PathLike, Pieces, label
 from .gltf.meshoptimizer import simplifier
 from .levels import Render, built_in
-from .manifest import SUFFIX, Entry, Manifest, Settings
+from .manifest import SUFFIX, Entry, Manifest, Settings, new_manifest
 from .options import LEVELS, Level, Options
 from .progress import stage
 from .runs import new_run, within
 from .sources import Source, path_of, read_source, working_on
 from .stored import Stored
+from .writing.gate import Gate
+from .writing.kinds import BAKE, MANIFEST, PART_MAP
 
 
 class Tiers(Stored, frozen=True, kw_only=True):
@@ -38,12 +40,14 @@ def tiers(
     name: str = "",
     levels: Sequence[str] = (),
     parts: bool = False,
+    force: bool = False,
     config: Choice = True,
     **options: Any,
 ) -> Tiers:
     """Writes NAME.LEVEL.glb for each level and NAME.tiers.json into the folder: all of them, or none.
 
     The options are the fields of `Options`, and hold for every level. `parts` also writes each level's part map.
+    `force` replaces files that meshbake did not write.
     """
     path, given, folder = path_of(source), parse_fields(options, [Options]), Path(folder)
     project = load_config(config, [path] if path else [])
@@ -51,22 +55,33 @@ def tiers(
     chosen = level_names(levels, "--levels") or project.levels or LEVELS
     if any(_settings(project, path, level, given, "")[0].simplify for level in chosen):
         simplifier()  # before any work, if the extra is missing
-    with working_on(source):
-        codec = read_source(source, plain.root).codec
     if not (name := name or label(path.stem if path else "")) or set(name) & set("/\\\0"):
         raise MeshbakeError("the levels need a name, without a folder in it. Pass one as `name`.")
+    target = folder / f"{name}{SUFFIX}"
+    scenes = {level: folder / f"{name}.{level}.glb" for level in chosen}
+    part_maps = {level: folder / f"{name}.{level}.parts.json" for level in chosen if parts}
+    gate = Gate(force, [*([path] if path else []), *project.files_read(given)])
+    for kind, outputs in ((BAKE, scenes.values()), (PART_MAP, part_maps.values()), (MANIFEST, [target])):
+        for output in outputs:
+            gate.claim(output, kind)
+    with working_on(source):
+        codec = read_source(source, plain.root).codec
 
     files, entries, reports, run = dict[Path, Pieces](), [], {}, new_run()
     for level in chosen:
         stage(f"baking the {level} level")
         settings, render = _settings(project, path, level, given, codec)
         result = within(run, partial(bake, source, settings))
-        file, part_map = f"{name}.{level}.glb", f"{name}.{level}.parts.json" if parts else ""
-        files |= {folder / file: result.pieces} | ({folder / part_map: result.parts.pieces()} if parts else {})
+        files[scenes[level]] = result.pieces
+        if parts:
+            files[part_maps[level]] = result.parts.pieces()
+        file = scenes[level].name
+        part_map = part_maps[level].name if parts else ""
         entries.append(Entry(name=level, file=file, parts=part_map, audit=result.report.after, render=render))
         reports[level] = result.report
-    manifest, target = Manifest(levels=entries), folder / f"{name}{SUFFIX}"
-    write_files(files | {target: manifest.pieces()}, result.sources)
+    manifest = new_manifest(entries)
+    gate.protect(result.inputs)
+    gate.write(files | {target: manifest.pieces()})
     return Tiers(file=label(target), manifest=manifest, reports=reports)
 
 

@@ -144,8 +144,9 @@ def test_a_file_that_draws_nothing_is_pointed_out(b):
 
 
 def test_what_is_searched():
-    for name in ("a.glb", "a.baked.glb", "b/B.GLB", "drafts/c.glb", "node_modules/d.glb", ".hidden/e.glb"):
+    for name in ("a.glb", "b/B.GLB", "drafts/c.glb", "node_modules/d.glb", ".hidden/e.glb"):
         asset(name)
+    meshbake.optimize("a.glb", "a.baked.glb")
     write("b/notes.txt", "")
     Path("b/up").symlink_to("..")
     assert judged(".", exclude="drafts") == ["a.baked.glb", "b/B.GLB"]
@@ -168,7 +169,8 @@ def test_a_bake_that_cannot_run_does_not_hide_a_failure(cli):
 
 
 def test_a_total_covers_files_that_were_not_named(cli):
-    asset("props/a.glb", 3), asset("props/b.glb", 4), asset("props/b.baked.glb", 2), asset("level.glb", 9)
+    asset("props/a.glb", 3), asset("props/b.glb", 4), asset("level.glb", 9)
+    meshbake.optimize(asset("props/b.baked.glb", 2).read_bytes(), "props/b.baked.glb", keep="*")
     write("meshbake.toml", "[[total]]\nfiles = 'props'\nmax-draws = 4\nmax-primitive-vertices = 99")
     total = meshbake.check("props/a.glb").files[-1]
     assert (total.is_total, total.figures["draws"], total.figures["largest_primitive"]) == (

@@ -132,7 +132,7 @@ def test_a_terminal_shows_progress_and_is_left_clean(library, monkeypatch):
         Path("hold").unlink()
         until(lambda: shows(b"4 baked"))
     os.close(reader), os.close(terminal)
-    assert shown.rpartition(b"\r\x1b[K")[2].startswith(b"dist/a.glb")
+    assert shown.rpartition(b" \r")[2].startswith(b"dist/a.glb") and b"\x1b" not in shown
 
 
 @pytest.mark.parametrize("arguments", [". -o dist", "a.gltf -o dist/a.glb"])

@@ -120,7 +120,7 @@ CHANGES = {
     "source": (lambda: write("assets/a.gltf", Path("assets/a.gltf").read_text() + " "), ["a.gltf"]),
     "side file": (edit_in_place, ["a.gltf"]),
     "link": (relink, ["a.gltf"]),
-    "edited output": (lambda: write("dist/b.glb", "edited"), ["b.glb"]),
+    "emptied output": (lambda: write("dist/b.glb", ""), ["b.glb"]),
     "deleted output": (lambda: Path("dist/b.glb").unlink(), ["b.glb"]),
     "override": (lambda: write("meshbake.toml", "[[override]]\nfiles = 'b.glb'\nfold = false"), ["b.glb"]),
     "kept name": (lambda: write("main.ts", "'Crate2'"), ["a.gltf", "b.glb"]),

@@ -227,7 +227,7 @@ def test_nothing_but_a_report_is_replaced_and_the_work_does_not_start(cli, targe
 
 def test_the_report_does_not_replace_the_part_map(cli):
     code, _, err = cli("optimize --parts r.html --report r.html", asset("a.glb"))
-    assert code == 2 and "is no meshbake report" in err and json.loads(Path("r.html").read_text())["holders"]
+    assert code == 2 and "two outputs" in err and not Path("r.html").exists()
 
 
 def test_an_input_that_looks_like_a_report_is_still_an_input(cli):

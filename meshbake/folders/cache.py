@@ -9,9 +9,12 @@ from pathlib import Path
 import msgspec
 
 from ..auditing.figures import Counts
-from ..files import label, relative, write_files
+from ..files import label, relative
 from ..options import Options
 from ..version import VERSION
+from ..writing.bakes import has_checksum, is_bake
+from ..writing.gate import Gate
+from ..writing.kinds import NAMED
 
 NAME, FORMAT_VERSION = ".meshbake-cache.json", 1
 
@@ -83,11 +86,17 @@ class Cache:
         files |= {source.parent / name: known for name, known in entry.side_files.items()}
         return entry if all(file_digest(file) == known for file, known in files.items()) else None
 
+    def is_ours(self, output: Path) -> bool:
+        """For a bake without a checksum, the digest here is the surer sign."""
+        entry = self.entry(output)
+        return is_bake(output) and (entry is None or has_checksum(output) or file_digest(output) == entry.output)
+
     def add(self, output: Path, entry: Entry) -> None:
         self._entries[relative(output, self._folder)] = entry
 
-    def save(self) -> None:
+    def save(self, gate: Gate) -> None:
         present = {name: entry for name, entry in self._entries.items() if os.path.lexists(self._folder / name)}
         data = msgspec.json.encode(Contents(outputs=present), order="sorted")
         if present and data != self._stored:
-            write_files({self._folder / NAME: [data]})
+            gate.claim(self._folder / NAME, NAMED)
+            gate.write({self._folder / NAME: [data]})

@@ -8,6 +8,8 @@ from ..errors import MeshbakeError
 from ..files import absolute, label
 from ..options import Options
 from ..runs import within
+from ..writing.gate import Gate
+from ..writing.kinds import BAKE
 from .cache import Entry, digest, origin
 
 if TYPE_CHECKING:
@@ -20,6 +22,7 @@ class Job(NamedTuple):
     options: Options
     recipe: str
     run: str
+    force: bool
 
 
 Done = tuple[Job, Entry | MeshbakeError]
@@ -35,7 +38,9 @@ def bake_file(job: Job) -> Entry | MeshbakeError:
     source, misses = job.source, dict[str, str]()
     try:
         result = within(job.run, lambda: bake(source, job.options, misses))
-        within(job.run, lambda: result.save(job.output))
+        gate = Gate(job.force, result.inputs, clears_drafts=False)  # the run has cleared them, once for all
+        gate.claim(job.output, BAKE)
+        within(job.run, lambda: result.write(gate, job.output))
     except MeshbakeError as error:
         return error
     except Exception as error:  # one file must not end a run over thousands

@@ -1,25 +1,31 @@
 """Pairs each source with an output of its own."""
 
 import os
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ..assets import SOURCE_SUFFIXES, baked_name, base_folder, find_assets, is_baked_name, is_folder
 from ..config import Config
 from ..errors import MeshbakeError
 from ..fields import Patterns
 from ..files import absolute, label
+from ..options import LEVELS
+from ..writing.bakes import has_record, is_bake
+from ..writing.gate import place
 from .cache import NAME, Cache
 
-RECORD = b'"meshbake":{"version":'  # in every GLB that meshbake writes
+
+class Pairing(NamedTuple):
+    outputs: dict[Path, Path]  # by source
+    stray_bakes: list[Path]  # left out, though neither their name nor a cache shows them for outputs
 
 
 def common_folder(paths: Sequence[Path]) -> Path:
     return Path(os.path.commonpath([absolute(base_folder(path)) for path in paths]))
 
 
-def pair_outputs(paths: Sequence[Path], output: Path | None, config: Config, exclude: Patterns) -> dict[Path, Path]:
+def pair_outputs(paths: Sequence[Path], output: Path | None, config: Config, exclude: Patterns) -> Pairing:
     if output is not None and not is_folder(output):
         if os.path.lexists(output) or output.suffix.lower() in SOURCE_SUFFIXES:
             raise MeshbakeError(f"{label(output)}: the output of a folder or of several files must be a folder.")
@@ -33,12 +39,22 @@ def pair_outputs(paths: Sequence[Path], output: Path | None, config: Config, exc
         paths = outside
     found = find_assets(paths, SOURCE_SUFFIXES, config, exclude)
     top = common_folder(paths)
-    if not (sources := without_outputs(found if _holds(output, top) else _outside(found, output))):
-        named = ", ".join(map(label, paths[:3]))
-        raise MeshbakeError(f"{named}: holds only outputs of meshbake. Name their sources instead.")
+    found = found if _holds(output, top) else _outside(found, output)
+    bakes = set(filter(is_bake, found))
+    strays = _strays(sorted(bakes))
+    named = set(paths)
+    left_out = bakes - named.intersection(strays)
+    if output is None:  # an edited bake in the place of an output is no source of its own
+        places = {baked_name(file) for file in found} - named
+        left_out |= {file for file in places.intersection(found) - bakes if has_record(file) or _is_empty(file)}
+    if not (sources := [file for file in found if file not in left_out]):
+        shown = ", ".join(map(label, paths[:3]))
+        raise MeshbakeError(f"{shown}: holds only outputs of meshbake. Name their sources instead.")
     if output is None:
-        return {source: baked_name(source) for source in sources}
-    return {source: output / absolute(source).relative_to(top).with_suffix(".glb") for source in sources}
+        outputs = {source: baked_name(source) for source in sources}
+    else:
+        outputs = {source: output / absolute(source).relative_to(top).with_suffix(".glb") for source in sources}
+    return Pairing(outputs, [file for file in strays if file in left_out])
 
 
 def _holds(folder: Path | None, path: Path) -> bool:
@@ -49,47 +65,28 @@ def _outside(paths: Sequence[Path], folder: Path | None) -> list[Path]:
     return [path for path in paths if not _holds(folder, base_folder(path))]
 
 
-def without_outputs(files: Sequence[Path]) -> list[Path]:
-    """An output is known by its name, or by the cache of the run that wrote it."""
-    folders = {folder for file in files for folder in absolute(file).parents}
-    written = {output for folder in folders if os.path.lexists(folder / NAME) for output in Cache(folder).outputs()}
-    return [file for file in files if not is_baked_name(file) and absolute(file) not in written]
+def _is_empty(file: Path) -> bool:
+    return file.is_file() and not file.stat().st_size
 
 
-def clashes(outputs: dict[Path, Path]) -> dict[Path, str]:
-    """The sources that cannot have their output. Many file systems ignore case."""
+def _strays(bakes: Sequence[Path]) -> list[Path]:
+    folders = {folder for file in bakes for folder in absolute(file).parents}
+    cached = {output for folder in folders if os.path.lexists(folder / NAME) for output in Cache(folder).outputs()}
+    unnamed = [file for file in bakes if not is_baked_name(file) and Path(file.stem).suffix[1:] not in LEVELS]
+    return [file for file in unnamed if absolute(file) not in cached]
 
-    def key(path: Path) -> str:
-        return unicodedata.normalize("NFC", os.path.realpath(path)).casefold()
 
-    sources, users = set(map(key, outputs)), dict[str, list[Path]]()
+def clashes(outputs: dict[Path, Path]) -> dict[Path, MeshbakeError]:
+    """The sources that would share an output."""
+    users: dict[str, list[Path]] = {}
     for source, output in outputs.items():
-        users.setdefault(key(output), []).append(source)
+        users.setdefault(place(output), []).append(source)
     found = {}
-    for place, sharing in users.items():
+    for sharing in users.values():
         for source in sharing:
-            start = f"{label(source)}: its output {label(outputs[source])} is"
-            if place in sources:
-                found[source] = f"{start} an input. Choose another output folder."
-            elif other := next((each for each in sharing if each != source), None):
-                found[source] = f"{start} also that of {label(other)}. Rename one, or leave it out with --exclude."
+            if other := next((each for each in sharing if each != source), None):
+                problem = f"its output {label(outputs[source])} is also that of {label(other)}"
+                found[source] = MeshbakeError(
+                    f"{label(source)}: {problem}. Rename one, or leave it out with --exclude."
+                )
     return found
-
-
-def strangers(outputs: dict[Path, Path], paths: Sequence[Path], output: Path | None, known: Cache) -> dict[Path, str]:
-    """Where the output folder and the inputs lie one in the other, a file in an output's place may be a source."""
-    top = common_folder(paths)
-    if output is None or not (_holds(output, top) or _holds(top, output)):
-        return {}
-    return {
-        source: f"{label(source)}: its output {label(file)} is a file that meshbake did not write. Move or delete that."
-        for source, file in outputs.items()
-        if not known.entry(file) and _is_foreign(file)
-    }
-
-
-def _is_foreign(file: Path) -> bool:
-    try:
-        return file.is_file() and RECORD not in file.read_bytes()
-    except OSError:
-        return True

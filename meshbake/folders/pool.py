@@ -2,12 +2,15 @@
 
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 
 from ..errors import MeshbakeError
 from .cache import Entry
 from .jobs import Done, Job, WorkerError, bake_file, on_executor
+
+MOST_WORKERS_ON_WINDOWS = 61  # it cannot wait for more processes
 
 # In a worker.
 _busy = _interrupted = False
@@ -23,6 +26,8 @@ def in_processes(jobs: Sequence[Job], workers: int) -> Iterator[Done]:
 
     from .. import api  # noqa: F401  # forked workers then find it loaded
 
+    if sys.platform == "win32":
+        workers = min(workers, MOST_WORKERS_ON_WINDOWS)
     lost = []
     with ProcessPoolExecutor(min(workers, len(jobs)), initializer=_start_worker) as pool:
         for job, outcome in on_executor(jobs, pool, _work):

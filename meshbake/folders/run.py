@@ -18,10 +18,13 @@ from ..options import Options
 from ..progress import stage
 from ..runs import new_run
 from ..scene.literals import string_literals
+from ..writing.drafts import clear_left_over_drafts
+from ..writing.gate import Gate
+from ..writing.kinds import BAKE
 from .cache import Cache, Entry, digest, recipe
 from .figures import FolderReport, Outcome
 from .jobs import Done, Job, in_this_process, on_executor
-from .outputs import clashes, common_folder, pair_outputs, strangers
+from .outputs import clashes, common_folder, pair_outputs
 from .pool import cores, in_processes
 
 if TYPE_CHECKING:
@@ -34,6 +37,7 @@ def optimize_folder(
     *,
     executor: "Executor | None" = None,
     jobs: int | None = None,
+    force: bool = False,
     config: Choice = True,
     **options: Any,
 ) -> FolderReport:
@@ -41,12 +45,13 @@ def optimize_folder(
 
     A bad file does not stop the run: see `ok` in the report. The work goes to `executor`, whose workers must see
     the files under the same paths, or else to `jobs` processes, by default one for each core.
+    `force` replaces files that meshbake did not write.
     """
     paths, given = as_paths(inputs), parse_fields(options, [Options])
     if jobs is not None and jobs < 1:
         raise MeshbakeError(f"--jobs: is {jobs}. Give 1 or more.")
     project, folder = load_config(config, paths), None if output is None else Path(output)
-    outputs = pair_outputs(paths, folder, project, project.settings(Options, None, given).exclude)
+    outputs, stray_bakes = pair_outputs(paths, folder, project, project.settings(Options, None, given).exclude)
     known, run = Cache(folder or common_folder(paths)), new_run()
 
     @cache
@@ -55,17 +60,21 @@ def optimize_folder(
 
     def job_for(source: Path) -> Job:
         chosen = _portable(project.settings(Options, source, given), source)
-        return Job(source, outputs[source], chosen, recipe(source, chosen, kept_names(chosen.keep_from)), run)
+        return Job(source, outputs[source], chosen, recipe(source, chosen, kept_names(chosen.keep_from)), run, force)
 
     every = {source: job_for(source) for source in outputs}
-    refused = strangers(outputs, paths, folder, known) | clashes(outputs)
-    done: dict[Path, Entry | MeshbakeError] = {source: MeshbakeError(why) for source, why in refused.items()}
+    gate = Gate(force, [*outputs, *project.files_read(given)])
+    done: dict[Path, Entry | MeshbakeError] = dict(clashes(outputs))
     for job in every.values():
         stage(f"comparing {label(job.source)}")
-        if job.source not in done and (entry := known.find(job.source, job.output, job.recipe)):
-            done[job.source] = entry
+        if job.source in done:
+            continue
+        if settled := known.find(job.source, job.output, job.recipe) or _refusal(job, gate, known):
+            done[job.source] = settled
+    clear_left_over_drafts({file.parent for file in outputs.values()} | {folder or common_folder(paths)})
     pending = sorted((job for job in every.values() if job.source not in done), key=lambda job: -_size(job.source))
     unchanged, warnings = set(done), idle_override_warnings(project, list(outputs))
+    warnings += [f"{label(file)} is a bake, so it was left out. Name it to bake it again." for file in stray_bakes]
     try:
         stage(f"{len(done):,} of {len(every):,} files")
         for job, outcome in _run(pending, executor, jobs):
@@ -76,12 +85,20 @@ def optimize_folder(
                     warnings.append(f"{label(job.output)} was the bake of another file than {label(job.source)}.")
                 known.add(job.output, outcome)
     finally:
-        known.save()
+        known.save(gate)
     return FolderReport(
         files=[_outcome(job, done[source], source in unchanged) for source, job in every.items()],
         errors=_never_matched([(job.options, done[source]) for source, job in every.items()]),
         warnings=warnings,
     )
+
+
+def _refusal(job: Job, gate: Gate, known: Cache) -> MeshbakeError | None:
+    try:
+        gate.check(job.output, BAKE._replace(is_ours=known.is_ours))
+    except MeshbakeError as error:
+        return MeshbakeError(f"{label(job.source)}: its output {error}")
+    return None
 
 
 def _run(jobs: Sequence[Job], executor: "Executor | None", workers: int | None) -> Iterator[Done]:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from ..assets import SOURCE_SUFFIXES, is_baked_name, search
@@ -10,7 +11,7 @@ from ..config import Choice, load_config
 from ..errors import MeshbakeError
 from ..fields import Values
 from ..files import absolute
-from ..scene.literals import code_files
+from ..writing.bakes import has_record
 
 PAUSE = 0.25  # seconds
 SIDE_SUFFIXES = (".bin", ".mtl", ".png", ".jpg", ".jpeg", ".webp", ".avif", ".ktx2", ".dds")
@@ -39,12 +40,20 @@ def watched_files(paths: Sequence[Path], output: Path | None, config: Choice, gi
     skipped = output and absolute(output)
     for path in paths:
         for file in search(path, (*SOURCE_SUFFIXES, *SIDE_SUFFIXES), lambda each: absolute(each) == skipped):
-            if file == path or not is_baked_name(file):
+            if file == path or not _is_output(file):
                 yield file
-    project = load_config(config, paths)
-    yield from [project.file] if project.file else []
-    for layer in (project.top, given, *(each.values for each in project.overrides)):
-        yield from (file for glob in layer.get("keep_from", ()) for file in code_files(glob))
+    yield from load_config(config, paths).files_read(given)
+
+
+def _is_output(file: Path) -> bool:
+    with suppress(OSError):
+        return is_baked_name(file) and _has_record(file, file.stat().st_mtime_ns)
+    return False
+
+
+@lru_cache(2**16)
+def _has_record(file: Path, _changed_at: int) -> bool:
+    return has_record(file)
 
 
 def _stamps(watched: Callable[[], Iterable[Path]]) -> Stamps:

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from ..errors import MeshbakeError
+from ..writing.checksums import UNSEALED
 from .schema import Json, check_shape
 
 FORMAT_VERSION = 1
@@ -41,3 +42,12 @@ def with_record(asset: Json, record: Record) -> Json:
     if not isinstance(extras, dict):
         extras = {} if extras is None else {"original": extras}
     return asset | {"version": "2.0", "extras": extras | {"meshbake": msgspec.to_builtins(record)}}
+
+
+def for_writing(asset: Json, side_files: dict[str, str]) -> Json:
+    """Adds to the record what tells this file, and its side files by their checksums, from ones that were changed."""
+    extras = asset.get("extras")
+    if not isinstance(extras, dict) or not isinstance(extras.get("meshbake"), dict):
+        return asset
+    record = extras["meshbake"] | {"checksum": UNSEALED} | ({"side_files": side_files} if side_files else {})
+    return asset | {"extras": extras | {"meshbake": record}}

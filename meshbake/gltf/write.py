@@ -10,12 +10,14 @@ import msgspec
 
 from ..errors import MeshbakeError
 from ..files import Pieces, size
+from ..writing.checksums import checksum, sealed
 from . import limits
 from .container import BIN_CHUNK, CHUNK, HEADER, JSON_CHUNK, MAGIC
 from .document import Document
 from .extensions import KNOWN, MESHOPT, extension
 from .images import known_kind
 from .prune import Pruner
+from .record import for_writing
 from .schema import Json, copied
 
 # What some system does not allow in a file name. Windows keeps a few names for devices.
@@ -25,7 +27,7 @@ UNFIT = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*]|^\.|^(?=(con|prn|aux|nul|com
 def encode_glb(document: Document) -> Pieces:
     """The file in pieces, so that the binary data is never copied."""
     json, binary = _one_buffer(document)
-    return glb_pieces(msgspec.json.encode(json), binary)
+    return glb_pieces(_sealed_json(json, binary, {}), binary)
 
 
 def glb_pieces(text: bytes, binary: Pieces) -> Pieces:
@@ -41,6 +43,14 @@ def encode_gltf(document: Document, path: Path, keep_slots: bool) -> dict[Path, 
     """The images, the .bin and the .gltf itself, in the order in which they should appear."""
     draft = document.draft(images=copied(document.items("images")))
     files: dict[Path, Pieces] = {}
+    checksums: dict[str, str] = {}
+
+    def add_side_file(name: str, content: Pieces) -> str:
+        uri = quote(os.fsencode(name))
+        files[path.parent / name] = content
+        checksums[uri] = checksum(content)
+        return uri
+
     taken: set[str] = set()
     for index, image in enumerate(draft.items("images")):
         data = draft.view_bytes(image["bufferView"])
@@ -52,14 +62,18 @@ def encode_gltf(document: Document, path: Path, keep_slots: bool) -> dict[Path, 
             stem = f"{stem}-{index}"
         taken.add(stem.casefold())
         name = f"{path.stem}.textures/{stem}{kind.suffix}"
-        image["uri"], files[path.parent / name] = quote(os.fsencode(name)), [data]
+        image["uri"] = add_side_file(name, [data])
     pruner = Pruner(draft)
     if not keep_slots:
         pruner.remove("bufferViews")
     json, binary = _one_buffer(pruner.finish())
     if size(binary):
-        json["buffers"][0]["uri"], files[path.with_suffix(".bin")] = quote(os.fsencode(f"{path.stem}.bin")), binary
-    return files | {path: [msgspec.json.format(msgspec.json.encode(json)), b"\n"]}
+        json["buffers"][0]["uri"] = add_side_file(f"{path.stem}.bin", binary)
+    return files | {path: [msgspec.json.format(_sealed_json(json, [], checksums)), b"\n"]}
+
+
+def _sealed_json(json: Json, binary: Pieces, side_files: dict[str, str]) -> bytes:
+    return sealed(msgspec.json.encode(json | {"asset": for_writing(json["asset"], side_files)}), binary)
 
 
 def _one_buffer(document: Document) -> tuple[Json, Pieces]:

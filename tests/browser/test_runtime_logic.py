@@ -53,7 +53,7 @@ def test_it_replaces_an_earlier_runtime_but_no_file_of_the_game(tmp_path):
     (tmp_path / "index.js").write_text("mine")
     (tmp_path / "flags.js").unlink()
     run = run_capped("runtime", "-o", ".", cwd=tmp_path)
-    assert run.returncode == 2 and "index.js: was not written by meshbake" in run.stderr
+    assert run.returncode == 2 and "index.js: is no runtime that meshbake wrote" in run.stderr
     assert (tmp_path / "index.js").read_text() == "mine" and not (tmp_path / "flags.js").exists()
 
 

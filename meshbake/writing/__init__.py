@@ -1,0 +1,1 @@
+"""The one way to the disk: what an output may replace, and writing it whole or not at all."""

@@ -1,0 +1,100 @@
+"""Every write passes here.
+
+A run tells its gate what it reads, and claims its outputs before the work starts. An output may replace an empty file,
+or one of its own kind that meshbake wrote and nobody has changed; with `force`, any other file too. It never replaces
+what the run reads. Writing checks all that again, since a bake takes a while.
+"""
+
+import os
+import unicodedata
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from ..errors import MeshbakeError
+from ..files import Pieces, label
+from .bakes import side_files
+from .drafts import clear_left_over_drafts, write_whole
+from .kinds import NAMED, Kind
+
+FORCE = "--force (force=True in Python)"
+
+
+class Gate:
+    def __init__(self, force: bool = False, inputs: Iterable[Path] = (), clears_drafts: bool = True) -> None:
+        self.force = force
+        self._clears_drafts = clears_drafts
+        self._claims: dict[str, tuple[Path, Kind]] = {}
+        self._inputs = set(inputs)
+        self._identities: set[Hashable] | None = None  # found only when an output's place is taken
+
+    def protect(self, inputs: Iterable[Path]) -> None:
+        """The run also reads these, and the side files that they name."""
+        if added := set(inputs) - self._inputs:
+            self._inputs |= added
+            self._identities = None
+
+    def claim(self, path: Path, kind: Kind, content: Pieces | None = None) -> None:
+        """Raises unless the run may write there. A file that holds `content` already loses nothing."""
+        earlier = self._claims.setdefault(place(path), (path, kind))
+        if earlier != (path, kind):
+            raise MeshbakeError(f"{label(path)}: two outputs would share this file. Choose another name for one.")
+        self.check(path, kind, content)
+
+    def write(self, files: dict[Path, Pieces]) -> None:
+        """All of these claimed files, or none."""
+        for path, content in files.items():
+            self.check(path, self._claims[place(path)][1], content)
+        if self._clears_drafts:
+            clear_left_over_drafts(path.parent for path in files)
+        write_whole(files)
+
+    def check(self, path: Path, kind: Kind, content: Pieces | None = None) -> None:
+        try:
+            problem = self._problem(path, kind, content)
+        except OSError as error:
+            problem = f"cannot be written: {error.strerror}. Mend that or write elsewhere."
+        except ValueError:
+            problem = "is not a usable file name. Choose another."
+        if problem:
+            raise MeshbakeError(f"{label(path)}: {problem}")
+
+    def _problem(self, path: Path, kind: Kind, content: Pieces | None) -> str:
+        # `new/../a.glb` does not exist until `new` is made.
+        there = path if os.path.lexists(path) else Path(os.path.realpath(path))
+        if not os.path.lexists(there):
+            return ""
+        if there.exists() and not there.is_file():
+            return "is a folder or a device. Name a file as the output."
+        if there.exists() and self._is_input(there):
+            return "is an input, and inputs are never overwritten, even with --force. Rename it or write elsewhere."
+        if self.force or kind is NAMED:
+            return ""
+        if there.exists() and (not there.stat().st_size or kind.is_ours(there) or _holds(there, content)):
+            return ""
+        return f"{kind.otherwise}. Move it away, or replace it with {FORCE}."
+
+    def _is_input(self, path: Path) -> bool:
+        if self._identities is None:
+            self._identities = set()
+            for file in self._inputs.union(*map(side_files, self._inputs)):
+                with suppress(OSError, ValueError):
+                    self._identities.add(_identity(file))
+        return _identity(path) in self._identities
+
+
+def place(path: Path) -> str:
+    """Equal for two names that some system takes for one file. Many ignore case."""
+    with suppress(ValueError):  # a NUL in the name
+        path = Path(os.path.realpath(path))
+    return unicodedata.normalize("NFC", str(path)).casefold()
+
+
+def _identity(path: Path) -> Hashable:
+    """The same through every link and spelling. Some network drives do not number their files."""
+    stat = path.stat()
+    return (stat.st_dev, stat.st_ino) if stat.st_ino else place(path)
+
+
+def _holds(path: Path, content: Pieces | None) -> bool:
+    return content is not None and path.read_bytes() == b"".join(content)
