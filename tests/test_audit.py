@@ -100,7 +100,7 @@ def test_materials_that_would_fold_are_not_blamed_for_what_flags_keep_apart(b, f
     b.part("Wall", box(), b.material("Red", RED))
     b.part("Floor", box(), b.material("White"), extras={"castShadow": False})
     reasons = bake(b, fold=fold).report.reasons
-    assert [each.reason for each in reasons if "Floor" in each.examples] == [second]
+    assert [each.reason for each in reasons if {"Floor", "White"} & set(each.examples)] == [second]
     assert meshbake.audit(b.glb(), fold=fold, no_cast=["*"]).baked_draws == (1 if fold else 2)
 
 

@@ -103,7 +103,9 @@ def test_a_saved_bake_is_explained_by_the_options_that_it_recorded():
 
 def test_the_bake_of_another_source_is_not_explained():
     meshbake.optimize(asset("other.glb", 4), "b.glb")
-    assert explanation(asset("a.glb"), "b.glb") == explanation("a.glb", "other.glb") == {"parts": None, "reasons": {}}
+    found = explanation(asset("a.glb"), "b.glb")
+    assert found == explanation("a.glb", "other.glb")
+    assert (found["parts"], found["reasons"]) == (None, {})
 
 
 def test_a_manifest_has_its_levels_with_or_without_the_source():

@@ -1,51 +1,50 @@
 """Measures one asset, and holds it to its limits."""
 
 import shlex
-from functools import cached_property
 from pathlib import Path
 
-from msgspec.structs import replace
+import numpy as np
 
-from ..api import bake
 from ..auditing.counts import Drawn, count
-from ..auditing.figures import Report
 from ..budget import MEASURES, Budget, Frame, figure, limits_of
 from ..errors import MeshbakeError, suggestion
+from ..fields import Values, parse_fields
+from ..gltf.document import Document
+from ..gltf.record import Record, read_record
 from ..options import Options
+from ..result import Result
 from ..scene.graph import Graph
 from ..scene.patterns import MOST_NEAR_NAMES, Matcher, Misses
 from ..sources import Source, read_source, working_on
 from .costs import costs
 from .figures import Checked, Cost, Failure, Figures
-from .mends import GROWTH, figures_of, mend
+from .mends import GROWTH, Trials, figures_of
 
 
 class Asset:
-    def __init__(self, source: Source, options: Options, frame: Frame, is_baked_first: bool) -> None:
-        self._source, self._options, self._frame = source, options, frame
-        shipped = bake(source, options, Misses()) if is_baked_first else None
-        if shipped:
-            self._bake = shipped.report
+    def __init__(self, source: Source, options: Options, typed: Values, frame: Frame, shipped: Result | None) -> None:
+        """`shipped` is the bake of the source, if that is what to judge. `typed` are the settings from no config."""
+        self._source = source
+        self._frame = frame
         with working_on(source) as self.name:
             document = read_source(shipped or source, options.root)
             self._drawn = Drawn(Graph(document))
             self.figures = figures_of(count(self._drawn, document.file_bytes), frame)
         self.file_sizes: dict[Path, int] = {file.resolve(): len(data) for file, data in document.sources.items()}
+        typed = {name: value for name, value in typed.items() if name in Options.__struct_fields__ and name != "verify"}
+        if not shipped and (engine := _recorded_engine(document)):
+            typed = engine | typed
+        self._trials = Trials(source, options, typed, frame, shipped.report if shipped else None)
 
-    @cached_property
-    def _bake(self) -> Report | None:
-        """Only the advice on a failure needs it, so a bake that fails must not hide that failure."""
-        try:
-            return bake(self._source, replace(self._options, verify=False), Misses()).report
-        except MeshbakeError:
-            return None
+    def mend(self, name: str, limits: Figures) -> str:
+        with np.errstate(all="ignore"):
+            return self._trials.mend(name, self._drawn, self.figures, limits)
 
     def judge(self, budget: Budget, baseline: Figures) -> Checked:
         limits, failures = limits_of(budget), []
         for name, value in self.figures.items():
             if value > limits.get(name, value):
-                advice = mend(name, value, limits[name], self._bake, self._frame)
-                failures.append(over_budget(name, value, limits[name], self._costs(name), advice))
+                failures.append(over_budget(name, value, limits[name], self._costs(name), self.mend(name, limits)))
             elif value > baseline.get(name, value) * (1 + budget.tolerance / 100):
                 failures.append(self._growth(name, baseline[name], budget.tolerance))
         return Checked(
@@ -77,6 +76,17 @@ class Asset:
                 advice = f"If the bake merged it, keep it: --keep {shlex.quote(pattern)}.{near}"
                 failures.append(Failure(kind="missing", message=f"no node is named {pattern!r}", mend=advice))
         return failures
+
+
+def _recorded_engine(document: Document) -> Values:
+    """A bake says which engine it is for, so that advice on it fits that engine too."""
+    try:
+        options = (read_record(document.json) or Record()).options
+        chosen = parse_fields({"engine": options["engine"]} if "engine" in options else {}, [Options])
+        Options(**chosen)
+    except MeshbakeError:
+        return {}
+    return chosen
 
 
 def over_budget(name: str, value: int, limit: int, most: list[Cost], advice: str) -> Failure:

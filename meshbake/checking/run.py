@@ -1,10 +1,11 @@
 """The order of the steps of a check."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..api import bake
 from ..assets import GLTF_SUFFIXES, as_paths, find_assets, idle_override_warnings, project_assets, shipped
 from ..budget import MEASURES, Budget, Frame, limits_of
 from ..config import Choice, Config, Section, load_config, merged
@@ -14,9 +15,10 @@ from ..files import absolute
 from ..options import Options
 from ..progress import stage
 from ..runs import new_run, within
+from ..scene.patterns import Misses
 from ..sources import Source, name_of, path_of
 from .baseline import Baseline
-from .costs import most
+from .costs import MOST, most
 from .figures import Checked, CheckReport
 from .judge import Asset, over_budget
 from .tiers import Levels, manifests_of
@@ -99,10 +101,15 @@ class Run:
         budget = merged(Budget, layers)
         earlier = self.baseline.of(path) if self.baseline and path and not self._updating else {}
         try:
-            asset = Asset(source, merged(Options, layers), merged(Frame, layers), budget.bake)
+            asset = self._asset(source, layers)
             return Measured(asset.judge(budget, earlier), asset.file_sizes)
         except MeshbakeError as error:
             return Measured(Checked(file=name_of(source), error=str(error)), {})
+
+    def _asset(self, source: Source, layers: list[Values]) -> Asset:
+        options = merged(Options, layers)
+        baked = bake(source, options, Misses()) if merged(Budget, layers).bake else None
+        return Asset(source, options, self._given, merged(Frame, layers), baked)
 
     @cached_property
     def _everything(self) -> list[Path]:
@@ -116,7 +123,9 @@ class Run:
         return shipped(list(found.values()), self._is_baked_first)
 
     def total(self, total: Section, files: Sequence[Path]) -> Checked:
-        name, parts = ", ".join(total.files), list(map(self.measure, self._covered(total, files)))
+        name = ", ".join(total.files)
+        covered = self._covered(total, files)
+        parts = list(map(self.measure, covered))
         if errors := [part.checked.error for part in parts if part.checked.error]:
             return Checked(file=name, is_total=True, error=f"{name}: cannot be added up. {errors[0]}")
         limits, figures, failures = limits_of(merged(Budget, [total.values])), {}, []
@@ -127,9 +136,26 @@ class Run:
                 sizes = [pair for part in parts for pair in part.file_sizes.items()]
                 figures[figure] -= sum(size for _, size in sizes) - sum(dict(sizes).values())
             if figures[figure] > limits.get(figure, figures[figure]):
-                advice = "Check the largest files with a limit of their own, to see what costs most in them."
+                amounts = dict(zip(covered, (amount for _, amount in shares), strict=True))
+                advice = self._mend_total(figure, amounts, figures[figure] - limits[figure])
                 failures.append(over_budget(figure, figures[figure], limits[figure], most(shares), advice))
         return Checked(file=name, is_total=True, figures=figures, limits=limits, judged=True, failures=failures)
+
+    def _mend_total(self, figure: str, amounts: dict[Path, int], excess: int) -> str:
+        """The largest file takes all of a sum's excess. Of a maximum, each file that is over it has its own."""
+        largest = sorted(amounts, key=lambda file: -amounts[file])
+        limit = max(amounts[largest[0]] - excess, 0)
+        over = [file for file in largest if amounts[file] > limit]
+        chosen = largest[:1] if MEASURES[figure].adds_up else over[:MOST]
+        if MEASURES[figure].adds_up:  # no file is asked to give up more than half
+            limit = max(limit, amounts[largest[0]] // 2)
+
+        def advice(file: Path) -> str:
+            layers = self.layers(file)
+            limits = limits_of(merged(Budget, layers)) | {figure: limit}
+            return f"In {name_of(file)}: {self._asset(file, layers).mend(figure, limits)}"
+
+        return " ".join(within(self._id, partial(advice, file)) for file in chosen)
 
     def idle_totals(self, used: Sequence[Section]) -> list[str]:
         idle = [total for total in self._project.totals if total not in used and not self._covered(total)]

@@ -6,7 +6,6 @@ from pathlib import Path
 import msgspec
 
 from ..api import bake
-from ..auditing.holdouts import EXPLANATIONS
 from ..batch.parts import PartMap
 from ..config import merged
 from ..errors import MeshbakeError
@@ -18,15 +17,26 @@ from ..options import UNRECORDED, Options
 from ..result import Result
 from ..scene.patterns import Misses
 
+NO_SOURCE = "not known without the source. Name it before the manifest: meshbake view SOURCE MANIFEST"
+OTHER_SOURCE = "not known: baking the source does not give this very file. Leave BAKED out to bake in memory."
+
 
 class Explanation(msgspec.Struct):
     parts: PartMap | None = None
     reasons: dict[str, tuple[str, str]] = {}  # by "node/primitive": what holds the draw, and what would lift it
+    materials: dict[str, str] = {}  # by the same key: their names in the source
+    unknown: str = ""  # what to say of a draw without a reason
 
 
 def explain(result: Result) -> Explanation:
-    blame, held = result.blame(), ((holder.node, holder.primitive) for holder in result.parts.holders)
-    return Explanation(result.parts, {f"{node}/{i}": EXPLANATIONS[blame[node, i]] for node, i in held})
+    blame = result.blame()
+    draws = {f"{each.node}/{each.primitive}": blame[each.node, each.primitive] for each in result.parts.holders}
+    reasons = {key: (why.description, why.remedy) for key, why in draws.items()}
+    return Explanation(result.parts, reasons, {key: why.materials for key, why in draws.items() if why.materials})
+
+
+def unexplained(parts: PartMap | None, has_source: bool) -> Explanation:
+    return Explanation(parts, unknown=OTHER_SOURCE if has_source else NO_SOURCE)
 
 
 def explain_again(source: Path, baked: bytes, options: Options) -> Explanation | None:

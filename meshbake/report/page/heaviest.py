@@ -4,7 +4,7 @@ from collections import Counter
 
 from ...amounts import number
 from ...auditing.counts import Drawn
-from ...auditing.holdouts import EXAMPLES, EXPLANATIONS
+from ...auditing.names import EXAMPLES
 from ...batch.parts import Holder, PartMap
 from ...result import Result
 from .charts import bar
@@ -21,7 +21,8 @@ def heaviest(plan: Map, result: Result | None) -> Html:
 
     def cells(rank: int, row: int) -> list[Content]:
         place = _place(drawn, row)
-        notes = [_material(drawn, row), _contents(result.parts, holders[place]) if result else ""]
+        material = blame[place].materials if result and blame[place].materials else _material(drawn, row)
+        notes = [material and f"material {material:.100}", _contents(result.parts, holders[place]) if result else ""]
         if drawn.graph.instanced[place[0]]:
             notes.insert(0, number(int(drawn.copies[row]), "instance"))
         return [
@@ -31,7 +32,7 @@ def heaviest(plan: Map, result: Result | None) -> Html:
             bar(drawn.triangles[row], drawn.triangles.max(), "after" if result else "before"),
             f"{drawn.vertices[row] * drawn.copies[row]:,}",
             "yes" if drawn.casts[row] else "no",
-            *([EXPLANATIONS[blame[place]][0]] if result else []),
+            *([blame[place].description] if result else []),
         ]
 
     columns = COLUMNS | ({"why a draw of its own": "note"} if result else {})
@@ -45,7 +46,7 @@ def _place(drawn: Drawn, row: int) -> tuple[int, int]:
 
 def _material(drawn: Drawn, row: int) -> str:
     name = drawn.material[row] >= 0 and drawn.graph.document.json["materials"][drawn.material[row]].get("name")
-    return f"material {name:.32}" if name else ""
+    return name or ""
 
 
 def _contents(parts: PartMap, holder: Holder) -> str:
