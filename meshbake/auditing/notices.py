@@ -8,7 +8,8 @@ from ..gltf.schema import Json
 from ..scene.pictures import may_be_transparent
 from ..scene.reasons import Reason
 from ..scene.table import Scene
-from .holdouts import EXAMPLES, first_few
+from .forecast import source_materials
+from .names import first_few, listed, material_names
 
 
 def warnings(scene: Scene) -> list[str]:
@@ -45,14 +46,13 @@ def _oversize(scene: Scene) -> str:
 def _needless_blending(scene: Scene) -> str:
     draws, materials = scene.draws, scene.assets.items("materials")
     rows = np.flatnonzero(draws.reason == Reason.BLENDED)
-    opaque = [
-        m for m, at in members(draws.material[rows]) if _is_opaque(scene, materials[m], draws.primitive[rows[at]])
-    ]
-    names = ", ".join(first_few(materials[index].get("name") or f"materials[{index}]" for index in opaque))
-    more = f" and {len(opaque) - EXAMPLES:,} more" if len(opaque) > EXAMPLES else ""
+    source = source_materials(scene, rows)
+    opaque = [m for m, at in members(source) if _is_opaque(scene, materials[m], draws.primitive[rows[at]])]
+    rows = rows[np.isin(source, opaque)]
+    names = listed(material_names(scene, rows))
     return names and (
-        f"Blended, though alpha is 1 everywhere: {names}{more}. That is usually an export slip; "
-        f"made opaque, their parts ({np.isin(draws.material[rows], opaque).sum():,}) could merge."
+        f"Blended, though alpha is 1 everywhere: {names}. That is usually an export slip; "
+        f"made opaque, their parts ({len(rows):,}) could merge."
     )
 
 
