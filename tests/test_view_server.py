@@ -114,6 +114,7 @@ def test_a_manifest_has_its_levels_with_or_without_the_source():
         assert [each["level"] for each in (setup["source"], *setup["bakes"])] == ["high", "low", "high"]
     alone, with_source = explanation("dist/a.tiers.json"), explanation("a.glb", "dist/a.tiers.json")
     assert alone["parts"] and alone["parts"] == with_source["parts"] and with_source["reasons"] and not alone["reasons"]
+    assert "SOURCE MANIFEST" in alone["unknown"] and "BAKED" not in alone["unknown"]
 
 
 def test_other_formats_are_served_as_glb():

@@ -12,7 +12,7 @@ from ..errors import MeshbakeError
 from ..fields import Values
 from ..files import label
 from ..scene.patterns import Misses
-from .explain import Explanation, explain, explain_again, read_parts
+from .explain import Explanation, explain, explain_again, read_parts, unexplained
 from .server import Routes
 from .site import Named, Site, scenes_in, size_of
 from .three import Three
@@ -45,7 +45,7 @@ def _fresh(site: Site, source: Path, settings: Values) -> dict[str, Any]:
 
 def _saved(site: Site, named: Named, source: Path | None) -> dict[str, Any]:
     shown, (path, level) = site.add_scene(named), named
-    known = Explanation(read_parts(path.parent / level.parts) if level and level.parts else None)
+    known = unexplained(read_parts(path.parent / level.parts) if level and level.parts else None, bool(source))
 
     def explanation() -> Explanation:
         return (source and explain_again(source, site.content(shown["file"]), site.options(source))) or known

@@ -4,9 +4,13 @@
 import { findOrigins } from '../runtime/origins.js';
 import { partFinder } from '../runtime/parts.js';
 
-/** @typedef {{ parts: PartMap | null, reasons: Record<string, [string, string]> }} Explanation */
-
-const UNKNOWN = 'not known: baking the source does not give this very file. Leave BAKED out to bake in memory.';
+/**
+ * @typedef {object} Explanation
+ * @property {PartMap | null} parts
+ * @property {Record<string, [string, string]>} reasons
+ * @property {Record<string, string>} materials Their names in the source.
+ * @property {string} unknown What to say of a draw without a reason.
+ */
 
 /**
  * @param {number} amount
@@ -29,7 +33,8 @@ export function factsOf(gltf, hit, explanation) {
   const { nodes, meshes, materials } = gltf.parser.json;
   const [node, mesh] = [nodes[origin.node], meshes[nodes[origin.node].mesh]];
   const name = node.name || mesh.name || `nodes[${origin.node}]`; // as in the file: three.js changes names
-  const materialName = materials?.[mesh.primitives[origin.primitive].material]?.name;
+  const draw = `${origin.node}/${origin.primitive}`;
+  const materialName = explanation?.materials[draw] ?? materials?.[mesh.primitives[origin.primitive].material]?.name;
   const material = materialName ? [['Material', materialName]] : [];
   const size = sizeOf(/** @type {Mesh} */ (hit.object));
   if (!explanation) return [['Part', name], ['Draw call', size.join(', ')], ...material];
@@ -38,7 +43,7 @@ export function factsOf(gltf, hit, explanation) {
   const part = parts && partFinder(gltf, parts)(hit);
   const holder = parts?.holders.find((each) => each.node === origin.node && each.primitive === origin.primitive);
   const merged = new Set(holder?.ranges?.map((range) => range[2])).size;
-  const [why, remedy] = reasons[`${origin.node}/${origin.primitive}`] ?? [UNKNOWN];
+  const [why, remedy] = reasons[draw] ?? [explanation.unknown];
   return [
     ...(part ? [['Part', part.name || `nodes[${part.node}]`]] : []),
     ['Draw call', `${name}: ${[...(merged > 1 ? [counted(merged, 'part')] : []), ...size].join(', ')}`],
