@@ -32,12 +32,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    open_gate(arguments, [arguments.file])
+    gate = open_gate(arguments, [arguments.file])
     with progress():
         audit = meshbake.audit(arguments.file, camera=arguments.camera, **given_settings(arguments))
         if arguments.report:
             from meshbake.report.page.commands import write_audit
 
-            write_audit(arguments.report, audit, arguments.file, given_settings(arguments))
+            write_audit(gate, arguments.report, audit, arguments.file, given_settings(arguments))
     print(audit.to_json() if arguments.json else render_audit(audit))
     return 0

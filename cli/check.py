@@ -28,11 +28,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     gc.enable()  # else each file would leave its cycles behind
-    open_gate(arguments, as_paths(arguments.paths))
+    gate = open_gate(arguments, as_paths(arguments.paths))
     with progress():
         report = meshbake.check(
             arguments.paths,
             update_baseline=arguments.update_baseline,
+            force=arguments.force,
             **given_settings(arguments),
         )
     complain(*(checked.error for checked in report.files if checked.error))
@@ -44,5 +45,5 @@ def run(arguments: argparse.Namespace) -> int:
         from meshbake.report.page.commands import write_check
 
         with progress():
-            write_check(arguments.report, report, arguments.paths, given_settings(arguments))
+            write_check(gate, arguments.report, report, arguments.paths, given_settings(arguments))
     return report.exit_code

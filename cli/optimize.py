@@ -92,14 +92,14 @@ def _bake_one(arguments: argparse.Namespace, source: Path, side_files: set[Path]
         from meshbake.report.page.commands import write_bake
 
         with progress():
-            write_bake(arguments.report, result, source, Path(output), given_settings(arguments))
+            write_bake(gate, arguments.report, result, source, Path(output), given_settings(arguments))
     return 0
 
 
 def _bake_many(arguments: argparse.Namespace, executor: "Executor | None", side_files: set[Path]) -> int:
     from meshbake.report.folder import render_folder
 
-    open_gate(arguments, as_paths(arguments.inputs))
+    gate = open_gate(arguments, as_paths(arguments.inputs))
     with progress():
         report = meshbake.optimize_folder(
             arguments.inputs,
@@ -116,7 +116,7 @@ def _bake_many(arguments: argparse.Namespace, executor: "Executor | None", side_
         from meshbake.report.page.commands import write_folder
 
         with progress():
-            write_folder(arguments.report, report, arguments.inputs, given_settings(arguments))
+            write_folder(gate, arguments.report, report, arguments.inputs, given_settings(arguments))
     return report.exit_code
 
 

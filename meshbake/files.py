@@ -1,7 +1,6 @@
-"""Files on disk: where a project ends, and writing whole or not at all."""
+"""Files on disk: their names, their text, and where a project ends."""
 
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -45,33 +44,3 @@ def default_root(folder: Path) -> Path:
     work_tree = next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
     current = Path.cwd().resolve()
     return work_tree or (current if folder.is_relative_to(current) else folder)
-
-
-def write_files(files: dict[Path, Pieces], inputs: Iterable[Path] = ()) -> None:
-    """Writes beside each target and renames once all are whole, so a failure leaves earlier files as they were."""
-    drafts = {path: path.parent / f".{os.urandom(6).hex()}.meshbake" for path in files}
-    path = next(iter(files))
-    new_folders: set[Path] = set()
-    try:
-        guarded = {(stat.st_dev, stat.st_ino) for stat in (file.stat() for file in inputs if file.exists())}
-        for path in files:
-            if path.exists() and (path.stat().st_dev, path.stat().st_ino) in guarded:
-                raise MeshbakeError(f"{path}: is an input, and inputs are never overwritten. Choose another output.")
-            if path.exists() and not path.is_file():
-                raise MeshbakeError(f"{path}: is a folder or a device. Name a file as the output.")
-        for path, pieces in files.items():
-            new_folders |= {folder for folder in path.parents if not folder.exists()}
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with drafts[path].open("xb") as file:
-                file.writelines(pieces)
-        for path, draft in drafts.items():
-            draft.replace(path)
-    except OSError as error:
-        raise MeshbakeError(f"{path}: cannot be written: {error.strerror}. Mend that or write elsewhere.") from None
-    finally:
-        for draft in drafts.values():
-            with suppress(OSError):
-                draft.unlink()
-        for folder in sorted(new_folders, reverse=True):
-            with suppress(OSError):  # after a success none is empty
-                folder.rmdir()

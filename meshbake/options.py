@@ -7,7 +7,7 @@ import msgspec
 
 from .engines import ENGINES, EngineName
 from .errors import MeshbakeError
-from .fields import Patterns, about
+from .fields import Patterns, about, check_fields
 
 Codec = Literal["auto", "none", "quantize", "meshopt", "meshopt-ext", "draco"]
 ImageFormat = Literal["keep", "webp", "avif", "jpeg", "png"]
@@ -76,6 +76,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     verify: Annotated[bool, about("output", "", "verify the bake, and write nothing if it differs")] = False
 
     def __post_init__(self) -> None:
+        check_fields(self)
         if self.max_vertices in (1, 2):
             raise MeshbakeError("--max-vertices: a triangle needs 3 vertices. Give 3 or more, or 0 for no limit.")
         if self.compress not in ("auto", "none") and not ENGINES[self.engine].quantization:

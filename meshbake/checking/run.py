@@ -17,6 +17,7 @@ from ..progress import stage
 from ..runs import new_run, within
 from ..scene.patterns import Misses
 from ..sources import Source, name_of, path_of
+from ..writing.gate import Gate
 from .baseline import Baseline
 from .costs import MOST, most
 from .figures import Checked, CheckReport
@@ -32,7 +33,12 @@ class Measured(NamedTuple):
 
 
 def check(
-    sources: "Source | Sequence[Source]", *, update_baseline: bool = False, config: Choice = True, **settings: Any
+    sources: "Source | Sequence[Source]",
+    *,
+    update_baseline: bool = False,
+    force: bool = False,
+    config: Choice = True,
+    **settings: Any,
 ) -> CheckReport:
     """Holds scenes, files, folders and globs to a budget, set by the fields of `Budget`, `Frame` and `Options`.
 
@@ -43,7 +49,8 @@ def check(
     objects = [source for source in listed if path_of(source) is None]
     paths = as_paths([source for source in listed if path_of(source)]) if len(objects) < max(len(listed), 1) else []
     project = load_config(config, paths)
-    run = Run(project, given, update_baseline)
+    gate = Gate(force, [*paths, *project.files_read(given)])
+    run = Run(project, given, gate if update_baseline else None)
     files = run.find(paths)
     totals = [total for total in project.totals if any(project.covers(total.files, file) for file in files)]
     budgets = [merged(Budget, run.layers(file)) for file in (*files, *([None] if objects else []))]
@@ -55,7 +62,9 @@ def check(
         stage(f"{number:,} of {len(files) + len(objects):,} files: {name_of(source)}")
         results.append(run.measure(source).checked)
     if run.baseline and update_baseline:
-        run.baseline.update({file: each.figures for file, each in zip(files, results, strict=False) if each.figures})
+        run.baseline.update(
+            gate, {file: each.figures for file, each in zip(files, results, strict=False) if each.figures}
+        )
     unjudged = [each.file for each in results if not each.judged and not each.error and not update_baseline]
     if len(unjudged) == len(results) and not totals:
         raise MeshbakeError("none of the files is in the baseline, and no limit is set. Use --update-baseline.")
@@ -69,14 +78,16 @@ def check(
 
 
 class Run:
-    def __init__(self, project: Config, given: Values, updating: bool) -> None:
+    def __init__(self, project: Config, given: Values, gate: Gate | None) -> None:
+        """With a gate, the baseline is to be updated."""
+        updating = gate is not None
         self._project, self._given, self._updating = project, given, updating
         self._measured, self._levels = dict[Path, Measured](), Levels()
         self._id, self._exclude = new_run(), project.settings(Options, None, given).exclude
         file = project.settings(Budget, None, given).baseline
         if updating and not file:
             raise MeshbakeError("--update-baseline needs a file to write. Name it with --baseline FILE.")
-        self.baseline = Baseline(Path(file), may_be_new=updating) if file else None
+        self.baseline = Baseline(Path(file), gate) if file else None
 
     def find(self, paths: Sequence[Path]) -> list[Path]:
         paths = [each for path in paths for each in manifests_of(path)]

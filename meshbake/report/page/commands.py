@@ -9,40 +9,45 @@ from ...budget import MEASURES, figure
 from ...checking.figures import Checked, CheckReport
 from ...errors import MeshbakeError
 from ...fields import Values
-from ...files import PathLike, label, write_files
+from ...files import PathLike, label
 from ...folders.figures import FolderReport, Outcome
 from ...result import Result
 from ...runs import new_run, within
+from ...writing.gate import Gate
 from ..check import details, summary, title
 from ..terminal import change
 from ..verdict import verified_line
 from .charts import against_limits, bar
 from .markup import Content, card, document, listing, table, tag
 from .scene import DONE, PLANNED, Scenes
-from .target import check_target
 
 MOST_SCENES = 8  # told of in full. Each costs a bake and two pictures
 
 
-def write_bake(path: Path, result: Result, source: Path, output: Path, settings: Values) -> None:
+def write_bake(gate: Gate, path: Path, result: Result, source: Path, output: Path, settings: Values) -> None:
     scenes, report = Scenes([source], settings), result.report
     cards = scenes.cards(source, result, DONE, scenes.budget(source, report.after, "the bake"))
     outcome = f"{report.before.draws:,} → {number(report.after.draws, 'draw call')}, written to {label(output)}"
     outcome += f". {verified_line(result.verdict)}" if result.verdict else ""
-    _write(path, document("optimize", label(source.name), outcome, cards, listing("Warnings", report.warnings)), scenes)
+    _write(
+        gate,
+        path,
+        document("optimize", label(source.name), outcome, cards, listing("Warnings", report.warnings)),
+        scenes,
+    )
 
 
-def write_audit(path: Path, audit: Audit, source: Path, settings: Values) -> None:
+def write_audit(gate: Gate, path: Path, audit: Audit, source: Path, settings: Values) -> None:
     scenes = Scenes([source], settings)
     cards = scenes.cards(source, scenes.bake(source), PLANNED, scenes.budget(source, audit, "the file as it is"))
     views = [[view.camera, f"{view.draws:,}", f"{view.triangles:,}"] for view in audit.cameras or ()]
     cameras = card("What each camera sees", table({"camera": "", "draws": "number", "triangles": "number"}, views))
     outcome = f"{number(audit.draws, 'draw call')}. A bake would leave {audit.baked_draws:,}."
     content = [cards, cameras if views else "", listing("Warnings", audit.warnings)]
-    _write(path, document("audit", label(source.name), outcome, content), scenes)
+    _write(gate, path, document("audit", label(source.name), outcome, content), scenes)
 
 
-def write_folder(path: Path, report: FolderReport, inputs: Sequence[PathLike], settings: Values) -> None:
+def write_folder(gate: Gate, path: Path, report: FolderReport, inputs: Sequence[PathLike], settings: Values) -> None:
     scenes = Scenes(inputs, settings)
     baked = [(each, each.before, each.after) for each in report.files if each.before and each.after]
     baked.sort(key=lambda entry: -entry[2].draws)
@@ -69,10 +74,10 @@ def write_folder(path: Path, report: FolderReport, inputs: Sequence[PathLike], s
     ]
     outcome = f"{sum(each[1].draws for each in baked):,} → {number(sum(each[2].draws for each in baked), 'draw call')}"
     outcome += f". {number(failed, 'file')} failed." if (failed := len(report.files) - len(baked)) else ""
-    _write(path, document("optimize", number(len(report.files), "file"), outcome, content), scenes, report.files)
+    _write(gate, path, document("optimize", number(len(report.files), "file"), outcome, content), scenes, report.files)
 
 
-def write_check(path: Path, report: CheckReport, paths: Sequence[PathLike], settings: Values) -> None:
+def write_check(gate: Gate, path: Path, report: CheckReport, paths: Sequence[PathLike], settings: Values) -> None:
     scenes = Scenes(paths, settings)
     ranked = sorted((each for each in report.files if not each.error), key=_nearest_to_failing)
     shown = [name for name in MEASURES if name == "draws" or any(name in each.limits for each in ranked)]
@@ -99,7 +104,7 @@ def write_check(path: Path, report: CheckReport, paths: Sequence[PathLike], sett
         [section(rank, each) for rank, each in enumerate(ranked[:linked])],
     ]
     heading = "Within budget" if report.ok else "Over budget" if report.exit_code == 1 else "Not all could be checked"
-    _write(path, document("check", heading, summary(report), content), scenes, report.files)
+    _write(gate, path, document("check", heading, summary(report), content), scenes, report.files)
 
 
 def _nearest_to_failing(checked: Checked) -> tuple[bool, float, int]:
@@ -143,5 +148,6 @@ def _cards(make: Callable[[], Content]) -> Content:
         return listing("No map of this file", error.lines)
 
 
-def _write(path: Path, page: str, scenes: Scenes, files: Iterable[Outcome | Checked] = ()) -> None:
-    write_files({check_target(path): [page.encode()]}, [*scenes.read, *(Path(each.file) for each in files)])
+def _write(gate: Gate, path: Path, page: str, scenes: Scenes, files: Iterable[Outcome | Checked] = ()) -> None:
+    gate.protect([*scenes.read, *(Path(each.file) for each in files)])
+    gate.write({path: [page.encode()]})

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TypeAlias
 
 from ...version import VERSION
+from ...writing.kinds import PAGE_MARK
 from ..terminal import as_text
-from .target import MARK
 
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
@@ -59,4 +59,4 @@ def document(command: str, title: str, summary: str, *content: Content) -> str:
     header = tag("header", tag("p.brand", f"meshbake {command}"), tag("h1", title), tag("p.summary", summary))
     footer = f"meshbake {VERSION}. Draws are those of three.js's WebGLRenderer with everything in view."
     body = tag("body", header, tag("main", content), tag("footer", footer))
-    return f"{MARK}\n{tag('html', tag('head', head), body, lang='en')}\n"
+    return f"{PAGE_MARK}\n{tag('html', tag('head', head), body, lang='en')}\n"
