@@ -10,9 +10,11 @@ from ..gltf.document import Document
 from ..gltf.extensions import INSTANCING, KNOWN, QUANTIZATION, SINGLE_ROOT, extensions_in
 from ..gltf.prune import Pruner, referenced
 from ..gltf.record import Record, with_record
-from ..gltf.repack import misplaced, repack
+from ..gltf.repack import misplaced, repack, wide_indices
+from ..scene.reasons import UNTOUCHED
 from ..scene.table import Scene
 from ..version import VERSION
+from .meshes import is_in_file_anyway
 from .nodes import NodeBuilder
 from .plan import Plan
 from .restrict import dequantize, expand_instancing, quantized_accessors
@@ -31,7 +33,10 @@ def emit(scene: Scene, plan: Plan) -> Baked:
     builder = NodeBuilder(draft, scene, plan)
     builder.build()
     keep_slots = bool(scene.keeps.unknown_extensions)
-    document = _in_place(draft, source) if keep_slots else _pruned(draft, source, builder.survives)
+    to_narrow = wide_indices(source, _passed_through(scene, plan))
+    document = (
+        _in_place(draft, source, to_narrow) if keep_slots else _pruned(draft, source, builder.survives, to_narrow)
+    )
     document = for_engine(document, ENGINES[scene.options.engine], keep_slots)
     _part_primitives_with_extras(document)
     _list_extensions(document, source)
@@ -46,20 +51,28 @@ def emit(scene: Scene, plan: Plan) -> Baked:
     return Baked(document.draft(), builder.survives, holders, bound, builder.rounding.reached)
 
 
-def _pruned(draft: Document, source: Document, survives: Array) -> Document:
+def _passed_through(scene: Scene, plan: Plan) -> Array:
+    """The source primitives that are written as they were, though nothing says that they must be."""
+    draws, lead = scene.draws, plan.first_rows
+    is_source = (draws.geometry[lead] < 0) | is_in_file_anyway(scene, plan)
+    return np.asarray(draws.primitive[lead[is_source & ~np.isin(draws.reason[lead], UNTOUCHED)]])
+
+
+def _pruned(draft: Document, source: Document, survives: Array, to_narrow: Array) -> Document:
     """Removes only what the bake orphaned: a game may load by index or name what the source did not use."""
     pruner = Pruner(draft)
     pruner.remove("nodes", survives)
     for collection in ("meshes", "materials", "textures", "images", "samplers"):
         pruner.remove(collection, ~referenced(source.json, collection, source.find))
-    repack(draft, source, np.flatnonzero(referenced(draft.json, "accessors")[: len(source.accessors.items)]))
+    in_use = np.flatnonzero(referenced(draft.json, "accessors")[: len(source.accessors.items)])
+    repack(draft, source, in_use, to_narrow)
     pruner.remove("accessors")
     pruner.remove("bufferViews")
     return pruner.finish()
 
 
-def _in_place(draft: Document, source: Document) -> Document:
-    repack(draft, source, misplaced(source))
+def _in_place(draft: Document, source: Document, to_narrow: Array) -> Document:
+    repack(draft, source, np.union1d(misplaced(source), to_narrow), to_narrow)
     return Pruner(draft).finish()
 
 

@@ -1,12 +1,14 @@
 """Gives each batch its geometry, as accessors of the output."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ..arrays import Array, distinct, group, group_runs, lookup, members, offsets, owners, runs
 from ..engines import ENGINES
-from ..gltf.append import INDICES, VERTICES, add_accessors
+from ..gltf.append import INDICES, VERTICES, add_accessors, add_sparse_accessor, is_mostly_zero
 from ..gltf.document import Document
 from ..gltf.formats import UINT, USHORT, VEC3, VEC4, Format
 from ..gltf.primitives import LINES, POINTS
@@ -21,6 +23,7 @@ from .rounding import Rounding, filtered, least, precision_classes
 from .skins import joint_attributes, with_corners
 
 SMALL_LIST = 1000  # indices. Small meshes often have the same ones, and then share them
+MORPH_TARGET = re.compile(r"[0-9]+:")
 MODES = {1: {"mode": POINTS}, 2: {"mode": LINES}, 3: {}}
 
 
@@ -166,10 +169,15 @@ def add_instances(draft: Document, scene: Scene, plan: Plan, rounding: Rounding)
 
 
 def add_pool(draft: Document, pool: Pool) -> list[Json]:
-    attributes = {}
+    attributes: dict[str, Sequence[int]] = {}
     for name, form in pool.layout.attributes:
         values, meshopt_filter = filtered(pool, name)
-        attributes[name] = add_accessors(draft, values, form, pool.vertex_counts, VERTICES, name.endswith("POSITION"))
+        bounded = name.endswith("POSITION")
+        if MORPH_TARGET.match(name) and is_mostly_zero(values):
+            chunks = np.split(values, pool.vertex_starts[1:])
+            attributes[name] = [add_sparse_accessor(draft, chunk, form, bounded) for chunk in chunks]
+            continue
+        attributes[name] = add_accessors(draft, values, form, pool.vertex_counts, VERTICES, bounded)
         if meshopt_filter:
             draft.filters[len(draft.buffers) - 1] = meshopt_filter
     is_wide = pool.vertex_counts > 0xFFFF  # index 65535 restarts a strip, so 16 bits number one vertex fewer

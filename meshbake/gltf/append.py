@@ -4,10 +4,11 @@ import numpy as np
 
 from ..arrays import Array, bounds, offsets
 from .document import Document
-from .formats import Format
+from .formats import UINT, USHORT, Format
 from .schema import Json
 
 VERTICES, INDICES = 34962, 34963
+SPARSE_JSON_BYTES = 250
 
 
 def add_accessors(
@@ -41,6 +42,31 @@ def add_accessors(
 
 def add_accessor(draft: Document, values: Array, form: Format, target: int | None = None, bounded: bool = False) -> int:
     return add_accessors(draft, values, form, np.array([len(values)]), target, bounded)[0]
+
+
+def is_mostly_zero(values: Array) -> bool:
+    """Whether a (V, width) array takes less than half the bytes as a sparse accessor, its longer JSON included."""
+    row_bytes = values[:1].nbytes
+    return bool(2 * (values.any(axis=1).sum() * (row_bytes + 4) + SPARSE_JSON_BYTES) < values.nbytes)
+
+
+def add_sparse_accessor(draft: Document, values: Array, form: Format, bounded: bool) -> int:
+    """Stores only the rows that are not zero."""
+    values = np.ascontiguousarray(values, form.dtype)
+    accessor: Json = {"componentType": form.component, "type": form.type, "count": len(values)}
+    if form.normalized:
+        accessor["normalized"] = True
+    if bounded:
+        (accessor["min"],), (accessor["max"],) = finite_bounds(values, np.array([0]))
+    if len(places := np.flatnonzero(values.any(axis=1))):
+        place = Format(UINT if len(values) > 0xFFFF else USHORT, "SCALAR")
+        indices = draft.add_view(places.astype(place.dtype).tobytes())
+        accessor["sparse"] = {
+            "count": len(places),
+            "indices": {"bufferView": indices, "componentType": place.component},
+            "values": {"bufferView": draft.add_view(values[places].tobytes())},
+        }
+    return draft.add("accessors", accessor)
 
 
 def finite_bounds(rows: Array, starts: Array) -> tuple[list[list[float]], list[list[float]]]:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from ..arrays import Array, distinct, group, ints, lookup, mask, members
-from .append import INDICES, VERTICES, add_accessors, finite_bounds
+from .append import INDICES, VERTICES, add_accessors, add_sparse_accessor, finite_bounds, is_mostly_zero
 from .document import Document
+from .formats import USHORT, Format
 from .references import Finder
 from .schema import Json
 
@@ -12,8 +13,11 @@ PRIMITIVES = "meshes.*.primitives.*"
 PLACEMENT = ("bufferView", "byteOffset", "sparse", "min", "max")
 
 
-def repack(draft: Document, source: Document, ids: Array) -> None:
-    """Replaces these accessors of the draft, which are still the source's. Equal contents are stored once."""
+def repack(draft: Document, source: Document, ids: Array, to_narrow: Array | tuple[()] = ()) -> None:
+    """Replaces these accessors of the draft, which are still the source's. Equal contents are stored once.
+
+    `to_narrow` are those among them that hold indices, and get 16 bits.
+    """
     accessors, find, size = source.accessors, Finder(draft.json), len(draft.items("accessors"))
     target = np.zeros(size, np.int64)
     target[find(f"{PRIMITIVES}.attributes.*") + find(f"{PRIMITIVES}.targets.*.*")] = VERTICES
@@ -26,15 +30,30 @@ def repack(draft: Document, source: Document, ids: Array) -> None:
     for index in ids[no_view].tolist():
         items[index] = _without_view(draft, source, index, bounded[index])
     ids = ids[~no_view]
-    for _, rows in members(group(accessors.format_id[ids], target[ids], bounded[ids])[0]):
+    # Sparse targets may all lie over one view of zeros.
+    thin = [index for index in ids[accessors.sparse[ids]].tolist() if is_mostly_zero(accessors.read(index))]
+    for index in thin:
+        add_sparse_accessor(draft, accessors.read(index), accessors.format(index), bounded[index])
+        items[index] = _description(items[index]) | items.pop()
+    ids = ids[~np.isin(ids, thin)]
+    narrow = np.isin(ids, to_narrow)
+    for _, rows in members(group(accessors.format_id[ids], target[ids], bounded[ids], narrow)[0]):
         first = ids[rows[0]]
         form = accessors.format(first)
         content, contents = accessors.packed(ids[rows])
         values, counts = np.frombuffer(b"".join(contents), form.dtype), ints(map(len, contents)) // form.size
+        form = Format(USHORT, "SCALAR") if narrow[rows[0]] else form
         added = add_accessors(draft, values, form, counts, int(target[first]) or None, bounded[first])
         for index, which in zip(ids[rows].tolist(), content.tolist(), strict=True):
             items[index] = _description(items[index]) | items[added[which]]
         del items[added.start :]
+
+
+def wide_indices(source: Document, primitives: Array) -> Array:
+    """The accessors of these primitives' indices that have 32 bits where 16 would do."""
+    indices = source.primitives.indices[primitives]
+    is_wide = lookup(source.accessors.size, indices, 0) > 2
+    return distinct(indices[is_wide & (source.primitives.vertices[primitives] <= 0xFFFF)])
 
 
 def _description(accessor: Json) -> Json:

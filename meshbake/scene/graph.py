@@ -69,10 +69,8 @@ class Graph:
         return self.names[node] or f"nodes[{node}]"
 
     def fits_limit(self, max_vertices: int) -> Array:
-        """Whether each primitive is within the vertex limit as it is, with indices of 16 bits or fewer."""
-        primitives = self.document.primitives
-        fits: Array = lookup(self.document.accessors.size, primitives.indices, 0) <= 2
-        fits &= primitives.vertices <= (max_vertices or np.inf)
+        """Whether each primitive is within the vertex limit as it is."""
+        fits: Array = self.document.primitives.vertices <= (max_vertices or np.inf)
         return fits
 
     @cached_property
