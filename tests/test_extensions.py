@@ -46,7 +46,7 @@ def test_an_optional_extension_stays_and_its_indices_hold(b, tmp_path, holder, s
     report = meshbake.optimize(source, output, atlas=False).report
     out = Gltf(output if suffix == ".gltf" else output.read_bytes())
     assert HOLDERS[holder](out.json)["extensions"] == {ACME: data}
-    assert (out["extensionsUsed"], out["extensionsRequired"], report.after.draws) == ([ACME], [], 2)
+    assert (out["extensionsUsed"], out["extensionsRequired"], report.after.draws) == ([ACME], [], 3)
     assert bytes(out.view(data["view"])) == b"payload!"
     assert out.values(data["accessor"]).tolist() == [[1.5], [2.5]]
     assert out.names()[data["node"]] == "Crate1"

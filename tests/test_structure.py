@@ -216,7 +216,7 @@ def test_indices_hidden_in_an_unknown_extension_still_point_at_the_same_things(b
     b.doc["extensions"] = {"ACME_navigation": hidden}
     b.use("ACME_navigation")
     out = bake(b)
-    assert out.draws == 1
+    assert out.draws == 3  # the three numbers may mean two of the crates
     assert out.json["extensions"] == {"ACME_navigation": hidden}
     assert out.view(hidden["bufferView"]) == b"navigation data!"
     assert out.names()[:4] == ["Crate0", "Crate1", "Crate2", "Crate3"]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, float_ids, group, lookup, mask, with_ancestors
+from ..errors import MeshbakeError
 from ..gltf.document import Document
 from ..gltf.extensions import INSTANCING
 from ..gltf.primitives import target_attribute
@@ -24,6 +25,7 @@ from .rounding import Rounding
 from .skins import add_skins
 
 MOVABLE = (Reason.NONE, Reason.VOLUME, Reason.ZERO_SCALE)  # may go to a child of their node
+DEFAULT_FLAGS = flags.as_extras(flags.DEFAULTS.tolist())
 
 
 class Batch(NamedTuple):
@@ -42,6 +44,7 @@ class NodeBuilder:
         self._meshes: dict[object, int] = {}
         self._names = self._new_names()
         self._driven = set(pointed_at(scene.graph.document.find, "meshes"))
+        self._driven.update(np.flatnonzero(scene.keeps.pointed.meshes).tolist())
         self._left_on = mask(self._graph.size, scene.draws.node[plan.first_rows[plan.kind == Kind.LEFT]])
         self.survives = with_ancestors(self._graph.parent, scene.keeps.pinned | self._left_on)
         self.survives |= bool(scene.keeps.unknown_extensions)
@@ -129,7 +132,7 @@ class NodeBuilder:
         }
 
     def _leave(self, index: int, batches: list[Batch]) -> None:
-        node, stated = self._draft.json["nodes"][index], batches[0].flags
+        node = self._draft.json["nodes"][index]
         if (
             len(batches) > 1
             and any(b.flags for b in batches)
@@ -138,37 +141,69 @@ class NodeBuilder:
         ):
             del node["mesh"]  # flags are most widely read on a node with one primitive
             for batch in batches:
-                self._attach(batch, {"mesh": self._mesh_of_source([batch], on_node=True)}, index)
+                self._attach(batch, {"mesh": self._mesh_of_source([batch], batch.flags, on_node=True)}, index)
             return
-        on_node = all(batch.flags == stated for batch in batches) and isinstance(node.get("extras") or {}, dict)
-        node["mesh"] = self._mesh_of_source(batches, on_node)
-        if on_node and stated:
-            node["extras"] = (node.get("extras") or {}) | stated
+        common = self._common_flags(node, batches)
+        on_node = _takes_flags(node)
+        node["mesh"] = self._mesh_of_source(batches, common, on_node)
+        if on_node and common:
+            node["extras"] = (node.get("extras") or {}) | common
         for slot, batch in enumerate(batches):
             self.holders[batch.number] = index, slot
 
-    def _mesh_of_source(self, batches: list[Batch], on_node: bool) -> int:
-        """The source mesh with only these primitives. `on_node` says that the node will state their flags."""
-        stated = [self._primitive_flags(batch, on_node) for batch in batches]
-        key = tuple(
-            (b.primitive, id(b.geometry), b.material, *own.items()) for b, own in zip(batches, stated, strict=True)
+    def _common_flags(self, node: Json, batches: list[Batch]) -> Json:
+        """What is stated above the primitives: all if they agree, else the flags of those that cannot state any."""
+        if _takes_flags(node) and all(batch.flags == batches[0].flags for batch in batches):
+            return batches[0].flags
+        primitives = self._graph.document.primitives.items
+        closed = [batch for batch in batches if not _takes_flags(primitives[batch.primitive])]
+        return {name: value for batch in closed for name, value in batch.flags.items()}
+
+    def _mesh_of_source(self, batches: list[Batch], common: Json, on_node: bool) -> int:
+        """The source mesh with only these primitives. It states the `common` flags, unless the node will."""
+        stated = [self._primitive_flags(batch, common) for batch in batches]
+        on_mesh = {} if on_node else common
+        key = (
+            *on_mesh.items(),
+            *((b.primitive, id(b.geometry), b.material, *own.items()) for b, own in zip(batches, stated, strict=True)),
         )
         if key not in self._meshes:
             index = int(self._graph.mesh[batches[0].node])
             source = self._draft.json["meshes"][index]
             mesh = source | {"primitives": list(map(self._source_primitive, batches, stated))}
-            if index in self._driven:  # an animation points at this very slot
+            mesh = self._with_flags(mesh, on_mesh, batches[0])
+            if index in self._driven:  # an animation or an extension points at this very slot
                 self._draft.json["meshes"][index] = source = mesh
             self._meshes[key] = index if mesh == source else self._draft.add("meshes", mesh)
         return self._meshes[key]
 
-    def _primitive_flags(self, batch: Batch, on_node: bool) -> Json:
+    def _primitive_flags(self, batch: Batch, common: Json) -> Json:
         """The flags that the primitive itself must state."""
-        if not batch.flags:
+        if not batch.flags and not common:
             return {}
         own = flags.own_flags(self._graph.document.primitives.items[batch.primitive])
-        given = (batch.flags if on_node else {}) | {flags.NAMES[flag]: value for flag, value in own.items()}
-        return {name: value for name, value in batch.flags.items() if given.get(name) != value}
+        given = common | {flags.NAMES[flag]: value for flag, value in own.items()}
+        wanted = {name: DEFAULT_FLAGS[name] for name in common} | batch.flags
+        return {name: value for name, value in wanted.items() if given.get(name) != value}
+
+    def _with_flags(self, item: Json, stated: Json, batch: Batch) -> Json:
+        if stated and _takes_flags(item):
+            return item | {"extras": (item.get("extras") or {}) | stated}
+        if stated and self._overruled[batch.node]:
+            raise MeshbakeError(
+                f"{self._graph.label(batch.node):.80}: has no place for {', '.join(stated)}, since its extras are not "
+                "objects. Make them objects, or discard them with --drop-data extras"
+            )
+        return item
+
+    @cached_property
+    def _overruled(self) -> Array:
+        """The nodes for which the flags of the source no longer hold."""
+        graph, draws = self._graph, self._scene.draws
+        first = lookup(graph.document.primitives.first_in_mesh, graph.mesh[draws.node], 0)
+        part = np.searchsorted(graph.part_node, draws.node) + draws.primitive - first
+        before = flags.resolved(flags.file_flags(graph))[part]
+        return mask(graph.size, draws.node[np.any(flags.resolved(draws.flags) != before, axis=1)])
 
     def _source_primitive(self, batch: Batch, stated: Json) -> Json:
         primitive = self._graph.document.primitives.items[batch.primitive]
@@ -181,9 +216,7 @@ class NodeBuilder:
                 primitive["targets"] = [{name: ids[target_attribute(i, name)] for name in each} for i, each in targets]
         if batch.material >= 0:
             primitive = primitive | {"material": batch.material}
-        if stated and isinstance(primitive.get("extras") or {}, dict):
-            primitive = primitive | {"extras": (primitive.get("extras") or {}) | stated}
-        return primitive
+        return self._with_flags(primitive, stated, batch)
 
     def _hang(self, batch: Batch, node: Json, anchor: int) -> None:
         key = id(batch.geometry), batch.material
@@ -212,3 +245,8 @@ class NodeBuilder:
             return
         for scene in self._graph.scene_sets[self._graph.scene_set[batch.node]]:
             self._draft.json["scenes"][scene].setdefault("nodes", []).append(index)
+
+
+def _takes_flags(item: Json) -> bool:
+    """Extras that are a text, a number or a list are the game's, and have no room for a key."""
+    return isinstance(item.get("extras") or {}, dict)

@@ -14,6 +14,7 @@ from . import transforms
 from .flags import ruled_flags
 from .gamedata import drop_data
 from .geometry import Geometries
+from .godot import with_suffix
 from .graph import Graph
 from .instances import expand_instances
 from .keeping import Keeps, decide_keeps
@@ -33,10 +34,14 @@ def flatten(graph: Graph, options: Options, misses: Misses | None = None) -> Sce
     keeps = decide_keeps(graph, matcher, options, earlier.kept)
     draws = _parts(graph, keeps, matcher, options)
     traits, assets, losses = material_traits(document.items("materials")), document.draft(), list[Loss]()
-    sorted_apart = traits.blended[draws.material] & ~_merges_blended(graph, matcher, options, draws)
-    if options.lite_materials:  # glass that turns blended was never sorted, and still merges
+    blended = traits.blended.copy()
+    if options.lite_materials:
         assets.json["materials"], loss = lite_materials(document.items("materials"), keeps.materials)
         traits, losses = material_traits(assets.items("materials")), [loss]
+        blended |= traits.blended & (options.blend != "glass")
+    if options.engine == "godot":  # its importer blends these
+        blended[:-1] |= with_suffix(document.items("materials"), ["alpha"])
+    sorted_apart = blended[draws.material] & ~_merges_blended(graph, matcher, options, draws)
     draws = replace(draws, reason=_reasons(graph, keeps, traits, draws, sorted_apart))
 
     is_empty = (primitives.elements[draws.primitive] == 0) | (graph.copies[draws.node] == 0)
@@ -146,7 +151,7 @@ def _scaled_volume(graph: Graph, traits: Traits, draws: Draws) -> Array:
 
 
 def _passes_through(graph: Graph, draws: Draws, options: Options) -> Array:
-    """Morph targets are often sparse, and would grow if rewritten, so only a limit on indices touches them."""
+    """Morph targets are often sparse, and would grow if rewritten, so only the vertex limit touches them."""
     primitives, fits = graph.document.primitives, graph.fits_limit(options.max_vertices)
     untouched: Array = np.isin(draws.reason, UNTOUCHED)
     # three.js breaks ties between blended meshes by the order in which it makes them, which follows their sharing.

@@ -1,6 +1,7 @@
 """Tells game data from harmless extras, and discards it on request."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -30,8 +31,13 @@ def carrying_data(items: list[Json], addon_keys: Collection[str]) -> list[int]:
 
 def unknown_extensions(json: Json) -> list[str]:
     """Those that may hide an index anywhere."""
+    return sorted({name for name, _ in unknown_uses(json)})
+
+
+def unknown_uses(json: Json) -> Iterator[tuple[str, Any]]:
+    """The name and content of each."""
     pairs = (pair for item in ext.extended_objects(json) for pair in item["extensions"].items())
-    return sorted({name for name, value in pairs if name not in ext.KNOWN and not is_flag(name, value)})
+    return ((name, value) for name, value in pairs if name not in ext.KNOWN and not is_flag(name, value))
 
 
 def drop_data(document: Document, patterns: Collection[str], matcher: Matcher) -> None:

@@ -15,9 +15,11 @@ from ..gltf.references import Finder, pointed_at
 from ..options import Options
 from . import transforms
 from .gamedata import carrying_data, unknown_extensions
+from .godot import COPY_NUMBER, MATERIAL_SUFFIXES, converted_nodes, with_suffix
 from .graph import Graph
 from .literals import string_literals
 from .patterns import Matcher
+from .pointers import Pointed, find_pointed
 from .reasons import KEEPING, UNTOUCHED, Reason
 from .threenames import earlier_namesakes
 
@@ -34,6 +36,7 @@ class Keeps:
     materials: Array  # per material: it keeps its name, values and textures
     requested: Kept
     unknown_extensions: list[str]  # with any of these, every object keeps its slot
+    pointed: Pointed  # what those point at
 
 
 def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept) -> Keeps:
@@ -53,6 +56,7 @@ def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept
     def nodes_at(*paths: str) -> Array:
         return mask(graph.size, [node for path in paths for node in find(path)])
 
+    pointed = find_pointed(graph, matcher)
     marked_nodes, marked_trees = _marked(graph)
     lower_levels = nodes_at(f"nodes.*.extensions.{ext.LOD}.ids.*")
     in_no_scene = graph.scene_set == 0
@@ -60,8 +64,8 @@ def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept
         (Reason.UNUSED, in_no_scene & ~graph.below(lower_levels)),
         (Reason.KEPT_TREE, graph.below(trees | marked_trees)),
         (Reason.KEPT, nodes | marked_nodes),
-        (Reason.COLLIDER, _named_as_colliders(graph, options)),
-        (Reason.GAME_DATA, _carrying_data(graph, options)),
+        (Reason.COLLIDER, _named_as_colliders(graph, options) | converted_nodes(graph, options)),
+        (Reason.GAME_DATA, _carrying_data(graph, options) | pointed.nodes),
         (Reason.LOD, graph.with_extension(ext.LOD) | lower_levels | in_no_scene),
         (Reason.MORPHED, np.isin(graph.mesh, pointed_at(find, "meshes"))),
     )
@@ -79,8 +83,9 @@ def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept
     leaf_empty = (graph.mesh < 0) & ~mask(graph.size + 1, graph.parent)[:-1]
     pinned = (anchor != Reason.NONE) | leaf_empty | graph.with_extension(ext.LIGHTS) | nodes_at("skins.*.skeleton")
     pinned[earlier_namesakes(graph, np.flatnonzero(with_ancestors(graph.parent, pinned)).tolist())] = True
-    materials |= _materials_in_use(graph, own_mesh, options)
-    return Keeps(own_mesh, anchor, pinned, materials, requested, unknown_extensions(json))
+    materials |= _materials_in_use(graph, own_mesh, options) | pointed.materials
+    materials |= with_suffix(graph.document.items("materials"), MATERIAL_SUFFIXES)
+    return Keeps(own_mesh, anchor, pinned, materials, requested, unknown_extensions(json), pointed)
 
 
 def _names(names: list[str], chosen: Array) -> list[str]:
@@ -103,7 +108,7 @@ def _named_as_colliders(graph: Graph, options: Options) -> Array:
     # Names that differ only in their numbers are tried once, unless a pattern may be about the number.
     by_number = any(re.search(r"[\d?]|\[!", pattern) for pattern in options.colliders)
     stems = graph.names if by_number else [name.rstrip(DIGITS) for name in graph.names]
-    found = {stem for stem in set(stems) if matches(stem) or matches(stem.rstrip(DIGITS).rstrip("._ "))}
+    found = {stem for stem in set(stems) if matches(stem) or matches(stem.rstrip(COPY_NUMBER))}
     return np.array([stem in found for stem in stems], bool)
 
 
