@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Hashable
+from itertools import compress
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ..gltf.extensions import INSTANCING, extension
 from ..gltf.schema import Json
 from .gaps import apart
 from .intent import Check, Intent
+from .lite import signature
 from .marks import Marks
 from .side import Side
 from .tree import Pose, down_the_tree
@@ -17,7 +19,8 @@ from .values import canonical, first_change
 from .verdict import Difference
 
 MATRIX_TOLERANCE = 1e-5  # of the length of each axis
-OF_THE_MESH = ("mesh data", "own materials", "keyframes")  # keyframes may drive its weights
+# Keyframes may drive its weights.
+OF_THE_MESH = ("mesh data", "own materials", "own material values", "own attributes", "keyframes")
 
 
 class Landmarks:
@@ -96,9 +99,15 @@ class Landmarks:
             return traits
         first, materials = int(primitives.first_in_mesh[item["mesh"]]), own.document.items("materials")
         parts = slice(first, first + int(primitives.count_in_mesh[item["mesh"]]))
-        used = primitives.material[parts][primitives.elements[parts] > 0].tolist()
-        names = sorted({materials[index].get("name", "") if index >= 0 else "" for index in used})
-        return traits | ({"own materials": names} if names else {})
+        drawn = list(compress(primitives.items[parts], primitives.elements[parts] > 0))
+        used = [materials[primitive["material"]] if "material" in primitive else {} for primitive in drawn]
+        found: Json = {"own materials": sorted({material.get("name", "") for material in used})}
+        # The options that take from other meshes leave these as they are.
+        if self._intent.options.lite_materials:
+            found["own material values"] = sorted({signature(material, self._intent) for material in used})
+        if self._intent.options.lite_materials or self._intent.options.prune_attributes:
+            found["own attributes"] = sorted({" ".join(sorted(primitive["attributes"])) for primitive in drawn})
+        return traits | (found if drawn else {})
 
     def _regrafted(self) -> list[Difference]:
         """A game sets a node's local transform, so it needs the same ancestors with the same transforms."""

@@ -1,6 +1,8 @@
 """Materials, split into what a bake may store in another way and what must stay as it is."""
 
 import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
@@ -8,19 +10,26 @@ import numpy as np
 
 from ..arrays import Array, intern
 from ..gltf.document import Document
-from ..gltf.extensions import LOD, SHADING, TRANSFORM, VARIANTS, extension, without_extension
+from ..gltf.extensions import KNOWN, LOD, SHADING, TRANSFORM, VARIANTS, extension
 from ..gltf.images import image_of
 from ..gltf.references import texture_uses
 from ..gltf.schema import Json
+from ..gltf.slots import FOREIGN, sampled_textures
 from .clips import Clips
-from .intent import Check, Intent
+from .intent import Intent
 from .values import rounded
 
 BASE, METAL, EMISSIVE, OCCLUSION = "baseColorTexture", "metallicRoughnessTexture", "emissiveTexture", "occlusionTexture"
 STRENGTH, UNLIT = "KHR_materials_emissive_strength", "KHR_materials_unlit"
 SPECULAR, SPECULAR_COLOR = "specularTexture", "specularColorTexture"
 REFLECTANCE, IOR = "KHR_materials_specular", "KHR_materials_ior"
-TRANSMISSION, VOLUME = "KHR_materials_transmission", "KHR_materials_volume"
+VOLUME = "KHR_materials_volume"
+SRGB = (
+    *(BASE, EMISSIVE, SPECULAR_COLOR, "sheenColorTexture"),
+    *("diffuseTexture", "specularGlossinessTexture", "diffuseTransmissionColorTexture"),
+)
+OPACITY = (BASE, "diffuseTexture")
+ALPHA_DATA = (SPECULAR, "sheenRoughnessTexture", "specularGlossinessTexture", "diffuseTransmissionTexture")
 REPEAT, NEAREST = 10497, 9728
 DEFAULTS: Json = {
     "anisotropyRotation": 0,
@@ -59,6 +68,7 @@ class Slot(NamedTuple):
     uv_set: Array
     transform: Array  # (S, 2, 3)
     strength: Array
+    reads_alpha: Array
 
 
 class Textures:
@@ -67,6 +77,8 @@ class Textures:
     def __init__(self) -> None:
         self.listed: list[Texture] = []
         self.images: dict[bytes, memoryview] = {}
+        self.roles: dict[bytes, set[str]] = defaultdict(set)  # of each image, as `scaled_range` takes them
+        self.counts: list[int] = []  # of each file's textures, the source first
         self._ids: dict[Texture, int] = {}
 
     def add(self, document: Document) -> list[int]:
@@ -85,7 +97,36 @@ class Textures:
             texture = Texture(digests[image], wrap, sampler.get("magFilter") == NEAREST, mipmapped)
             ids.append(self._ids.setdefault(texture, len(self._ids)))
         self.listed = list(self._ids)
+        self.counts.append(len(ids))
+        for material in document.items("materials"):
+            for name, use in texture_uses(material):
+                if (number := ids[use["index"]]) >= 0:
+                    self.roles[self.listed[number].image] |= _roles(name, material)
+        for texture in self.listed:
+            self.roles[texture.image] |= {"blocks"} if texture.nearest else set()
         return ids
+
+
+def slot_key(name: str) -> str:
+    """The key in the material, of a slot that may be named "baseColorTexture of variant 2"."""
+    return name.partition(" of ")[0]
+
+
+def is_normal_map(name: str) -> bool:
+    return slot_key(name).lower().endswith("normaltexture")
+
+
+def _roles(name: str, material: Json) -> set[str]:
+    holds = {
+        "colour": name in SRGB,
+        "opacity": _is_opacity(name, material),
+        "normals": is_normal_map(name),
+    }
+    return {role for role, is_held in holds.items() if is_held}
+
+
+def _is_opacity(name: str, material: Json) -> bool:
+    return name in OPACITY and material.get("alphaMode", "OPAQUE") != "OPAQUE"
 
 
 class Surfaces:
@@ -93,9 +134,13 @@ class Surfaces:
 
     def __init__(self, document: Document, clips: Clips, textures: Textures, intent: Intent) -> None:
         self._items, self._clips, self._intent = [*document.items("materials"), {}], clips, intent
-        if not intent.applies(Check.SHADING):
-            self._items = list(map(_as_lite, self._items))
+        self._rewrites_images = bool(intent.options.texture_size) or intent.options.texture_format != "keep"
         self._texture_ids, self._kept = textures.add(document), set(intent.kept.materials)
+        # A number that was no texture's in the source does not become one when the bake adds textures.
+        self._json = _with_kept_extensions(document.json, intent) | {
+            "materials": [_with_kept_extensions(material, intent) for material in self._items],
+            "textures": document.items("textures")[: textures.counts[0]],
+        }
         self.of_primitive, kinds = intern((p.get("material", -1), _variants(p)) for p in document.primitives.items)
         materials = [self._items[index] for index, _ in kinds]
         self.settings = [self._settings(index, variants) for index, variants in kinds]
@@ -103,13 +148,12 @@ class Surfaces:
         factors = [_factors(material) for material in materials]
         self.factors = {slot: np.array([f[slot] for f in factors], float).reshape(-1, 4) for slot in _factors({})}
         self.slots: dict[str, Slot] = {}
-        for surface, material in enumerate(materials):
-            for name, use in texture_uses(material):
-                if name == BASE or not _is_unlit(material):
-                    if name not in self.slots:
-                        self.slots[name] = self._empty_slot()
-                    for column, value in zip(self.slots[name], self._use(use), strict=True):
-                        column[surface] = value
+        for surface, (index, variants) in enumerate(kinds):
+            for name, values in self._sampled(index, variants):
+                if name not in self.slots:
+                    self.slots[name] = self._empty_slot()
+                for column, value in zip(self.slots[name], values, strict=True):
+                    column[surface] = value
         self.has_variants = np.array([bool(variants) for _, variants in kinds], bool)
         self._no_slot = self._empty_slot()
         self.opaque = np.array([material.get("alphaMode", "OPAQUE") == "OPAQUE" for material in materials], bool)
@@ -129,7 +173,37 @@ class Surfaces:
 
     def _empty_slot(self) -> Slot:
         count = len(self.settings)
-        return Slot(np.full(count, -1), np.zeros(count, int), np.zeros((count, 2, 3)), np.ones(count))
+        return Slot(
+            texture=np.full(count, -1),
+            uv_set=np.zeros(count, int),
+            transform=np.zeros((count, 2, 3)),
+            strength=np.ones(count),
+            reads_alpha=np.zeros(count, bool),
+        )
+
+    def _sampled(self, index: int, variants: tuple[tuple[int, int], ...]) -> Iterator[tuple[str, tuple[Any, ...]]]:
+        """Each slot's name and row. Rewritten images are known by their texels alone, so stand-ins get slots too."""
+        stand_ins = self._stand_ins(index, variants) if self._rewrites_images else {}
+        for suffix, number in ({"": index} | {f" of {title}": other for title, other in stand_ins.items()}).items():
+            material = self._items[number]
+            for name, use in self._uses(number):
+                is_foreign = name.startswith(FOREIGN)
+                if name == BASE or is_foreign or not _is_unlit(material):
+                    reads_alpha = is_foreign or name in ALPHA_DATA or _is_opacity(name, material)
+                    yield name + suffix, (*self._use(use), reads_alpha)
+
+    def _uses(self, index: int) -> Iterator[tuple[str, Json]]:
+        """Each slot under a name of its own, though unknown extensions may repeat a key."""
+        seen = Counter[str]()
+        for name, use in sampled_textures(self._json, index) if index >= 0 else ():
+            seen[name] += 1
+            yield (name if seen[name] == 1 else f"{name} ({seen[name]})"), use
+
+    def _stand_ins(self, index: int, variants: tuple[tuple[int, int], ...]) -> dict[str, int]:
+        """The materials that may replace one."""
+        lower = enumerate(extension(self._items[index], LOD).get("ids", ()), 1)
+        found = {f"variant {number}": other for number, other in variants}
+        return found | {f"level of detail {level}": other for level, other in lower}
 
     def _use(self, use: Json) -> tuple[int, int, list[list[float]], float]:
         moved = extension(use, TRANSFORM)
@@ -143,9 +217,8 @@ class Surfaces:
     def _settings(self, index: int, variants: tuple[tuple[int, int], ...]) -> Json:
         """All that no fold or atlas may change."""
         material = self._items[index]
-        found = self._shading(material) | {f"variant {number}": self._whole(other) for number, other in variants}
-        lower = enumerate(extension(material, LOD).get("ids", ()), 1)
-        found |= {f"level of detail {level}": self._whole(other) for level, other in lower}
+        found = self._shading(material)
+        found |= {title: self._whole(other) for title, other in self._stand_ins(index, variants).items()}
         data, keyframes = self._intent.game_data(material), self._clips.keyframes("materials", index)
         if data or material.get("name") in self._kept:
             found |= {"name": material.get("name"), "game data": data}
@@ -157,37 +230,28 @@ class Surfaces:
         found = {"alphaMode": material.get("alphaMode", "OPAQUE"), "doubleSided": material.get("doubleSided", False)}
         if found["alphaMode"] == "MASK":
             found["alphaCutoff"] = rounded(material.get("alphaCutoff", 0.5))
-        for name in material.get("extensions", ()) if self._intent.applies(Check.SHADING) else ():
+        for name in material.get("extensions", ()):
             if name in SHADING and name not in (STRENGTH, REFLECTANCE) and (name != IOR or _refracts(material)):
                 values = rounded(extension(material, name)).items()
                 found[name] = {k: v for k, v in values if not k.endswith("Texture") and v != DEFAULTS.get(k)}
         return found
 
     def _whole(self, index: int) -> Json:
-        material, whole = self._items[index], self._intent.applies(Check.SHADING)
+        material = self._items[index]
         found = self._shading(material) | {"factors": rounded(_factors(material))}
-        for name, use in texture_uses(material):
-            if whole or name in (BASE, EMISSIVE):
-                found[name] = rounded(list(self._use(use))[not self._intent.applies(Check.TEXELS) :])
+        for name, use in self._uses(index):
+            texture, *sampling = self._use(use)
+            found[name] = rounded(sampling if self._rewrites_images else [texture, *sampling])
         return found
 
 
-def _as_lite(material: Json) -> Json:
-    """The colour, alpha and emission that a lite material has. One that is lite already stays as it is."""
-    glow = extension(material, STRENGTH).get("emissiveStrength", 1) * np.array(material.get("emissiveFactor", [0] * 3))
-    found = without_extension(material, STRENGTH) | {"emissiveFactor": np.minimum(glow, 1).tolist()}
-    glass, mode = extension(material, TRANSMISSION), material.get("alphaMode", "OPAQUE")
-    if (
-        glass.get("transmissionFactor", 0) <= 0
-        or "transmissionTexture" in glass
-        or mode == "MASK"
-        or _is_unlit(material)
-    ):
-        return found
-    pbr = material.get("pbrMetallicRoughness", {})
-    *colour, alpha = pbr.get("baseColorFactor", [1] * 4)
-    alpha = (alpha if mode == "BLEND" else 1) * (1 - 0.7 * min(glass["transmissionFactor"], 1))
-    return found | {"alphaMode": "BLEND", "pbrMetallicRoughness": pbr | {"baseColorFactor": [*colour, alpha]}}
+def _with_kept_extensions(item: Json, intent: Intent) -> Json:
+    """Without the unknown ones that the bake was told to drop."""
+    kept = intent.unknown_extensions(item)
+    listed = item.get("extensions", {}).items()
+    return item | {
+        "extensions": {name: value for name, value in listed if name in KNOWN or f"extensions.{name}" in kept}
+    }
 
 
 def _variants(primitive: Json) -> tuple[tuple[int, int], ...]:
@@ -213,7 +277,7 @@ def _numbers(value: Any, count: int) -> Array:
 
 
 def _reads_tangents(material: Json) -> bool:
-    mapped = any(name.lower().endswith("normaltexture") for name, _ in texture_uses(material))
+    mapped = any(is_normal_map(name) for name, _ in texture_uses(material))
     return mapped or "KHR_materials_anisotropy" in material.get("extensions", ())
 
 

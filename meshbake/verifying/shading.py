@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, mask, members
+from ..arrays import Array, members
 from .corners import Corners
+from .filters import to_srgb
 from .gaps import Gap, apart, largest, unequal
-from .intent import Check, Intent
-from .materials import BASE, EMISSIVE, METAL, OCCLUSION, SPECULAR, SPECULAR_COLOR
-from .texels import Texels, to_srgb
+from .intent import Intent
+from .materials import BASE, EMISSIVE, METAL, OCCLUSION, SPECULAR, SPECULAR_COLOR, SRGB, is_normal_map, slot_key
+from .texels import AS_STORED, Texels, View
 
 TITLES = {
     BASE: "base colour",
@@ -19,7 +21,6 @@ TITLES = {
     SPECULAR: "specular strength",
     SPECULAR_COLOR: "reflectance",
 }
-SRGB = (BASE, EMISSIVE, "diffuseTexture", "sheenColorTexture", "specularColorTexture", "specularGlossinessTexture")
 # Where an element is sampled, as weights of its corners: one point near each corner and edge, and one in the middle.
 SPOTS = {
     1: np.array([[1.0]]),
@@ -28,6 +29,20 @@ SPOTS = {
 }
 LARGE, DENSE = (2**8, 2**14), (32, 256)  # a triangle over more texels than each of these gets that many spots
 MOST_SAMPLES = 2**17  # in hand at a time
+# A triangle's corners, then points along its edges: an atlas bleeds there first.
+RIM = np.vstack([share * np.eye(3) + (1 - share) * np.eye(3)[[1, 2, 0]] for share in (1, 0.25, 0.5, 0.75)])
+PATCH_RADIUS = 3  # in texels. Codecs keep the mean of such a square far better than one texel
+GUTTER_RADIUS = 13  # in texels. An atlas promises five mip levels, which take a gutter of 16
+TEXEL_CONTRAST = 0.6  # the share of the contrast around a texel that a codec may add to its error
+PATCH_CONTRAST = 0.08  # the same for the mean of a patch
+
+
+class Probe(NamedTuple):
+    """One way to compare two images."""
+
+    spots: Array
+    radius: int  # of the squares whose means are compared; 0 for single texels
+    contrast_share: float
 
 
 def multiplier(corners: Corners, slot: str) -> Array:
@@ -47,8 +62,7 @@ def multiplier(corners: Corners, slot: str) -> Array:
 
 def surface_gaps(ours: Corners, theirs: Corners, intent: Intent, texels: Texels) -> Iterator[Gap]:
     for slot in dict.fromkeys([*TITLES, *ours.side.surfaces.slots, *theirs.side.surfaces.slots]):
-        if slot in (BASE, EMISSIVE) or intent.applies(Check.SHADING):
-            yield from _slot_gaps(ours, theirs, slot, intent, texels)
+        yield from _slot_gaps(ours, theirs, slot, intent, texels)
 
 
 def _slot_gaps(ours: Corners, theirs: Corners, slot: str, intent: Intent, texels: Texels) -> Iterator[Gap]:
@@ -73,36 +87,119 @@ def _slot_gaps(ours: Corners, theirs: Corners, slot: str, intent: Intent, texels
         return
     resampled = (before >= 0) & (texels.image[before] == texels.image[after]) & (before != after)
     yield unequal(f"sampler of {slot}", resampled)
-    if not intent.applies(Check.TEXELS):
-        by_texel &= before < 0
     decodable = texels.decodable[before] & texels.decodable[after]
     yield unequal(f"image of {slot}", by_texel & ~decodable)
     yield unequal(
         f"filters of {slot}",
         by_texel & (before >= 0) & (after >= 0) & (texels.filters[before] != texels.filters[after]),
     )
-    if not len(rows := np.flatnonzero(by_texel & decodable)):
-        return
-    ours, theirs = ours.pick(rows), theirs.pick(rows)
-    uvs = _uvs(ours, slot), _uvs(theirs, slot)
-    lossy = np.where(before < 0, tolerances.lossy_patch, tolerances.lossy_texel)
-    allowed = np.where(texels.lossy[after], lossy, tolerances.texel)
-    covered = np.ptp(uvs[0], axis=1).prod(1) * texels.count[before[rows]] * (ours.vertex.shape[1] == 3)
-    worst, mean = np.zeros((2, len(before)))
-    varying = (*uvs, multiplier(ours, slot), multiplier(theirs, slot))
-    is_even = sum(apart(values, values[:, :1]) for values in varying) == 0  # as a folded colour is
-    for grade, alike in members(np.searchsorted(LARGE, np.nan_to_num(covered)) - is_even):
-        spots = _dense_spots(DENSE[grade - 1]) if grade > 0 else SPOTS[ours.vertex.shape[1]][: 1 if grade else None]
-        for some in np.array_split(alike, -(-len(alike) * len(spots) // MOST_SAMPLES)):
-            pair = ours.pick(some), theirs.pick(some)
-            errors = _texel_errors(*pair, slot, texels, spots, tolerances.texel_shift, allowed[rows[some]])
-            worst[rows[some]], mean[rows[some]] = largest(np.abs(errors)), largest(np.abs(errors.mean(1))) * (grade > 0)
-    yield Gap(title, worst, allowed)
-    yield Gap(f"mean {title}", mean, tolerances.lossy_patch)
-    if slot == "normalTexture":  # without tangents, the way that the UVs run decides the way that bumps face
-        with_u, with_v = np.einsum("nki,nki->in", *(uv - uv[:, :1] for uv in uvs))
-        is_flipped = (np.minimum(with_u, with_v) < 0) & ~ours.has("TANGENT") & (covered > 1)
-        yield unequal("direction of the normal map", mask(len(before), rows[is_flipped]))
+    if len(rows := np.flatnonzero(by_texel & decodable)):
+        for gap in _Images(ours.pick(rows), theirs.pick(rows), slot, intent, texels).gaps(title):
+            amount, allowed = np.zeros((2, len(before)))
+            amount[rows] = gap.amount
+            allowed[rows] = gap.allowed
+            yield Gap(gap.what, amount, allowed)
+
+
+class _Images:
+    """Paired elements that sample different images in one slot."""
+
+    def __init__(self, ours: Corners, theirs: Corners, slot: str, intent: Intent, texels: Texels) -> None:
+        self._ours = ours
+        self._theirs = theirs
+        self._slot = slot
+        self._intent = intent
+        self._texels = texels
+        self._longest = intent.options.texture_size
+        self._before, self._after = (each.side.surfaces.slot(slot).texture[each.surface] for each in (ours, theirs))
+        self._size = texels.size(self._before, self._longest)
+        self._is_scaled = (self._size != texels.size(self._before)).any(1)
+        self._is_packed = (self._size != texels.size(self._after)).any(1)
+        is_converted = intent.options.texture_format != "keep"
+        may_lose = is_converted | (not intent.recorded) | texels.lossy[self._before] | (self._before < 0)
+        self._is_lossy = texels.lossy[self._after] & may_lose
+        self._is_coarse = self._is_lossy & (is_converted | self._is_scaled)
+
+    def gaps(self, title: str) -> Iterator[Gap]:
+        ours, slot, tolerances = self._ours, self._slot, self._intent.tolerances
+        uvs = _uvs(ours, slot), _uvs(self._theirs, slot)
+        corners = ours.vertex.shape[1]
+        covered = np.ptp(uvs[0], axis=1).prod(1) * self._size.prod(1) * (corners == 3)
+        varying = (*uvs, multiplier(ours, slot), multiplier(self._theirs, slot))
+        is_even = sum(apart(values, values[:, :1]) for values in varying) == 0  # as a folded colour is
+        lossy = np.where(self._before < 0, tolerances.lossy_patch, tolerances.lossy_texel)
+        allowed = np.where(self._is_lossy, lossy, tolerances.texel)
+        allowed_patch = np.full(len(allowed), tolerances.lossy_patch)
+        allowed_far = allowed_patch + tolerances.texel
+        # Another tool's atlas may have any gutter, so only single texels can be compared there.
+        is_own = self._intent.recorded & (self._before != self._after)
+        by_patch = is_own & self._is_lossy & (self._before >= 0)
+        from_afar = is_own & self._is_packed & self._texels.mipmapped[self._after] & (corners == 3)
+
+        worst, mean, patch, far = np.zeros((4, len(allowed)))
+        for grade, alike in members(np.searchsorted(LARGE, np.nan_to_num(covered)) - is_even):
+            spots = _dense_spots(DENSE[grade - 1]) if grade > 0 else SPOTS[corners][: 1 if grade else None]
+            rim = RIM if grade > 0 else RIM[: 1 if grade else 3]
+            for rows in np.array_split(alike, -(-len(alike) * len(spots) // MOST_SAMPLES)):
+                errors = self._errors(rows, Probe(spots, 0, TEXEL_CONTRAST), allowed)
+                worst[rows] = largest(np.abs(errors))
+                mean[rows] = largest(np.abs(errors.mean(1))) * (grade > 0)
+                if len(some := rows[by_patch[rows]]):
+                    probe = Probe(spots if grade > 0 else spots[-1:], PATCH_RADIUS, PATCH_CONTRAST)
+                    patch[some] = largest(np.abs(self._errors(some, probe, allowed_patch)))
+                if len(some := rows[from_afar[rows]]):
+                    probe = Probe(rim, GUTTER_RADIUS, PATCH_CONTRAST)
+                    far[some] = largest(np.abs(self._errors(some, probe, allowed_far)))
+        yield Gap(title, worst, allowed)
+        yield Gap(f"mean {title}", np.maximum(mean, patch), allowed_patch)
+        yield Gap(f"{title} at a distance", far, allowed_far)
+        if slot == "normalTexture":  # without tangents, the way that the UVs run decides the way that bumps face
+            with_u, with_v = np.einsum("nki,nki->in", *(uv - uv[:, :1] for uv in uvs))
+            is_flipped = (np.minimum(with_u, with_v) < 0) & ~ours.has("TANGENT") & (covered > 1)
+            yield unequal("direction of the normal map", is_flipped)
+
+    def _errors(self, rows: Array, probe: Probe, allowed: Array) -> Array:
+        """At each spot, (N, spots, channels): how far the baked value lies outside the range that is due."""
+        view = View(self._longest, radius=probe.radius)
+        ends = (False, True) if self._is_scaled[rows].any() else (False,)
+        due = [self._stored(self._ours, rows, probe, view._replace(greatest=end)) for end in ends]
+        least, greatest = np.minimum(due[0], due[-1]), np.maximum(due[0], due[-1])
+        if (coarse := self._is_coarse[rows]).any():
+            uv = probe.spots @ _uvs(self._ours.pick(rows), self._slot)
+            contrast = self._texels.contrast(np.where(coarse, self._before[rows], -1), uv, self._longest)
+            least -= probe.contrast_share * contrast[..., None]
+            greatest += probe.contrast_share * contrast[..., None]
+        view = View(radius=probe.radius)
+        found = self._stored(self._theirs, rows, probe, view)
+        nearest = found.clip(least, greatest)
+        # Rounded UVs may shift a sample a little, which shows at a sharp edge.
+        if len(off := np.flatnonzero(apart(nearest, found) > allowed[rows])):
+            shift = self._shift(rows[off])
+            steps = product((-1, 1), repeat=2)
+            near = [found[off], *(self._stored(self._theirs, rows[off], probe, view, shift * step) for step in steps)]
+            spare = np.ptp(near, axis=0) / 2  # a peak may lie between the samples
+            found[off] = nearest[off].clip(np.min(near, 0) - spare, np.max(near, 0) + spare)
+        return np.where(np.isnan(least) & np.isnan(found), 0, np.nan_to_num(found - nearest, nan=np.inf))
+
+    def _shift(self, rows: Array) -> Array:
+        """In texels, (N, 2). Outside an atlas, UVs are rounded as if the image had not changed."""
+        tolerances = self._intent.tolerances
+        return np.maximum(tolerances.texel_shift, tolerances.uv * self._size[rows] * ~self._is_packed[rows, None])
+
+    def _stored(
+        self, corners: Corners, rows: Array, probe: Probe, view: View, offset: Array | tuple[float, ...] = (0, 0)
+    ) -> Array:
+        """The resolved values, on the scale of the baked image's texels."""
+        slot, theirs = self._slot, self._theirs
+        values = _resolved(corners.pick(rows), slot, self._texels, probe.spots, offset, view)
+        if slot in (EMISSIVE, SPECULAR_COLOR):  # a palette's steps are shares of its common scale
+            values /= np.maximum(largest(multiplier(theirs.pick(rows), slot)), 1)[:, None, None]
+        if is_normal_map(slot):
+            strength = theirs.side.surfaces.slot(slot).strength[theirs.surface[rows]]
+            values[..., :2] /= np.maximum(np.abs(strength), 1)[:, None, None]
+        if slot_key(slot) in SRGB:
+            values[..., :3] = to_srgb(values[..., :3])
+        return values
 
 
 def _uvs(corners: Corners, name: str) -> Array:
@@ -128,40 +225,23 @@ def _dense_spots(count: int) -> Array:
     return np.column_stack([folded, 1 - folded.sum(1)])
 
 
-def _texel_errors(
-    ours: Corners, theirs: Corners, slot: str, texels: Texels, spots: Array, shift: float, allowed: Array
+def _resolved(
+    corners: Corners,
+    name: str,
+    texels: Texels,
+    spots: Array,
+    offset: Array | tuple[float, ...],
+    view: View = AS_STORED,
 ) -> Array:
-    """At each spot, (N, spots, channels). Rounded UVs may shift a sample a little, which shows at a sharp edge."""
-    scale = np.ones((len(allowed), 1, 1))
-    if slot in (EMISSIVE, SPECULAR_COLOR):  # a palette's steps are shares of its common scale
-        scale = np.maximum(largest(multiplier(theirs, slot)), 1)[:, None, None]
-
-    def stored(corners: Corners, rows: Array, offset: tuple[float, ...] = (0, 0)) -> Array:
-        values = _resolved(corners.pick(rows), slot, texels, spots, offset) / scale[rows]
-        if slot in SRGB:
-            values[..., :3] = to_srgb(values[..., :3])
-        return np.asarray(values)
-
-    rows = np.arange(len(allowed))
-    due, found = stored(ours, rows), stored(theirs, rows)
-    if len(rows := np.flatnonzero(apart(due, found) > allowed)):
-        near = [found[rows], *(stored(theirs, rows, offset) for offset in product((-shift, shift), repeat=2))]
-        spare = np.ptp(near, axis=0) / 2  # a peak may lie between the samples
-        found[rows] = due[rows].clip(np.min(near, 0) - spare, np.max(near, 0) + spare)
-    return np.where(np.isnan(due) & np.isnan(found), 0, np.nan_to_num(found - due, nan=np.inf))
-
-
-def _resolved(corners: Corners, name: str, texels: Texels, spots: Array, offset: tuple[float, ...]) -> Array:
     """The value that a slot gives the shader at each spot: (N, spots, 4)."""
     slot, surface = corners.side.surfaces.slot(name), corners.surface
     texture, strength = slot.texture[surface], slot.strength[surface, None, None]
-    values = texels.sample(texture, spots @ _uvs(corners, name), name in SRGB, offset)
-    if name == OCCLUSION:
+    values = texels.sample(texture, spots @ _uvs(corners, name), slot_key(name) in SRGB, offset, view)
+    values[~slot.reads_alpha[surface], :, 3] = 1
+    if slot_key(name) == OCCLUSION:
         return np.asarray(1 + strength * (values[..., :1] - 1))
-    if name.lower().endswith("normaltexture"):
+    if is_normal_map(name):
         values[texture < 0, :, :2] = 0.5
         return np.concatenate([(values[..., :2] - 0.5) * strength, values[..., 2:3]], -1)
-    if name == BASE:
-        values[corners.side.surfaces.opaque[surface], :, 3] = 1
     factor = multiplier(corners, name)
     return np.asarray(values * (spots @ factor if factor.shape[1] > 1 else factor))
