@@ -48,7 +48,7 @@ def folded(roughness=(0.3, 0.9), glow=0.02, alpha=0.5):
     }
     colours = np.rint(np.repeat([[*RED, alpha], [*BLUE, 1]], 4, 0) * 65535).astype("u2")
     more = {"COLOR_0": colours, "TEXCOORD_1": np.repeat([[0.25, 0.5], [0.75, 0.5]], 4, 0)}
-    b.part("Both", join(quad(), lifted(quad(), 2)) | more, b.add("materials", material))
+    b.part("Both", join(quad(), lifted(quad(), 2)) | more, b.add("materials", b.declared(material)))
     return b
 
 

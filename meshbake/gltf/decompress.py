@@ -101,6 +101,7 @@ def _plain_primitive(
         attributes[name] = added[view, unique_id, form]
     if "POSITION" in draco["attributes"].keys() & attributes.keys():
         document.draco[attributes["POSITION"]] = document.view_bytes(view), draco["attributes"]
+        document.declared[attributes["POSITION"]] = primitive["attributes"]["POSITION"]
     plain = without_extension(primitive, DRACO) | {"attributes": attributes}
     faces = np.asarray(getattr(decoded[view], "faces", ())).reshape(-1)
     if not len(faces):

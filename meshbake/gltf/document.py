@@ -27,6 +27,7 @@ class Document:
     sources: dict[Path, bytes] = field(default_factory=dict)  # those files
     codec: str = ""  # "draco" or "meshopt", if the file that was read used one
     draco: dict[int, tuple[memoryview, Json]] = field(default_factory=dict)  # stream and ids, by decoded positions
+    declared: dict[int, int] = field(default_factory=dict)  # the accessor in the file, by decoded Draco positions
     filters: dict[int, tuple[str, Array]] = field(default_factory=dict)  # by buffer: a meshopt filter, and its input
 
     def items(self, collection: str) -> list[Json]:

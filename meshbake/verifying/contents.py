@@ -3,6 +3,7 @@
 from ..gltf.document import Document
 from ..gltf.extensions import VARIANTS, extended_objects, extension
 from ..gltf.schema import Json
+from .declarations import declaration_differences
 from .intent import Intent
 from .values import canonical, first_change
 from .verdict import Difference
@@ -17,7 +18,7 @@ def content_differences(source: Document, baked: Document, intent: Intent) -> li
     ]
     for name, _ in sorted(_unknown_extensions(source, intent) - _unknown_extensions(baked, intent)):
         found.append(Difference(f"{name:.80}: one use of it is missing or changed", "game data"))
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys(found + declaration_differences(source, baked, intent)))
 
 
 def _contents(document: Document, intent: Intent) -> Json:

@@ -19,8 +19,11 @@ from .values import canonical, first_change
 from .verdict import Difference
 
 MATRIX_TOLERANCE = 1e-5  # of the length of each axis
-# Keyframes may drive its weights.
-OF_THE_MESH = ("mesh data", "own materials", "own material values", "own attributes", "keyframes")
+OF_THE_MESH = (
+    *("mesh data", "mesh name", "mesh index", "morph target names"),
+    *("own materials", "own material values", "own attributes"),
+    "keyframes",  # they may drive its weights
+)
 
 
 class Landmarks:
@@ -69,6 +72,8 @@ class Landmarks:
                 was, now = self._holding(0, node, node), self._holding(1, self._partner[node], node)
                 if not self._intent.applies(Check.NOTHING_MISSING) and self._lost_its_mesh(node):
                     was = {key: value for key, value in was.items() if key not in OF_THE_MESH}
+                if self._intent.instances_are_nodes and extension(source.document.items("nodes")[node], INSTANCING):
+                    was = {key: value for key, value in was.items() if key != "morph target names"}  # on its copies
                 if self._intent.instances_are_nodes and self._lost_its_mesh(node) and "keyframes" in was:
                     # Its weights are driven on its copies, which the poses compare.
                     rest = {key: value for key, value in was["keyframes"].items() if not key.startswith("weights")}
@@ -91,6 +96,9 @@ class Landmarks:
     def _holding(self, side: int, node: int, source_node: int) -> Json:
         """A node's traits, and what a game reaches through it if it is kept."""
         traits, own = self._marks[side].traits[node], self._sides[side]
+        targets = self._marks[0].targets
+        if source_node in targets.nodes:
+            traits = traits | {"index": node}
         if not (self._intent.recorded and self._marks[0].kept[source_node]):
             return traits
         traits = traits | {"name in three.js": own.loaded_names[node]}
@@ -102,6 +110,9 @@ class Landmarks:
         drawn = list(compress(primitives.items[parts], primitives.elements[parts] > 0))
         used = [materials[primitive["material"]] if "material" in primitive else {} for primitive in drawn]
         found: Json = {"own materials": sorted({material.get("name", "") for material in used})}
+        found["mesh name"] = own.document.items("meshes")[item["mesh"]].get("name", "")
+        if self._sides[0].document.items("nodes")[source_node].get("mesh") in targets.meshes:
+            found["mesh index"] = item["mesh"]
         # The options that take from other meshes leave these as they are.
         if self._intent.options.lite_materials:
             found["own material values"] = sorted({signature(material, self._intent) for material in used})

@@ -9,7 +9,8 @@ from ..gltf.extensions import LOD, SHADING, VARIANTS, extension
 from ..gltf.references import pointed_at, texture_uses
 from ..gltf.schema import Json, copied
 from .intent import Intent
-from .materials import METAL, OCCLUSION, STRENGTH, UNLIT
+from .materials import METAL, OCCLUSION, STRENGTH, UNLIT, is_kept_by_name
+from .pointers import pointer_targets
 from .values import canonical
 
 TRANSMISSION = "KHR_materials_transmission"
@@ -41,11 +42,12 @@ def signature(material: Json, intent: Intent) -> str:
 
 def _must_stay_whole(document: Document, intent: Intent) -> set[int]:
     found = {*pointed_at(document.find, "materials"), *document.find(f"materials.*.extensions.{LOD}.ids.*")}
+    found |= pointer_targets(document, intent).materials
     for primitive in document.primitives.items:
         if mappings := extension(primitive, VARIANTS).get("mappings"):
             found |= {holder.get("material", -1) for holder in (primitive, *mappings)}
     for index, material in enumerate(document.items("materials")):
-        is_kept = material.get("name") in intent.kept.materials or intent.game_data(material)
+        is_kept = is_kept_by_name(material, intent) or intent.game_data(material)
         if is_kept or {LOD, SPECULAR_GLOSSINESS} & material.get("extensions", {}).keys():
             found.add(index)
     return found

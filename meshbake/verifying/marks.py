@@ -1,16 +1,21 @@
 """Which nodes of a file a game relies on, and what each of them holds."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
 from ..arrays import Array, intern, mask, members, nearest
 from ..gltf.extensions import LIGHTS, LOD, VISIBILITY, extension
 from ..gltf.schema import Json
+from ..options import COLLIDERS
 from .intent import Intent
-from .patterns import NodeFinder, matches
+from .patterns import COPY_NUMBER, NodeFinder, has_godot_suffix, matches
+from .pointers import pointer_targets
 from .side import Side
 from .values import canonical, rounded
+
+GODOT_MESH_SUFFIXES = ("col", "convcol", "occ")
 
 
 class Marks:
@@ -20,7 +25,9 @@ class Marks:
         self._side, self._intent, self._baked = side, intent, baked
         nodes, in_use = side.document.items("nodes"), side.draws.in_use
         self._mesh_data = [self._data_of_mesh(mesh) for mesh in side.document.items("meshes")]
+        self._target_names = list(map(_target_names, side.document.items("meshes")))
         self.traits = [self._traits(index, node) for index, node in enumerate(nodes)]
+        self.targets = pointer_targets(side.document, intent)
         self.kept = in_use & self._kept()
         toggled = self._having(lambda i: "visibility" in self.traits[i] or "levels of detail" in self.traits[i])
         animated = mask(len(nodes), [*side.clips.driven("nodes"), *side.skins.joints.tolist()])
@@ -33,13 +40,31 @@ class Marks:
         return np.array([holds(index) for index in range(len(self.traits))], bool)
 
     def _kept(self) -> Array:
-        names, kept, options = self._side.names, self._intent.kept, self._intent.options
-        lowered = [pattern.lower() for pattern in options.colliders if self._intent.recorded]
-        colliders = {name for name in set(names) if name and any(matches(glob, name.lower()) for glob in lowered)}
-        own = self._having(lambda i: names[i] in colliders or bool({"game data", "mesh data"} & self.traits[i].keys()))
+        kept, options = self._intent.kept, self._intent.options
+        own = self._colliders() | self._having(lambda i: bool({"game data", "mesh data"} & self.traits[i].keys()))
+        own |= self._holding(self.targets.meshes) | mask(len(own), list(self.targets.nodes))
         tops = self._having(lambda i: self.traits[i].get("game data", {}).get("meshbake") == "keep-tree")
         tops |= self._requested(kept.trees, options.keep_tree)
         return own | self._requested(kept.nodes, options.keep) | (nearest(self._side.tree.parent, tops) >= 0)
+
+    def _holding(self, meshes: set[int]) -> Array:
+        nodes = self._side.document.items("nodes")
+        return self._having(lambda i: nodes[i].get("mesh") in meshes)
+
+    def _colliders(self) -> Array:
+        """By their own names, in any case and with the number of a copy, or by those of their meshes."""
+        names = self._side.names
+        patterns = self._intent.options.colliders if self._intent.recorded else ()
+        lowered = [pattern.lower() for pattern in patterns]
+
+        @cache
+        def is_named(name: str) -> bool:
+            return bool(name) and any(matches(glob, name) for glob in lowered)
+
+        named = {name for name in set(names) if is_named(name.lower()) or is_named(name.lower().rstrip(COPY_NUMBER))}
+        meshes = enumerate(self._side.document.items("meshes") if tuple(patterns) == COLLIDERS else ())
+        suffixed = {index for index, mesh in meshes if has_godot_suffix(mesh.get("name", ""), GODOT_MESH_SUFFIXES)}
+        return np.asarray(self._having(lambda i: names[i] in named) | self._holding(suffixed))
 
     def _requested(self, names: list[str], patterns: Sequence[str]) -> Array:
         """The record lists names. Of namesakes, its patterns say which were meant, or else what the bake left."""
@@ -66,6 +91,7 @@ class Marks:
         found: Json = {
             "game data": self._intent.game_data(node),
             "mesh data": "mesh" in node and self._mesh_data[node["mesh"]],
+            "morph target names": "mesh" in node and self._target_names[node["mesh"]],
             "keyframes": clips.keyframes("nodes", index, posing=self._intent.recorded),
         }
         if "camera" in node:
@@ -85,3 +111,10 @@ class Marks:
     def _data_of_mesh(self, mesh: Json) -> Json:
         listed = {canonical(data) for item in mesh.get("primitives", ()) if (data := self._intent.game_data(item))}
         return self._intent.game_data(mesh) | ({"primitives": sorted(listed)} if listed else {})
+
+
+def _target_names(mesh: Json) -> list[object]:
+    """Games find a morph target by these. Some exporters write them on the primitives."""
+    morphed = [primitive for primitive in mesh.get("primitives", ()) if primitive.get("targets")]
+    extras = (item.get("extras") for item in (mesh, *morphed) if morphed)
+    return next((each["targetNames"] for each in extras if isinstance(each, dict) and each.get("targetNames")), [])

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, intern
+from ..arrays import Array, intern, ints
 from ..gltf.document import Document
 from ..gltf.extensions import KNOWN, LOD, SHADING, TRANSFORM, VARIANTS, extension
 from ..gltf.images import image_of
@@ -17,6 +17,8 @@ from ..gltf.schema import Json
 from ..gltf.slots import FOREIGN, sampled_textures
 from .clips import Clips
 from .intent import Intent
+from .patterns import has_godot_suffix
+from .pointers import pointer_targets
 from .values import rounded
 
 BASE, METAL, EMISSIVE, OCCLUSION = "baseColorTexture", "metallicRoughnessTexture", "emissiveTexture", "occlusionTexture"
@@ -30,6 +32,7 @@ SRGB = (
 )
 OPACITY = (BASE, "diffuseTexture")
 ALPHA_DATA = (SPECULAR, "sheenRoughnessTexture", "specularGlossinessTexture", "diffuseTransmissionTexture")
+GODOT_SUFFIXES = ("alpha", "vcol")
 REPEAT, NEAREST = 10497, 9728
 DEFAULTS: Json = {
     "anisotropyRotation": 0,
@@ -107,6 +110,11 @@ class Textures:
         return ids
 
 
+def is_kept_by_name(material: Json, intent: Intent) -> bool:
+    name = material.get("name", "")
+    return name in intent.kept.materials or (intent.recorded and has_godot_suffix(name, GODOT_SUFFIXES))
+
+
 def slot_key(name: str) -> str:
     """The key in the material, of a slot that may be named "baseColorTexture of variant 2"."""
     return name.partition(" of ")[0]
@@ -135,7 +143,7 @@ class Surfaces:
     def __init__(self, document: Document, clips: Clips, textures: Textures, intent: Intent) -> None:
         self._items, self._clips, self._intent = [*document.items("materials"), {}], clips, intent
         self._rewrites_images = bool(intent.options.texture_size) or intent.options.texture_format != "keep"
-        self._texture_ids, self._kept = textures.add(document), set(intent.kept.materials)
+        self._texture_ids = textures.add(document)
         # A number that was no texture's in the source does not become one when the bake adds textures.
         self._json = _with_kept_extensions(document.json, intent) | {
             "materials": [_with_kept_extensions(material, intent) for material in self._items],
@@ -154,6 +162,8 @@ class Surfaces:
                     self.slots[name] = self._empty_slot()
                 for column, value in zip(self.slots[name], values, strict=True):
                     column[surface] = value
+        self.material = ints(index for index, _ in kinds)
+        self.pointed_at = ints(pointer_targets(document, intent).materials)
         self.has_variants = np.array([bool(variants) for _, variants in kinds], bool)
         self._no_slot = self._empty_slot()
         self.opaque = np.array([material.get("alphaMode", "OPAQUE") == "OPAQUE" for material in materials], bool)
@@ -220,7 +230,7 @@ class Surfaces:
         found = self._shading(material)
         found |= {title: self._whole(other) for title, other in self._stand_ins(index, variants).items()}
         data, keyframes = self._intent.game_data(material), self._clips.keyframes("materials", index)
-        if data or material.get("name") in self._kept:
+        if data or is_kept_by_name(material, self._intent):
             found |= {"name": material.get("name"), "game data": data}
         if data or keyframes or "name" in found:
             found |= {"keyframes": keyframes, "own values": self._whole(index)}

@@ -9,6 +9,14 @@ from functools import lru_cache
 from ..gltf.document import Document
 from ..gltf.extensions import LIGHTS, extension
 
+COPY_NUMBER = "0123456789._ "  # what modelling tools add to the name of a copy
+
+
+def has_godot_suffix(name: str, suffixes: tuple[str, ...]) -> bool:
+    """Whether Godot's importer finds one of these in a name."""
+    stem = name.lower().rstrip(COPY_NUMBER)
+    return any(stem.endswith((f"-{suffix}", f"_{suffix}")) or f"${suffix}" in stem for suffix in suffixes)
+
 
 def matches(pattern: str, name: str) -> bool:
     return name == pattern or fnmatchcase(name, pattern)

@@ -61,6 +61,10 @@ def multiplier(corners: Corners, slot: str) -> Array:
 
 
 def surface_gaps(ours: Corners, theirs: Corners, intent: Intent, texels: Texels) -> Iterator[Gap]:
+    if len(pointed_at := ours.side.surfaces.pointed_at):
+        before, after = (each.side.surfaces.material[each.surface] for each in (ours, theirs))
+        is_due = np.isin(before, pointed_at) | np.isin(after, pointed_at)
+        yield unequal("index of a material that an extension points at", is_due & (before != after))
     for slot in dict.fromkeys([*TITLES, *ours.side.surfaces.slots, *theirs.side.surfaces.slots]):
         yield from _slot_gaps(ours, theirs, slot, intent, texels)
 

@@ -28,7 +28,8 @@ class Edited(Builder):
         """Points `holder[key]` at an accessor that holds `edit` of its values."""
         is_index = key == "indices" or key.startswith("JOINTS")
         values = np.array(self.original.stored(holder[key]) if is_index else self.original.values(holder[key]))
-        holder[key] = self.accessor(edit(values))
+        values = edit(values)
+        holder[key] = self.accessor(values, bounds=key == "POSITION" and np.isfinite(values).all())
 
     def change_triangle(self, primitive, name, edit):
         """Gives the first triangle vertices of its own, and edits one attribute of those."""
