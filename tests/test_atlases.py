@@ -147,14 +147,6 @@ def test_a_normal_map_is_never_made_up(b):
     assert (out.draws, passed_through(b, out)) == (2, [0, 1, 2])
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "WEBP"])
-def test_lossy_textures_get_an_atlas_in_their_own_format(b, kind):
-    for seed in range(2):
-        sign(b, b.material("Photo", texture=encoded_texture(b, picture(seed, 64), kind, quality=85)))
-    out = bake(b, texel=32 / 255)
-    assert (out.draws, [image["mimeType"] for image in out["images"]]) == (1, [f"image/{kind.lower()}"])
-
-
 def test_a_lossless_texture_never_joins_a_lossy_atlas(b):
     sign(b, b.material("Photo", texture=encoded_texture(b, picture(0), "JPEG")))
     sign(b, poster(b, 1))

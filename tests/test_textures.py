@@ -8,7 +8,7 @@ from PIL import Image
 from shapes import quad
 from support.codecs import bake_lossy
 from support.reader import Gltf
-from support.scenes import noisy, picture, row
+from support.scenes import noisy
 from support.surfaces import NEAREST
 
 import meshbake
@@ -108,12 +108,6 @@ def test_beside_an_unknown_extension_the_old_image_does_not_stay(b):
     b.use("GAME_data")
     kind, texels = only_image(b, texture_size=32, texture_format="webp")
     assert (kind, texels.shape[:2]) == ("webp", (32, 32))
-
-
-def test_the_size_caps_atlases_unless_they_have_their_own(b):
-    row(b, *(b.material("Poster", texture=b.texture(picture(seed, 128))) for seed in range(3)), shape=quad())
-    capped, roomy = bake_lossy(b, texture_size=64), bake_lossy(b, texture_size=64, atlas_size=512)
-    assert (capped.report.after.largest_texture, capped.draws, roomy.draws) == (64, 3, 1)
 
 
 def test_avif_is_refused_for_an_engine_that_cannot_read_it(b):

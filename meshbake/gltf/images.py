@@ -1,10 +1,11 @@
 """What an image is, from its bytes."""
 
+import math
 import re
 import struct
 from importlib import import_module
 from io import BytesIO
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import MeshbakeError
 from . import limits
@@ -32,6 +33,7 @@ KINDS = [
     ImageKind(rb"\xabKTX 20\xbb.{20}", "image/ktx2", ".ktx2", size_at=20),
     ImageKind(rb"DDS \x7c.{15}", "image/vnd-ms.dds", ".dds", size_at=12),
 ]
+JPEG_END = b"\xff\xd9"
 
 
 def known_kind(data: bytes | memoryview) -> ImageKind | None:
@@ -70,6 +72,50 @@ def check_image(data: bytes | memoryview, place: str) -> None:
     limits.IMAGE_PIXELS.check(image_pixels(data, place), place)
     if image_kind(data).plugin == "Png" and b"IEND" not in bytes(data[-12:]) and b"IEND" not in bytes(data):
         raise MeshbakeError(f"{place} {CUT_OFF}")
+
+
+def is_cut_off(data: bytes | memoryview) -> bool:
+    """Whether an image with a sound header ends early. Nothing is decoded. `check_image` refuses such a PNG."""
+    ends = {".jpg": _jpeg_end, ".webp": _webp_end, ".avif": _avif_end, ".ktx2": _ktx2_end, ".dds": _dds_end}
+    kind = known_kind(data)
+    try:
+        return kind is not None and kind.suffix in ends and ends[kind.suffix](data) > len(data)
+    except struct.error:
+        return True
+
+
+def _jpeg_end(data: bytes | memoryview) -> float:
+    if data[-2:] == JPEG_END:
+        return len(data)
+    # Anything may follow the end, and a thumbnail before the scan has an end of its own.
+    header: Any = open_image(data)
+    found = re.compile(JPEG_END).search(data, header.fp.tell())
+    return found.end() if found else math.inf
+
+
+def _webp_end(data: bytes | memoryview) -> float:
+    return 8 + int.from_bytes(data[4:8], "little")
+
+
+def _avif_end(data: bytes | memoryview) -> float:
+    """That of the first box with picture data."""
+    end = 0
+    while True:
+        size, name = struct.unpack_from(">I4s", data, end)
+        size = struct.unpack_from(">Q", data, end + 8)[0] if size == 1 else size
+        end += size
+        if name == b"mdat" or size < 8 or end >= len(data):  # a size of 0 is the rest of the file
+            return int(end)
+
+
+def _ktx2_end(data: bytes | memoryview) -> float:
+    """The largest level is stored last, and comes first in the index."""
+    return int(sum(struct.unpack_from("<QQ", data, 80)))
+
+
+def _dds_end(data: bytes | memoryview) -> float:
+    """At the least: the header, and the largest level in the densest block format."""
+    return 128 + image_pixels(data) // 2
 
 
 def image_of(texture: Json) -> int | None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...amounts import number
 from ...arrays import Array
 from ...scene.geometry import Pool
 from ...scene.table import Scene
@@ -20,9 +21,11 @@ def pack_atlases(scene: Scene) -> Scene:
     sheets = [sheet for members in find_members(scene) for sheet in choose_sheets(members, scene.options)]
     assets, pools = scene.assets.draft(), list[Pool]()
     rows, geometry, material = list[Array](), list[Array](), list[Array]()
+    errors = list[int]()
     next_id = scene.geometries.size
     for sheet, layout, images in affordable(scene, sheets):
-        new_materials = add_materials(assets, scene, sheet, layout, images)
+        new_materials = add_materials(assets, scene, sheet, layout, {at: image.data for at, image in images.items()})
+        errors += [image.error for image in images.values() if image.error]
         for member in sheet.members:
             for look in member.looks:
                 placement = layout.placement(member, look)
@@ -36,4 +39,8 @@ def pack_atlases(scene: Scene) -> Scene:
         return scene
     changes = {"geometry": np.concatenate(geometry), "material": np.concatenate(material)}
     draws = scene.draws.updated(np.concatenate(rows), **changes, adrift=True)
-    return replace(scene, assets=assets, geometries=scene.geometries.plus(pools), draws=draws)
+    scene = replace(scene, assets=assets, geometries=scene.geometries.plus(pools), draws=draws)
+    if not errors:
+        return scene
+    text = f"{number(len(errors), 'image')} of lossy textures encoded again; texels moved by at most {max(errors)}/255"
+    return scene.after("atlas", len(errors), text)

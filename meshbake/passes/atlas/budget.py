@@ -1,26 +1,34 @@
-"""Lays out and paints the sheets, and thins those that would make texture memory or the file much larger."""
+"""Lays out and paints the sheets, and thins those that would bleed, or make texture memory or the file much larger."""
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from ...batch.cost import LEAST_SAVING
 from ...gltf.images import image_of, image_pixels
 from ...gltf.slots import sampled_textures
+from ...scene.pictures import map_images
 from ...scene.table import Scene
+from ...threads import Outcome
+from .bleeding import bleeding_members
+from .encode import Encoded, encode
 from .layout import Layout
-from .members import Member
+from .members import MOST_WIDENINGS, Member
 from .paint import paint
 from .sheets import Sheet, deal
+from .sources import LARGEST_SOURCE
+from .texels import Texels
 
 # All atlases together may add this share of the scene's texels and of its file, or the small fixed amounts.
 MORE_TEXELS, FREE_TEXELS = 0.4, 200_000
 MORE_BYTES, FREE_BYTES = 0.5, 2**17
+# Lossy images can grow many times over when they are stored again, so an atlas of them is held to their size too.
+MORE_THAN_LOSSY, FREE_OVER_LOSSY = 0.25, 2**12
 
 
-def affordable(scene: Scene, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layout, dict[int, bytes]]]:
+def affordable(scene: Scene, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layout, dict[int, Encoded]]]:
     """Each sheet that is within the budget, with its layout and its encoded images. The best gain goes first."""
     if not sheets:
         return
@@ -33,6 +41,7 @@ def affordable(scene: Scene, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layou
     texels_left = MORE_TEXELS * sum(texels.values()) + FREE_TEXELS
     bytes_left = MORE_BYTES * scene.graph.document.file_bytes + FREE_BYTES
     draw_price = LEAST_SAVING if scene.options.is_compressing and scene.options.spare_draws else np.inf
+    decoded = Texels(scene.assets, min(max(texels.values()), LARGEST_SOURCE))
 
     pending = sorted(sheets, key=lambda sheet: sheet.gain)
     while pending:
@@ -48,12 +57,45 @@ def affordable(scene: Scene, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layou
             cheapest = np.argsort(list(map(_added_texels, sheet.members)), kind="stable")[: len(sheet.members) * 7 // 8]
             pending += deal([sheet.members[at] for at in sorted(cheapest)], sheet.uv_set, scene.options)
             continue
-        images = paint(scene, sheet, layout)
-        more_bytes = sum(map(len, images.values())) - sum(len(files[image]) for image in freed)
-        if more_bytes <= min(bytes_left, draw_price * max(sheet.saved, 1)):
+        if bleeding := _bleeding(scene, sheet, layout, decoded):
+            pending += deal(_widened(sheet.members, bleeding), sheet.uv_set, scene.options)
+            continue
+        images = _encoded(scene, sheet, layout, decoded)
+        freed_bytes = sum(len(files[image]) for image in freed)
+        more_bytes = sum(len(image.data) for image in images.values()) - freed_bytes
+        lossy_limit = MORE_THAN_LOSSY * freed_bytes + FREE_OVER_LOSSY if sheet.has_lossy_sources else np.inf
+        if more_bytes <= min(bytes_left, lossy_limit, draw_price * max(sheet.saved, 1)):
             users.subtract(leaving)
             texels_left, bytes_left = texels_left - more_texels, bytes_left - more_bytes
             yield sheet, layout, images
+
+
+def _bleeding(scene: Scene, sheet: Sheet, layout: Layout, texels: Texels) -> set[int]:
+    def in_slot(at: int) -> set[int]:
+        return bleeding_members(scene, sheet, layout, at, paint(scene, sheet, layout, at, texels), texels)
+
+    return set().union(*_for_each_slot(sheet, layout, in_slot).values())
+
+
+def _encoded(scene: Scene, sheet: Sheet, layout: Layout, texels: Texels) -> dict[int, Encoded]:
+    def in_slot(at: int) -> Encoded:
+        return encode(sheet, layout, at, paint(scene, sheet, layout, at, texels), scene.options.texture_format)
+
+    return _for_each_slot(sheet, layout, in_slot)
+
+
+def _for_each_slot(sheet: Sheet, layout: Layout, work: Callable[[int], Outcome]) -> dict[int, Outcome]:
+    """Each canvas is painted when it is needed, since all of them at once may not fit in memory."""
+    assert layout.size is not None
+    sources = [math.prod(member.source.sampling.size) for member in sheet.members if member.source]
+    slots = sorted(set(layout.distinct_slots()))
+    return dict(zip(slots, map_images(work, slots, max(int(layout.size.prod()), *sources)), strict=True))
+
+
+def _widened(members: list[Member], bleeding: set[int]) -> list[Member]:
+    """Those that bleed get another try with wider gutters, until it is plain that this does not help."""
+    changed = (member.widened() if place in bleeding else member for place, member in enumerate(members))
+    return [member for member in changed if member.widenings <= MOST_WIDENINGS]
 
 
 def _images(scene: Scene, material: int) -> list[int]:

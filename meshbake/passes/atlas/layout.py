@@ -7,7 +7,6 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...arrays import Array
-from ...scene.materials import COLOR_SLOTS
 from .members import GUTTER, Look, Member
 from .sheets import Sheet
 from .sources import EMISSIVE, METAL_ROUGH, NEAREST, NORMAL, REPEAT, SLOTS
@@ -65,9 +64,7 @@ class Layout:
 
     def distinct_slots(self) -> list[int]:
         """For each slot, the first one with the same picture. An image that slots shared stays shared."""
-        pictures = [
-            (slot in COLOR_SLOTS, *(tile.fills[at] for tile in self.places)) for at, slot in enumerate(self.slots)
-        ]
+        pictures = [[tile.fills[at] for tile in self.places] for at in range(len(self.slots))]
         return list(map(pictures.index, pictures))
 
 

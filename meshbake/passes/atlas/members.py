@@ -10,17 +10,21 @@ from ...batch.assign import preview
 from ...batch.layouts import family
 from ...engines import ENGINES
 from ...gltf.extensions import without_extension
+from ...gltf.images import image_of
+from ...gltf.references import texture_uses
 from ...gltf.schema import Json
+from ...scene.colorspaces import DualUse, dual_use_textures
 from ...scene.factors import STRENGTH, emission, split_factors
 from ...scene.materials import canonical
 from ...scene.reasons import Reason
 from ...scene.table import Scene
 from ..uvsets import UV_BYTES
-from .sources import NORMAL, OCCLUSION, SLOTS, Source, find_source
+from .sources import NORMAL, OCCLUSION, SLOTS, Source, find_source, is_dual_use, stays_shared
 from .uvs import used_range
 
 GUTTER = 16  # in pixels, and the grid that tiles lie on: five mip levels see nothing of their neighbours
 GUTTER_SHARE = 1 / 16  # of a large tile, whose mip levels go further
+MOST_WIDENINGS = 4
 
 
 class Look(NamedTuple):
@@ -38,6 +42,14 @@ class Member(NamedTuple):
     crop: tuple[int, int, int, int]  # left, top, width and height in its images, gutters included
     cells: dict[int, int]  # its vertices in each set of rows that one material would make one draw
     uv_bytes: list[float]  # what it costs to have the atlas in each UV set; infinite where that set is taken
+    gutter: int
+    widenings: int = 0
+
+    def widened(self) -> "Member":
+        """With twice the gutter."""
+        left, top, width, height = self.crop
+        crop = left - self.gutter, top - self.gutter, width + 2 * self.gutter, height + 2 * self.gutter
+        return self._replace(crop=crop, gutter=2 * self.gutter, widenings=self.widenings + 1)
 
 
 def find_members(scene: Scene) -> Iterator[list[Member]]:
@@ -52,7 +64,9 @@ def find_members(scene: Scene) -> Iterator[list[Member]]:
     factors = split_factors(scene, draws.material[rows])
     rows = rows[factors.kind[draws.material[rows]] >= 0]
     kind = factors.kind[draws.material[rows]]
-    breed = intern(canonical(_bare(rest), ()) for rest in factors.rests)[0][kind]
+    dual = dual_use_textures(scene.assets)
+    fixed = (_bare(rest) | (_sharing(scene, rest) if is_dual_use(rest, dual) else {}) for rest in factors.rests)
+    breed = intern(canonical(properties, ()) for properties in fixed)[0][kind]
     unfoldable = [] if scene.options.fold else float_ids(factors.values[draws.material[rows]])
     cell = group(_cells(scene, rows), breed, *unfoldable)[0]
     is_textured = scene.traits.uv_sets[draws.material[rows]] > 0
@@ -62,7 +76,7 @@ def find_members(scene: Scene) -> Iterator[list[Member]]:
     for _, alike in members(np.where(joins, breed, -1)):
         if joins[alike[0]]:
             sets = members(group(kind[alike], np.where(is_textured[alike], -1, cell[alike]))[0])
-            found = (_member(scene, rows[alike[some]], cell[alike[some]]) for _, some in sets)
+            found = (_member(scene, rows[alike[some]], cell[alike[some]], dual) for _, some in sets)
             yield [member for member in found if member]
 
 
@@ -81,6 +95,13 @@ def _bare(material: Json) -> Json:
     return bare | {"bumps": bumps, "strength": material.get(OCCLUSION, {}).get("strength", 1)}
 
 
+def _sharing(scene: Scene, material: Json) -> Json:
+    """What else must be equal for a colour slot and a data slot to get the same picture in an atlas."""
+    images = {slot: image_of(scene.assets.json["textures"][use["index"]]) for slot, use in texture_uses(material)}
+    shared_with = {slot: sorted(other for other in images if images[other] == image) for slot, image in images.items()}
+    return {"shared_with": shared_with, "factors": without_textures(material)}
+
+
 def _cells(scene: Scene, rows: Array) -> Array:
     draws, geometries = scene.draws, scene.geometries
     kin = intern(family(layout, ENGINES[scene.options.engine].rgba_blends) for layout in geometries.layouts)[0]
@@ -89,12 +110,14 @@ def _cells(scene: Scene, rows: Array) -> Array:
     return group(draws.placement[rows], kin[geometries.layout[draws.geometry[rows]]], prop)[0]
 
 
-def _member(scene: Scene, rows: Array, cell: Array) -> Member | None:
+def _member(scene: Scene, rows: Array, cell: Array, dual: DualUse) -> Member | None:
     draws, geometries, materials = scene.draws, scene.geometries, [*scene.assets.items("materials"), {}]
     looks = [_look(materials[index], index, rows[some]) for index, some in members(draws.material[rows])]
     source, crop = None, (0, 0, 2 * GUTTER, 2 * GUTTER)
+    gutter = 1  # in cells of the grid
+    material = materials[looks[0].material]
     if scene.traits.uv_sets[looks[0].material]:
-        source = find_source(scene.assets, materials[looks[0].material])
+        source = find_source(scene.assets, material) if stays_shared(scene.assets, material, dual) else None
         used = used_range(scene, rows, source.sampling) if source else None
         if source is None or used is None:
             return None
@@ -112,13 +135,14 @@ def _member(scene: Scene, rows: Array, cell: Array) -> Member | None:
     def bytes_for(number: int) -> float:
         if source and number == source.sampling.uv_set:
             return 0
-        return np.inf if taken.max() > number else float(UV_BYTES * (number + 1 - taken) @ vertices)
+        if taken.max() > number or is_dual_use(material, dual):
+            return np.inf
+        return float(UV_BYTES * (number + 1 - taken) @ vertices)
 
     uv_bytes = list(map(bytes_for, range(ENGINES[scene.options.engine].uv_sets)))
     cells, which = np.unique(cell, return_inverse=True)
-    return Member(
-        looks, source, crop, dict(zip(cells.tolist(), totals(which, vertices).tolist(), strict=True)), uv_bytes
-    )
+    cell_vertices = dict(zip(cells.tolist(), totals(which, vertices).tolist(), strict=True))
+    return Member(looks, source, crop, cell_vertices, uv_bytes, GUTTER * gutter)
 
 
 def _look(material: Json, index: int, rows: Array) -> Look:

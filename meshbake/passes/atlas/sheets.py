@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from ...options import Options
+from ...scene.pictures import Codec
 from .members import Member
 from .sources import EMISSIVE, SLOTS
 
@@ -11,6 +12,7 @@ TEXEL_BYTES = 4 * 4 / 3  # with mipmaps
 FULLEST = 0.85  # of an atlas's area: packing leaves gaps
 GLOW_RANGE = 8  # the widest ratio of emission strengths that one 8-bit image holds
 OPEN_SHEETS = 8  # that a member is offered to
+LOSSY_FORMATS = ("webp", "avif", "jpeg")  # of --texture-format
 
 
 @dataclass
@@ -23,10 +25,14 @@ class Sheet:
     gain: float = 0  # their worth, less the bytes that they cost
     area: int = 0
     cells: dict[int, int] = field(default_factory=dict)
-    codecs: dict[str, str] = field(default_factory=dict)
+    codecs: dict[str, Codec] = field(default_factory=dict)
     filters: tuple[int, int] | None = None
     glows: set[float] = field(default_factory=set)
     sharing: tuple[int, ...] = (0,) * len(SLOTS)  # equal for the slots that can still share one image
+
+    @property
+    def has_lossy_sources(self) -> bool:
+        return any(codec.is_lossy for codec in self.codecs.values())
 
     def offer(self, member: Member, options: Options) -> tuple[int, float]:
         """The draws that the member would save here, and the gain, which is negative if it does not belong."""
@@ -34,7 +40,7 @@ class Sheet:
         codecs = (source.codecs if source else {}) | self.codecs
         glows = self.glows | _glows(member)
         if (
-            (source and any(codecs[slot] != codec for slot, codec in source.codecs.items()))
+            (source and not all(_go_together(codecs[slot], codec, options) for slot, codec in source.codecs.items()))
             or (source and self.filters not in (None, source.sampling.filters))
             or (EMISSIVE in codecs and glows and max(glows) > GLOW_RANGE * min(glows))
             or max(width, height) > options.longest_atlas
@@ -100,9 +106,14 @@ def deal(members: list[Member], uv_set: int, options: Options) -> list[Sheet]:
     return [sheet for sheet in sheets if sheet.gain > 0]
 
 
+def _go_together(one: Codec, other: Codec, options: Options) -> bool:
+    """JPEGs need equal tables to be encoded again without harm, unless a new encoding was asked for."""
+    return one.name == other.name if options.texture_format in LOSSY_FORMATS else one == other
+
+
 def _glows(member: Member) -> set[float]:
     return {max(*look.emission, 1) for look in member.looks if any(look.emission)}
 
 
-def _images(sharing: tuple[int, ...], codecs: dict[str, str]) -> int:
+def _images(sharing: tuple[int, ...], codecs: dict[str, Codec]) -> int:
     return len({label for label, slot in zip(sharing, SLOTS, strict=True) if slot in codecs})

@@ -8,14 +8,16 @@ from ...gltf.extensions import IMAGE_FORMATS, TRANSFORM, extension
 from ...gltf.images import image_of, image_size
 from ...gltf.references import texture_uses
 from ...gltf.schema import Json
+from ...scene.colorspaces import DualUse
 from ...scene.materials import uv_set
-from ...scene.pictures import can_rewrite, format_of
+from ...scene.pictures import Codec, can_rewrite, codec_of, format_of
 
 BASE, METAL_ROUGH, EMISSIVE = "baseColorTexture", "metallicRoughnessTexture", "emissiveTexture"
 NORMAL, OCCLUSION = "normalTexture", "occlusionTexture"
 SLOTS = (BASE, METAL_ROUGH, EMISSIVE, NORMAL, OCCLUSION)
 NEAREST, LINEAR, TRILINEAR = 9728, 9729, 9987
 CLAMP, MIRROR, REPEAT = 33071, 33648, 10497
+LARGEST_SOURCE = 8192**2  # texels. An image is decoded whole, however little of it is used
 
 
 class Sampling(NamedTuple):
@@ -29,7 +31,7 @@ class Sampling(NamedTuple):
 class Source(NamedTuple):
     sampling: Sampling
     images: dict[str, int]  # by slot
-    codecs: dict[str, str]
+    codecs: dict[str, Codec]
 
 
 def find_source(assets: Document, material: Json) -> Source | None:
@@ -41,19 +43,37 @@ def find_source(assets: Document, material: Json) -> Source | None:
         if slot not in SLOTS or image is None or not _is_plain(use, texture, assets.json["images"][image]):
             return None
         data = assets.view_bytes(assets.json["images"][image]["bufferView"])
-        if format_of(data) == "AVIF" or not can_rewrite(data):
+        if format_of(data) == "AVIF" or not can_rewrite(data, LARGEST_SOURCE):
             return None
         sampler = assets.json["samplers"][texture["sampler"]] if "sampler" in texture else {}
         wrap = sampler.get("wrapS", REPEAT), sampler.get("wrapT", REPEAT)
         filters = sampler.get("magFilter", LINEAR), sampler.get("minFilter", TRILINEAR)
         samplings.add(Sampling(image_size(data), uv_set(use), _transform(extension(use, TRANSFORM)), wrap, filters))
-        images[slot], codecs[slot] = image, format_of(data)
+        images[slot] = image
+        codecs[slot] = codec_of(data)
     if len(samplings) != 1:
         return None
     sampling = samplings.pop()
     # Without tangents, three.js derives them from the UVs, and stretching or flipping those would bend the normals.
     bends = NORMAL in images and (len(set(sampling.size)) > 1 or MIRROR in sampling.wrap)
     return None if bends else Source(sampling, images, codecs)
+
+
+def is_dual_use(material: Json, dual: DualUse) -> bool:
+    return any(use["index"] in dual.all for _, use in texture_uses(material))
+
+
+def stays_shared(assets: Document, material: Json, dual: DualUse) -> bool:
+    """Whether slots that read one image as colour and as data are one texture in three.js, as they are in an atlas.
+
+    It makes a texture of its own for another sampler, a transform, or a UV set other than the first.
+    """
+    uses = [use for _, use in texture_uses(material) if use["index"] in dual.all]
+    if any(use["index"] in dual.across_materials or uv_set(use) or "extensions" in use for use in uses):
+        return False
+    textures = [assets.json["textures"][use["index"]] for use in uses]
+    loaded = {(image_of(texture), texture.get("sampler")) for texture in textures}
+    return len(loaded) == len({assets.json["images"][image]["bufferView"] for image, _ in loaded})
 
 
 def _is_plain(use: Json, texture: Json, image: Json) -> bool:

@@ -14,6 +14,7 @@ from ...scene.table import Scene
 from .sources import CLAMP, MIRROR, Sampling, Source
 
 OVERHANG = 0.25  # of a tile. The atlas repeats this much of a texture; what reaches further truly tiles
+RUN = 2**16  # triangles that are measured at once
 
 
 class Placement(NamedTuple):
@@ -34,6 +35,23 @@ def used_range(scene: Scene, rows: Array, sampling: Sampling) -> Array | None:
     low, high = np.min(ends, axis=0), np.max(ends, axis=0)
     reach = np.where(np.equal(sampling.wrap, CLAMP), 8, OVERHANG)  # a clamped texture only smears its edge
     return np.array([low, high]) if np.all((low >= -reach) & (high <= 1 + reach)) else None
+
+
+def triangles_in_tile(scene: Scene, rows: Array, sampling: Sampling) -> Iterator[tuple[Array, Array, Array]]:
+    """Runs of triangles: their positions, (T, 3, 3), their UVs in one tile, (T, 3, 2), and how often each is drawn."""
+    geometry = scene.draws.geometry[rows]
+    copies = np.bincount(geometry)
+    stretch = np.ones((len(copies), 3))  # of one of the copies
+    stretch[geometry] = np.linalg.norm(scene.draws.matrix[rows, :, :3], axis=1)
+    for ids, pool in _pools(scene, rows):
+        pool, uv = _in_one_tile(pool, sampling)
+        positions = pool.floats("POSITION")
+        triangles = pool.pool_indices().reshape(-1, 3)
+        owners_of_all = np.repeat(ids, pool.index_counts // 3)
+        for start in range(0, len(triangles), RUN):
+            corners = triangles[start : start + RUN]
+            owner = owners_of_all[start : start + RUN]
+            yield positions[corners] * stretch[owner, None], uv[corners], copies[owner]
 
 
 def with_atlas_uvs(

@@ -10,12 +10,20 @@ from ...amounts import format_bytes, number
 from ...arrays import distinct
 from ...gltf.document import Document
 from ...gltf.extensions import IMAGE_FORMATS, extension
-from ...gltf.images import image_of, image_size
+from ...gltf.images import image_of, image_pixels, image_size
 from ...gltf.slots import FOREIGN, sampled_textures
 from ...scene.materials import COLOR_SLOTS
-from ...scene.pictures import add_image, can_rewrite, decode_image, encode_image, format_of, showing
+from ...scene.pictures import (
+    LARGEST_WEBP_OR_AVIF,
+    add_image,
+    can_rewrite,
+    decode_image,
+    encode_image,
+    format_of,
+    map_images,
+    showing,
+)
 from ...scene.table import Scene
-from ...threads import in_threads
 from ..atlas.sources import NEAREST
 from .pixels import Use, converted, scaled
 
@@ -39,6 +47,8 @@ def convert_textures(scene: Scene) -> Scene:
     wanted = scene.options.texture_format.upper()
 
     def rewrite(data: memoryview, use: Use, place: str) -> bytes | None:
+        if wanted in ("WEBP", "AVIF") and image_pixels(data) > LARGEST_WEBP_OR_AVIF:
+            return None
         return converted(decode_image(data, place), wanted, use, len(data))
 
     if wanted == "KEEP":
@@ -52,10 +62,9 @@ def _rewritten(scene: Scene, option: str, is_due: Callable[[memoryview], bool], 
     files = {image: assets.view_bytes(assets.json["images"][image]["bufferView"]) for image in uses}
     due = [image for image, data in files.items() if is_due(data)]
     jobs = [image for image in due if can_rewrite(files[image])]
-    done = zip(
-        jobs, in_threads(lambda image: rewrite(files[image], uses[image], f"images[{image}]"), jobs), strict=True
-    )
-    new = {image: data for image, data in done if data}
+    largest = max((image_pixels(files[image]) for image in jobs), default=0)
+    done = map_images(lambda image: rewrite(files[image], uses[image], f"images[{image}]"), jobs, largest)
+    new = {image: data for image, data in zip(jobs, done, strict=True) if data}
     # Beside an unknown extension nothing is ever removed, so an old image would stay in the file with the new one.
     own = _unshared(assets, textures) if scene.keeps.unknown_extensions else set()
     added = {image: _stored(assets, image, data, image in own) for image, data in new.items()}
@@ -65,7 +74,7 @@ def _rewritten(scene: Scene, option: str, is_due: Callable[[memoryview], bool], 
     before, after = (format_bytes(sum(len(each[image]) for image in new)) for each in (files, new))
     text = f"{number(len(new), 'image')} went from {before} to {after}" if new else "no image changed"
     if left := len(due) - len(new):
-        text += f"; {left:,} could not without harm, or cannot be decoded"
+        text += f"; {left:,} could not without harm, or cannot be decoded here"
     return replace(scene, assets=assets).after(option, len(new), text)
 
 
