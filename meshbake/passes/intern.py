@@ -12,6 +12,7 @@ from ..gltf.document import Document
 from ..gltf.extensions import IMAGE_FORMATS, extension
 from ..gltf.references import texture_uses
 from ..gltf.schema import Json, copied
+from ..scene.colorspaces import dual_use_textures
 from ..scene.materials import COLOR_SLOTS, canonical
 from ..scene.table import Scene
 
@@ -33,11 +34,13 @@ def intern_materials(scene: Scene) -> Scene:
 def _intern_textures(assets: Document, materials: list[Json]) -> None:
     """Points the materials at the first of equal textures, and new textures at the first of equal images.
 
-    Colour and data never share, since three.js gives an image one colour space.
+    Colour and data never share, since three.js gives an image one colour space. An image that is both already
+    keeps exactly the slots that it has.
     """
     images: dict[tuple[Hashable, ...], int] = {}
     textures: dict[tuple[bytes, bool], int] = {}
     known: dict[tuple[int, bool], int] = {}
+    dual_use = dual_use_textures(assets).all
 
     def same_image(index: int, is_color: bool) -> int:
         image = assets.json["images"][index]
@@ -46,6 +49,8 @@ def _intern_textures(assets: Document, materials: list[Json]) -> None:
 
     def same_texture(index: int, is_color: bool) -> int:
         texture = copied(assets.json["textures"][index])
+        if index in dual_use:
+            return textures.setdefault((_content(texture), False), index)
         for holder in (texture, *(extension(texture, name) for name in IMAGE_FORMATS)):
             if "source" in holder:
                 holder["source"] = same_image(holder["source"], is_color)
