@@ -52,6 +52,5 @@ def built_in(level: Level, plain: Options) -> Values:
     return values | {
         "thin": min(values["thin"], plain.thin),
         "texture_size": min(values["texture_size"], plain.texture_size or values["texture_size"]),
-        "atlas_size": plain.longest_atlas,  # or small textures would mean more draws
         "level": min(level, plain.level, key=LEVELS.index),
     }

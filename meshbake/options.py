@@ -94,7 +94,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def longest_atlas(self) -> int:
-        return self.atlas_size or min(self.texture_size or LONGEST_ATLAS, LONGEST_ATLAS)
+        return self.atlas_size or LONGEST_ATLAS
 
     def recorded(self) -> dict[str, object]:
         """What shapes the output and is no default. msgspec's own test for a default fails on an unpickled one."""
