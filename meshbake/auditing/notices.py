@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Array, distinct, lookup, members
-from ..gltf.images import image_of
+from ..gltf.images import image_of, is_cut_off
 from ..gltf.schema import Json
 from ..scene.pictures import may_be_transparent
 from ..scene.reasons import Reason
@@ -15,7 +15,7 @@ from .names import first_few, listed, material_names
 def warnings(scene: Scene) -> list[str]:
     return [
         text
-        for notice in (_defects, _no_scene, _oversize, _needless_blending, _unknown_extensions)
+        for notice in (_defects, _cut_off_images, _no_scene, _oversize, _needless_blending, _unknown_extensions)
         if (text := notice(scene))
     ]
 
@@ -28,6 +28,17 @@ def _some(scene: Scene, nodes: list[int]) -> str:
 def _defects(scene: Scene) -> str:
     found = "; ".join(f"{defect} in {_some(scene, nodes)}" for defect, nodes in scene.defects.items())
     return found and f"The source has faulty meshes: {found}. Other meshes are not affected."
+
+
+def _cut_off_images(scene: Scene) -> str:
+    source = scene.graph.document
+    cut = [
+        f"images[{index}]" + (f" ({image['name']})" if image.get("name") else "")
+        for index, image in enumerate(source.items("images"))
+        if is_cut_off(source.view_bytes(image["bufferView"]))
+    ]
+    names = listed(cut)
+    return names and f"Cut off, and passed on unchanged: {names}. Copy, download or export such images again."
 
 
 def _no_scene(scene: Scene) -> str:
