@@ -15,7 +15,7 @@ import meshbake
 
 
 def saved(texels, kind):
-    Image.fromarray(texels.astype("u1")).save(file := io.BytesIO(), kind, quality=95)
+    Image.fromarray(texels.astype("u1")).save(file := io.BytesIO(), kind, quality=95, subsampling=0)
     return file.getvalue()
 
 
