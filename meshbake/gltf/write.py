@@ -27,11 +27,11 @@ UNFIT = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*]|^\.|^(?=(con|prn|aux|nul|com
 def encode_glb(document: Document) -> Pieces:
     """The file in pieces, so that the binary data is never copied."""
     json, binary = _one_buffer(document)
-    return glb_pieces(_sealed_json(json, binary, {}), binary)
+    return glb_pieces(_sealed_json(json, binary, {}), binary, _alignment(json))
 
 
-def glb_pieces(text: bytes, binary: Pieces) -> Pieces:
-    text += b" " * (-len(text) % 4)
+def glb_pieces(text: bytes, binary: Pieces, alignment: int = 4) -> Pieces:
+    text += b" " * (-(HEADER.size + CHUNK.size + len(text)) % alignment)
     pieces: Pieces = [CHUNK.pack(len(text), JSON_CHUNK), text]
     limits.FILE_BYTES.check(HEADER.size + size(pieces) + CHUNK.size + size(binary), "the baked GLB")
     if size(binary):
@@ -76,9 +76,15 @@ def _sealed_json(json: Json, binary: Pieces, side_files: dict[str, str]) -> byte
     return sealed(msgspec.json.encode(json | {"asset": for_writing(json["asset"], side_files)}), binary)
 
 
+def _alignment(json: Json) -> int:
+    """Unknown extensions may hold 64-bit numbers. EXT_structural_metadata does, and asks this of the chunks too."""
+    return 4 if KNOWN.issuperset(json.get("extensionsUsed", ())) else 8
+
+
 def _one_buffer(document: Document) -> tuple[Json, Pieces]:
     binary: Pieces = []
     views, length, decoded_length = [], 0, 0
+    alignment = _alignment(document.json)
     meshopt = next((name for name in MESHOPT if name in document.json.get("extensionsRequired", ())), "")
     for index, view in enumerate(document.items("bufferViews")):
         data = document.view_bytes(index)
@@ -91,9 +97,9 @@ def _one_buffer(document: Document) -> tuple[Json, Pieces]:
             place = {"buffer": 0, "byteOffset": length, "byteLength": len(data)}
             view |= {"buffer": 1, "byteOffset": decoded_length, "byteLength": packed["count"] * packed["byteStride"]}
             view["extensions"] = view["extensions"] | {meshopt: place | packed}
-            decoded_length += view["byteLength"] + -view["byteLength"] % 4
+            decoded_length += view["byteLength"] + -view["byteLength"] % alignment
         views.append(view)
-        binary += [data, bytes(-len(data) % 4)]
+        binary += [data, bytes(-len(data) % alignment)]
         length += len(data) + len(binary[-1])
     buffer = next(iter(document.items("buffers")), {}) | {"byteLength": length}
     fallback = [{"byteLength": decoded_length, "extensions": {meshopt: {"fallback": True}}}] if decoded_length else []
