@@ -10,6 +10,7 @@ from .errors import MeshbakeError
 from .fields import Patterns, about, check_fields
 
 Codec = Literal["auto", "none", "quantize", "meshopt", "meshopt-ext", "draco"]
+Blend = Literal["apart", "glass", "merge"]
 ImageFormat = Literal["keep", "webp", "avif", "jpeg", "png"]
 Level = Literal["basic", "low", "medium", "high", "ultra"]
 LEVELS: tuple[Level, ...] = get_args(Level)
@@ -47,7 +48,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     atlas: Annotated[bool, about("fewer draws", "", "do not pack textures into atlases")] = True
     atlas_size: Annotated[int | None, about("fewer draws", "N", "longest side of an atlas (4096)", 64, 16384)] = None
     recover_copies: Annotated[bool, about("fewer draws", "", "do not look for copies with applied transforms")] = True
-    blend: Annotated[Literal["apart", "merge"], about("fewer draws", "", "what to do with blended parts")] = "apart"
+    blend: Annotated[Blend, about("fewer draws", "", "what to do with blended parts")] = "apart"
     merge_blended: Annotated[Patterns, about("fewer draws", "PATTERN", "merge these blended materials or nodes")] = ()
     rig: Annotated[bool, about("fewer draws", "", "make the parts that clips move into skinned meshes")] = False
     prune_attributes: Annotated[bool, about("fewer draws", "", "drop vertex attributes that nothing reads")] = False

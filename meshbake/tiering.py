@@ -97,6 +97,8 @@ def _settings(project: Config, path: Path | None, level: Level, given: Values, c
         }
     layers = [delivery, *project.layers(path), built_in(level, plain), *project.level_layers(level), given]
     options, render = merged(Options, layers), merged(Render, layers)
+    if options.lite_materials:  # or each pane of glass would be a draw, which it is not in the plain bake
+        options = merged(Options, [{"blend": "glass"}, *layers])
     if not render.shadow_cascades:  # with equal flags, more merges too
         options = replace(options, no_cast=("*",), no_receive=("*",), min_caster_size=0)
         render = replace(render, shadow_map_size=0, shadow_distance=0)
