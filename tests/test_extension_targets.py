@@ -145,3 +145,14 @@ def test_dropping_the_extension_lets_all_merge(b):
     plain = Gltf(yard(b, ACME, {"cabin": 3}).glb())
     out = bake(b, drop_data=ACME)
     assert (len(plain["nodes"]), len(out["nodes"]), out.draws) == (6, 1, 1)
+
+
+@pytest.mark.parametrize(("content", "reason"), [({"cabin": 3}, "game_data"), ({"glows": "Paint4"}, "material")])
+def test_the_audit_says_how_to_lift_it(b, content, reason):
+    extend(b, "ACME_author", {"id": "someone"})
+    report = bake(yard(b, ACME, content)).report
+    (holdout,) = [each for each in report.reasons if each.reason == reason]
+    assert f"--drop-data {ACME}" in holdout.remedy
+    assert "1 material that it may mean" in report.warnings[0]
+    assert report.warnings[0].endswith(f"--drop-data {ACME}")
+    assert bake(b, drop_data=ACME).draws == 1

@@ -22,7 +22,7 @@ from ..scene.materials import canonical
 from ..scene.motion import find_joints
 from ..scene.reasons import KEEPING, Reason
 from .forecast import Forecast
-from .names import EXAMPLES, listed, material_names, node_data_keys
+from .names import EXAMPLES, listed, material_data_keys, material_names, node_data_keys
 from .steps import (
     MERGE_BLENDED,
     MERGE_COPIES,
@@ -154,6 +154,8 @@ def _kept_only_by_use(forecast: Forecast) -> Array:
         is_requested = material.get("name") in scene.keeps.requested.materials
         found[index] = not is_requested and not data_keys(material, scene.options.addon_keys)
     found[pointed_at(document.find, "materials")] = False
+    pointed = scene.keeps.pointed  # dropping an extension for the sake of a node frees its materials too
+    found[np.setdiff1d(np.flatnonzero(pointed.materials), forecast.material[pointed.nodes[forecast.node]])] = False
     return found
 
 
@@ -246,7 +248,7 @@ def _material(forecast: Forecast, held: Array) -> Iterator[Remedy]:
         yield saved(forecast.kinds(folds=True)), flags({"fold": True})
     used = np.unique(forecast.material[whole]).tolist()
     requested = [index for index in used if materials[index].get("name") in scene.keeps.requested.materials]
-    keys = {index: frozenset(data_keys(materials[index], scene.options.addon_keys)) for index in used}
+    keys = {index: frozenset(material_data_keys(scene, index)) for index in used}
     carrying = {index: found for index, found in keys.items() if found and index not in requested}
     for dropped in _key_choices(list(carrying.values())):
         yield saved_unless_kept([index for index, found in carrying.items() if found <= dropped]), _drop_data(dropped)

@@ -35,8 +35,19 @@ def material_names(scene: Scene, rows: Array) -> list[str]:
 
 
 def node_data_keys(scene: Scene, index: int) -> list[str]:
-    """The keys by which a node, its mesh and its primitives carry game data."""
+    """The keys by which a node, its mesh and its primitives carry game data, and the extensions that point at it."""
     node = scene.graph.nodes[index]
     mesh = scene.graph.document.json["meshes"][node["mesh"]] if "mesh" in node else {}
     items = (node, mesh, *mesh.get("primitives", ()))
-    return list(dict.fromkeys(key for item in items for key in data_keys(item, scene.options.addon_keys)))
+    keys = [key for item in items for key in data_keys(item, scene.options.addon_keys)]
+    pointed = scene.keeps.pointed
+    return list(dict.fromkeys(keys + (pointed.extensions if pointed.nodes[index] else [])))
+
+
+def material_data_keys(scene: Scene, index: int) -> list[str]:
+    """The same for a material, if it is one of the source's."""
+    pointed = scene.keeps.pointed
+    if not 0 <= index < len(pointed.materials):
+        return []
+    keys = data_keys(scene.graph.document.json["materials"][index], scene.options.addon_keys)
+    return keys + (pointed.extensions if pointed.materials[index] else [])

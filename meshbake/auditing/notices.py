@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..amounts import number
 from ..arrays import Array, distinct, lookup, members
 from ..gltf.images import image_of, is_cut_off
 from ..gltf.schema import Json
@@ -56,7 +57,7 @@ def _oversize(scene: Scene) -> str:
 
 def _needless_blending(scene: Scene) -> str:
     draws, materials = scene.draws, scene.assets.items("materials")
-    rows = np.flatnonzero(draws.reason == Reason.BLENDED)
+    rows = np.flatnonzero((draws.reason == Reason.BLENDED) & scene.traits.blended[draws.material])
     source = source_materials(scene, rows)
     opaque = [m for m, at in members(source) if _is_opaque(scene, materials[m], draws.primitive[rows[at]])]
     rows = rows[np.isin(source, opaque)]
@@ -89,8 +90,11 @@ def _unknown_extensions(scene: Scene) -> str:
     if not names:
         return ""
     accessors = scene.graph.document.accessors
+    pointed = scene.keeps.pointed
+    nodes, materials = number(int(pointed.nodes.sum()), "node"), number(int(pointed.materials.sum()), "material")
+    kept = f"The {nodes} and {materials} that it may mean are kept as they were. " if pointed.extensions else ""
     return (
-        f"An unknown extension ({', '.join(first_few(names))}) may point at anything, so nothing was removed: "
-        f"all {scene.graph.size:,} nodes and {int(accessors.count @ accessors.size):,} bytes of source data "
-        f"stay in the file. If the game does not read it: --drop-data {names[0]}"
+        f"An unknown extension ({', '.join(first_few(names))}) may point at anything, so all {scene.graph.size:,} "
+        f"nodes, empty where their meshes merged, and {int(accessors.count @ accessors.size):,} bytes of source data "
+        f"stay in the file. {kept}If the game does not read it: --drop-data {(pointed.extensions or names)[0]}"
     )
