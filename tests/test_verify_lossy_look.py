@@ -205,3 +205,22 @@ def test_a_uv_set_that_pruning_left_is_compared(showroom):
     baked = baked_with(showroom, prune_attributes=True, keep=["Door"])
     baked.change(baked.part_of(baked.named("Door"))["attributes"], "TEXCOORD_1", lambda uv: uv / 2)
     assert "TEXCOORD_1 differs" in differences(showroom, baked)
+
+
+def occluded_walls(copied, apart):
+    """The colour of one wall is also an occlusion map: of that wall, or of another."""
+    b = Builder()
+    colour = b.texture(picture(1))
+    occlusion = {"occlusionTexture": {"index": b.texture(picture(1)) if copied else colour}}
+    walls = [b.material("Wall", texture=colour, **({} if apart else occlusion))]
+    walls.append(b.material("Floor", texture=b.texture(picture(2)), **(occlusion if apart else {})))
+    row(b, *walls, shape=quad())
+    return b
+
+
+@pytest.mark.parametrize("apart", [False, True], ids=["in one material", "across materials"])
+@pytest.mark.parametrize("copied", [False, True], ids=["split", "joined"])
+def test_a_texture_that_is_both_colour_and_data(copied, apart):
+    source = occluded_walls(copied, apart)
+    assert "colour space of occlusionTexture" in differences(source, occluded_walls(not copied, apart))
+    assert differences(source, meshbake.optimize(source.glb()).to_bytes()) == ""

@@ -16,6 +16,7 @@ from ..gltf.references import texture_uses
 from ..gltf.schema import Json
 from ..gltf.slots import FOREIGN, sampled_textures
 from .clips import Clips
+from .colorspaces import SRGB, data_slots_read_as_colour
 from .intent import Intent
 from .patterns import has_godot_suffix
 from .pointers import pointer_targets
@@ -26,10 +27,6 @@ STRENGTH, UNLIT = "KHR_materials_emissive_strength", "KHR_materials_unlit"
 SPECULAR, SPECULAR_COLOR = "specularTexture", "specularColorTexture"
 REFLECTANCE, IOR = "KHR_materials_specular", "KHR_materials_ior"
 VOLUME = "KHR_materials_volume"
-SRGB = (
-    *(BASE, EMISSIVE, SPECULAR_COLOR, "sheenColorTexture"),
-    *("diffuseTexture", "specularGlossinessTexture", "diffuseTransmissionColorTexture"),
-)
 OPACITY = (BASE, "diffuseTexture")
 ALPHA_DATA = (SPECULAR, "sheenRoughnessTexture", "specularGlossinessTexture", "diffuseTransmissionTexture")
 GODOT_SUFFIXES = ("alpha", "vcol")
@@ -72,6 +69,7 @@ class Slot(NamedTuple):
     transform: Array  # (S, 2, 3)
     strength: Array
     reads_alpha: Array
+    as_colour: Array  # it holds data, but shares its texture with a colour slot
 
 
 class Textures:
@@ -149,6 +147,7 @@ class Surfaces:
             "materials": [_with_kept_extensions(material, intent) for material in self._items],
             "textures": document.items("textures")[: textures.counts[0]],
         }
+        self._as_colour = data_slots_read_as_colour(document, intent)
         self.of_primitive, kinds = intern((p.get("material", -1), _variants(p)) for p in document.primitives.items)
         materials = [self._items[index] for index, _ in kinds]
         self.settings = [self._settings(index, variants) for index, variants in kinds]
@@ -189,6 +188,7 @@ class Surfaces:
             transform=np.zeros((count, 2, 3)),
             strength=np.ones(count),
             reads_alpha=np.zeros(count, bool),
+            as_colour=np.zeros(count, bool),
         )
 
     def _sampled(self, index: int, variants: tuple[tuple[int, int], ...]) -> Iterator[tuple[str, tuple[Any, ...]]]:
@@ -200,7 +200,7 @@ class Surfaces:
                 is_foreign = name.startswith(FOREIGN)
                 if name == BASE or is_foreign or not _is_unlit(material):
                     reads_alpha = is_foreign or name in ALPHA_DATA or _is_opacity(name, material)
-                    yield name + suffix, (*self._use(use), reads_alpha)
+                    yield name + suffix, (*self._use(use), reads_alpha, name in self._as_colour[number])
 
     def _uses(self, index: int) -> Iterator[tuple[str, Json]]:
         """Each slot under a name of its own, though unknown extensions may repeat a key."""

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, members
+from .colorspaces import SRGB
 from .corners import Corners
 from .filters import to_srgb
 from .gaps import Gap, apart, largest, unequal
 from .intent import Intent
-from .materials import BASE, EMISSIVE, METAL, OCCLUSION, SPECULAR, SPECULAR_COLOR, SRGB, is_normal_map, slot_key
+from .materials import BASE, EMISSIVE, METAL, OCCLUSION, SPECULAR, SPECULAR_COLOR, is_normal_map, slot_key
 from .texels import AS_STORED, Texels, View
 
 TITLES = {
@@ -74,6 +75,9 @@ def _slot_gaps(ours: Corners, theirs: Corners, slot: str, intent: Intent, texels
     slots = [corners.side.surfaces.slot(slot) for corners in (ours, theirs)]
     before, after = slots[0].texture[ours.surface], slots[1].texture[theirs.surface]
     by_texel = before != after
+    if slots[0].as_colour.any() or slots[1].as_colour.any():
+        changed = slots[0].as_colour[ours.surface] != slots[1].as_colour[theirs.surface]
+        yield unequal(f"colour space of {slot} in three.js", changed & (before >= 0))
     if len(rows := np.flatnonzero(~by_texel & (before >= 0))):
         uvs = _uvs(ours.pick(rows), slot), _uvs(theirs.pick(rows), slot)
         amount = np.zeros(len(before))
