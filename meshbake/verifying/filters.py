@@ -8,6 +8,7 @@ from ..arrays import Array
 
 CLAMP, MIRROR = 33071, 33648
 PADDING = {CLAMP: "edge", MIRROR: "symmetric"}
+FIRST_SMALL_LEVEL = 4  # from this mip level on, a sample may reach across an atlas's gutter
 TIE = 1e-3  # of a texel
 CONTRAST_RADIUS = 7  # in texels: a codec's block of 8 lies within it
 CONTRAST_STEPS = (1, 2, 4, 7)  # each widens the window, until it spans twice that radius
@@ -73,6 +74,36 @@ def blurred(pixels: Array, radius: int, wrap: tuple[int, int]) -> Array:
 
     image = Image.fromarray(_padded(pixels, radius, wrap)).filter(ImageFilter.BoxBlur(radius))
     return np.asarray(image)[radius:-radius, radius:-radius]
+
+
+def thumbnail(pixels: Array) -> Array:
+    """The first small mip level."""
+    from PIL import Image
+
+    width, height = (max(side >> FIRST_SMALL_LEVEL, 1) for side in pixels.shape[1::-1])
+    planes = (Image.fromarray(pixels[..., channel]) for channel in range(4))  # as RGBA, alpha would weigh them
+    return np.dstack([np.asarray(plane.resize((width, height), Image.Resampling.BOX)) for plane in planes])
+
+
+def halved(pixels: Array, times: int, srgb: bool) -> Array:
+    """A later mip level. A GPU filters colour in linear light."""
+    values = pixels / 255
+    if srgb:
+        values[..., :3] = to_linear(values[..., :3])
+    for _ in range(times):
+        values = _half_the_rows(_half_the_rows(values).swapaxes(0, 1)).swapaxes(0, 1)
+    if srgb:
+        values[..., :3] = to_srgb(values[..., :3])
+    return np.asarray(np.rint(255 * values), np.uint8)
+
+
+def _half_the_rows(values: Array) -> Array:
+    """Each is blended from the two at its centre."""
+    count = max(len(values) // 2, 1)
+    place = (np.arange(count) + 0.5) * len(values) / count - 0.5
+    above = place.astype(int)
+    share = (place - above)[:, None, None]
+    return np.asarray((1 - share) * values[above] + share * values[np.minimum(above + 1, len(values) - 1)])
 
 
 def contrast(least: Array, greatest: Array, wrap: tuple[int, int]) -> Array:

@@ -42,7 +42,7 @@ class Probe(NamedTuple):
     """One way to compare two images."""
 
     spots: Array
-    radius: int  # of the squares whose means are compared; 0 for single texels
+    view: View
     contrast_share: float
 
 
@@ -79,7 +79,7 @@ def _slot_gaps(ours: Corners, theirs: Corners, slot: str, intent: Intent, texels
         changed = slots[0].as_colour[ours.surface] != slots[1].as_colour[theirs.surface]
         yield unequal(f"colour space of {slot} in three.js", changed & (before >= 0))
     if len(rows := np.flatnonzero(~by_texel & (before >= 0))):
-        uvs = _uvs(ours.pick(rows), slot), _uvs(theirs.pick(rows), slot)
+        uvs = slot_uvs(ours.pick(rows), slot), slot_uvs(theirs.pick(rows), slot)
         amount = np.zeros(len(before))
         amount[rows] = _uv_gap(*uvs, texels.period[before[rows]])
         flat = sum(apart(uv, uv[:, :1]) for uv in uvs) == 0  # a palette may hold one value in several places
@@ -102,14 +102,14 @@ def _slot_gaps(ours: Corners, theirs: Corners, slot: str, intent: Intent, texels
         by_texel & (before >= 0) & (after >= 0) & (texels.filters[before] != texels.filters[after]),
     )
     if len(rows := np.flatnonzero(by_texel & decodable)):
-        for gap in _Images(ours.pick(rows), theirs.pick(rows), slot, intent, texels).gaps(title):
+        for gap in Images(ours.pick(rows), theirs.pick(rows), slot, intent, texels).gaps(title):
             amount, allowed = np.zeros((2, len(before)))
             amount[rows] = gap.amount
             allowed[rows] = gap.allowed
             yield Gap(gap.what, amount, allowed)
 
 
-class _Images:
+class Images:
     """Paired elements that sample different images in one slot."""
 
     def __init__(self, ours: Corners, theirs: Corners, slot: str, intent: Intent, texels: Texels) -> None:
@@ -130,7 +130,7 @@ class _Images:
 
     def gaps(self, title: str) -> Iterator[Gap]:
         ours, slot, tolerances = self._ours, self._slot, self._intent.tolerances
-        uvs = _uvs(ours, slot), _uvs(self._theirs, slot)
+        uvs = slot_uvs(ours, slot), slot_uvs(self._theirs, slot)
         corners = ours.vertex.shape[1]
         covered = np.ptp(uvs[0], axis=1).prod(1) * self._size.prod(1) * (corners == 3)
         varying = (*uvs, multiplier(ours, slot), multiplier(self._theirs, slot))
@@ -146,17 +146,17 @@ class _Images:
 
         worst, mean, patch, far = np.zeros((4, len(allowed)))
         for grade, alike in members(np.searchsorted(LARGE, np.nan_to_num(covered)) - is_even):
-            spots = _dense_spots(DENSE[grade - 1]) if grade > 0 else SPOTS[corners][: 1 if grade else None]
+            spots = spread_spots(DENSE[grade - 1]) if grade > 0 else SPOTS[corners][: 1 if grade else None]
             rim = RIM if grade > 0 else RIM[: 1 if grade else 3]
             for rows in np.array_split(alike, -(-len(alike) * len(spots) // MOST_SAMPLES)):
-                errors = self._errors(rows, Probe(spots, 0, TEXEL_CONTRAST), allowed)
+                errors = self._errors(rows, Probe(spots, AS_STORED, TEXEL_CONTRAST), allowed)
                 worst[rows] = largest(np.abs(errors))
                 mean[rows] = largest(np.abs(errors.mean(1))) * (grade > 0)
                 if len(some := rows[by_patch[rows]]):
-                    probe = Probe(spots if grade > 0 else spots[-1:], PATCH_RADIUS, PATCH_CONTRAST)
+                    probe = Probe(spots if grade > 0 else spots[-1:], View(radius=PATCH_RADIUS), PATCH_CONTRAST)
                     patch[some] = largest(np.abs(self._errors(some, probe, allowed_patch)))
                 if len(some := rows[from_afar[rows]]):
-                    probe = Probe(rim, GUTTER_RADIUS, PATCH_CONTRAST)
+                    probe = Probe(rim, View(radius=GUTTER_RADIUS), PATCH_CONTRAST)
                     far[some] = largest(np.abs(self._errors(some, probe, allowed_far)))
         yield Gap(title, worst, allowed)
         yield Gap(f"mean {title}", np.maximum(mean, patch), allowed_patch)
@@ -166,18 +166,23 @@ class _Images:
             is_flipped = (np.minimum(with_u, with_v) < 0) & ~ours.has("TANGENT") & (covered > 1)
             yield unequal("direction of the normal map", is_flipped)
 
+    def errors_at(self, level: int, spots: Array) -> Array:
+        """In a small mip level, at spots (N, 1, corners) of each element's own."""
+        never_shifted = np.full(len(spots), np.inf)
+        return self._errors(np.arange(len(spots)), Probe(spots, View(level=level), PATCH_CONTRAST), never_shifted)
+
     def _errors(self, rows: Array, probe: Probe, allowed: Array) -> Array:
         """At each spot, (N, spots, channels): how far the baked value lies outside the range that is due."""
-        view = View(self._longest, radius=probe.radius)
+        view = probe.view._replace(longest=self._longest)
         ends = (False, True) if self._is_scaled[rows].any() else (False,)
         due = [self._stored(self._ours, rows, probe, view._replace(greatest=end)) for end in ends]
         least, greatest = np.minimum(due[0], due[-1]), np.maximum(due[0], due[-1])
         if (coarse := self._is_coarse[rows]).any():
-            uv = probe.spots @ _uvs(self._ours.pick(rows), self._slot)
+            uv = probe.spots @ slot_uvs(self._ours.pick(rows), self._slot)
             contrast = self._texels.contrast(np.where(coarse, self._before[rows], -1), uv, self._longest)
             least -= probe.contrast_share * contrast[..., None]
             greatest += probe.contrast_share * contrast[..., None]
-        view = View(radius=probe.radius)
+        view = probe.view
         found = self._stored(self._theirs, rows, probe, view)
         nearest = found.clip(least, greatest)
         # Rounded UVs may shift a sample a little, which shows at a sharp edge.
@@ -210,7 +215,7 @@ class _Images:
         return values
 
 
-def _uvs(corners: Corners, name: str) -> Array:
+def slot_uvs(corners: Corners, name: str) -> Array:
     slot, surface = corners.side.surfaces.slot(name), corners.surface
     uv, uv_set = np.zeros((*corners.vertex.shape, 2)), slot.uv_set[surface]
     for number in np.unique(uv_set).tolist():
@@ -226,7 +231,7 @@ def _uv_gap(ours: Array, theirs: Array, period: Array) -> Array:
     return np.asarray(np.maximum(apart(ours, theirs + tiles[:, None]) - rounding, 0))
 
 
-def _dense_spots(count: int) -> Array:
+def spread_spots(count: int) -> Array:
     """Spread evenly over a triangle, by the plastic number."""
     square = (0.5 + np.arange(count)[:, None] * [0.7548776662, 0.5698402910]) % 1
     folded = np.where(square.sum(1, keepdims=True) > 1, 1 - square, square)
@@ -244,7 +249,7 @@ def _resolved(
     """The value that a slot gives the shader at each spot: (N, spots, 4)."""
     slot, surface = corners.side.surfaces.slot(name), corners.surface
     texture, strength = slot.texture[surface], slot.strength[surface, None, None]
-    values = texels.sample(texture, spots @ _uvs(corners, name), slot_key(name) in SRGB, offset, view)
+    values = texels.sample(texture, spots @ slot_uvs(corners, name), slot_key(name) in SRGB, offset, view)
     values[~slot.reads_alpha[surface], :, 3] = 1
     if slot_key(name) == OCCLUSION:
         return np.asarray(1 + strength * (values[..., :1] - 1))

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Array, members
 from ..errors import MeshbakeError
 from ..gltf.images import image_kind, image_size, open_image
-from .filters import CLAMP, MIRROR, blurred, contrast, scaled_range, to_linear
+from .filters import CLAMP, FIRST_SMALL_LEVEL, MIRROR, blurred, contrast, halved, scaled_range, thumbnail, to_linear
 from .materials import Texture, Textures
 
 NEAREST_EDGE = 1 / 16  # of a texel: a steep ramp stands in for the step, so that rounding cannot cross it
@@ -21,6 +21,7 @@ class View(NamedTuple):
     longest: int = 0  # it is scaled down to this side, if it has a longer one
     greatest: bool = False  # scaling allows a range of values: which end
     radius: int = 0  # of a blur, in texels
+    level: int = 0  # a small mip level, or the image itself
 
 
 AS_STORED = View()
@@ -60,11 +61,12 @@ class Texels:
             if number < 0:
                 continue
             sampler = self._textures.listed[number]
-            pixels = self._pixels(sampler, view)
+            pixels = self._mip_level(sampler, view, srgb) if view.level else self._pixels(sampler, view)
+            is_sharp = sampler.nearest and not view.level
             height, width = pixels.shape[:2]
             place = _finite(uv[rows]) * (width, height) - 0.5 + offsets[rows]
             low = np.floor(place).astype(int)
-            share = ((place - low - 0.5) / NEAREST_EDGE + 0.5).clip(0, 1) if sampler.nearest else place - low
+            share = ((place - low - 0.5) / NEAREST_EDGE + 0.5).clip(0, 1) if is_sharp else place - low
             found[rows] = 0
             for step in ((0, 0), (0, 1), (1, 0), (1, 1)):
                 x = _wrapped(low[..., 0] + step[0], width, sampler.wrap[0])
@@ -88,6 +90,11 @@ class Texels:
     def _contrasts(self, texture: Texture, longest: int) -> Array:
         least, greatest = (self._pixels(texture, View(longest, end)) for end in (False, True))
         return self._once(("contrast", texture, longest), lambda: contrast(least, greatest, texture.wrap))
+
+    def _mip_level(self, texture: Texture, view: View, srgb: bool) -> Array:
+        top = self._pixels(texture, view._replace(level=0))
+        first = self._once((texture.image, view._replace(level=FIRST_SMALL_LEVEL)), lambda: thumbnail(top))
+        return halved(first, view.level - FIRST_SMALL_LEVEL, srgb)
 
     def _pixels(self, texture: Texture, view: View) -> Array:
         data = self._textures.images[texture.image]
