@@ -214,7 +214,7 @@ def test_levels_that_fail_or_hang_leave_the_viewer_usable(view):
 
     page.reload()
     page.wait_for_selector("nav:not([inert])")
-    assert "HTTP 404" in page.inner_text("#message") and shown() == ("high", "high")
+    assert page.inner_text("#message").startswith("a.low.glb cannot be shown") and shown() == ("high", "high")
     page.keyboard.press("Escape")
     viewer.rest()
     page.select_option("#level", label="ultra")

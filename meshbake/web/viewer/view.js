@@ -1,3 +1,4 @@
+/** @import { Shown } from './setup.js' */
 import { orbit } from './orbit.js';
 import { fetchSetup } from './setup.js';
 import { Side } from './side.js';
@@ -31,6 +32,9 @@ export async function view(tell) {
     redraw();
   }
 
+  /** @type {(shown: Shown, error: Error) => void} */
+  const tellOf = ({ name }, error) => tell(`${name} cannot be shown. ${error.message}`);
+
   /** @type {AbortController | undefined} */
   let loading;
   let shownIndex = -1;
@@ -46,7 +50,7 @@ export async function view(tell) {
     const failure = await right.show(bakes[index], signal).catch((/** @type {Error} */ error) => error);
     if (signal.aborted) return;
     loading = undefined;
-    if (failure) tell(failure.message);
+    if (failure) tellOf(bakes[index], failure);
     else shownIndex = index;
     if (options[index]) options[index].text = `${bakes[index].level}${failure ? ' (failed)' : ''}`;
     level.value = `${shownIndex}`;
@@ -60,7 +64,7 @@ export async function view(tell) {
   document.title = `${source.name} · meshbake view`;
   const options = bakes.flatMap((bake, i) => (bake.level ? [new Option(bake.level, `${i}`)] : []));
   offer(level, options);
-  await Promise.all([left.show(source).catch((error) => tell(error.message)), showFirstLevel()]);
+  await Promise.all([left.show(source).catch((error) => tellOf(source, error)), showFirstLevel()]);
   const names = new Set(left.pane.loaded?.gltf.animations.map(({ name }) => name));
   const clips = [...names].map((name) => new Option(name, `clip ${name}`));
   offer(clip, names.size ? [new Option('none'), ...clips, ...(names.size > 1 ? [new Option('all')] : [])] : []);
