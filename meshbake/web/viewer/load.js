@@ -28,8 +28,5 @@ export async function load({ file, sideFiles }, render, renderer, signal) {
   const loader = new GLTFLoader(manager).setDRACOLoader(draco).setKTX2Loader(ktx2.detectSupport(renderer));
   const loaded = await loadLevel(/** @type {Level} */ ({ file, render }), location.href, { loader, signal });
   loaded.gltf.scene ??= new Group(); // a file may have none
-  loaded.gltf.scene.traverse((object) => {
-    if (object.userData.gltfExtensions?.KHR_node_visibility?.visible === false) object.visible = false;
-  });
   return loaded;
 }

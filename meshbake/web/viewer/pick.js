@@ -17,15 +17,7 @@ export function pick(pane, root, point) {
   const raycaster = new Raycaster();
   raycaster.setFromCamera(point, pane.camera);
   raycaster.params.Line.threshold = raycaster.params.Points.threshold = pane.camera.near / 2;
-  return raycaster.intersectObject(root).find((hit) => isVisible(hit.object) && !isClear(pane, hit, point));
-}
-
-/**
- * @param {Object3D | null} object
- * @returns {boolean}
- */
-function isVisible(object) {
-  return !object || (object.visible && isVisible(object.parent));
+  return raycaster.intersectObject(root).find((hit) => !isClear(pane, hit, point));
 }
 
 /**
