@@ -49,8 +49,10 @@ def test_it_is_counted_and_scaled_with_its_alpha(b, extensions):
 def test_the_textures_of_vrm_0_materials_count(b):
     b.part("Face", quad(), b.material("Face"))
     b.doc["extensions"] = {"VRM": {"materialProperties": [{"textureProperties": {"_Rim": b.texture(picture(0))}}]}}
-    report = meshbake.optimize(b.glb(), texture_size=16).report
-    assert (report.before.largest_texture, report.after.largest_texture) == (32, 16)
+    b.part("Chin", quad(), 0, at=[2, 0, 0])
+    out = Baked(meshbake.optimize(b.glb(), texture_size=16, prune_attributes=True))
+    assert (out.report.before.largest_texture, out.report.after.largest_texture) == (32, 16)
+    assert "TEXCOORD_0" in out.primitives(out.named("batch_0"))[0]["attributes"]
 
 
 @pytest.mark.parametrize("odd", [{"index": 9}, {"index": -1}, {"index": "a"}, {"index": 0, "texCoord": []}, [[]], None])

@@ -60,7 +60,8 @@ def flatten(graph: Graph, options: Options, misses: Misses | None = None) -> Sce
 
     pooled = ~_passes_through(graph, draws, options)
     ordered = traits.blended[primitives.material] | graph.has_variants
-    unread = _unread_attributes(graph, traits, options) if options.prune_attributes or options.lite_materials else None
+    prunes = options.prune_attributes or options.lite_materials
+    unread = _unread_attributes(graph, keeps, traits, options) if prunes else None
     geometries, geometry = load_geometries(document, mask(len(ordered), draws.primitive[pooled]), ordered, unread)
     draws = replace(draws, geometry=np.where(pooled, geometry[draws.primitive], -1))
     unbounded, unlit = (lookup(faulty, draws.geometry, False) for faulty in _faults(geometries))
@@ -123,11 +124,12 @@ def _reasons(graph: Graph, keeps: Keeps, traits: Traits, draws: Draws, sorted_ap
     )
 
 
-def _unread_attributes(graph: Graph, traits: Traits, options: Options) -> list[frozenset[str]]:
+def _unread_attributes(graph: Graph, keeps: Keeps, traits: Traits, options: Options) -> list[frozenset[str]]:
     """For each primitive. UV sets below a sampled one stay, since sets are numbered without gaps."""
     primitives = graph.document.primitives
     skinned = mask(len(primitives.items), graph.part_primitive[graph.having("skin")[graph.part_node]])
     whole = skinned | primitives.morphed | graph.has_variants
+    whole |= lookup(keeps.pointed.materials, primitives.material, False)  # the extension may bring its own shader
     uv_sets, tangents = traits.uv_sets[primitives.material].tolist(), traits.uses_tangents[primitives.material].tolist()
 
     @cache

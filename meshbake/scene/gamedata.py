@@ -1,6 +1,6 @@
 """Tells game data from harmless extras, and discards it on request."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -29,15 +29,10 @@ def carrying_data(items: list[Json], addon_keys: Collection[str]) -> list[int]:
     return list(marked[np.array([bool(data_keys(item, addon_keys)) for item in kinds], bool)[which]].tolist())
 
 
-def unknown_extensions(json: Json) -> list[str]:
-    """Those that may hide an index anywhere."""
-    return sorted({name for name, _ in unknown_uses(json)})
-
-
-def unknown_uses(json: Json) -> Iterator[tuple[str, Any]]:
-    """The name and content of each."""
+def unknown_uses(json: Json) -> list[tuple[str, Any]]:
+    """The name and content of each extension that may hide an index anywhere."""
     pairs = (pair for item in ext.extended_objects(json) for pair in item["extensions"].items())
-    return ((name, value) for name, value in pairs if name not in ext.KNOWN and not is_flag(name, value))
+    return [(name, value) for name, value in pairs if name not in ext.KNOWN and not is_flag(name, value)]
 
 
 def drop_data(document: Document, patterns: Collection[str], matcher: Matcher) -> None:

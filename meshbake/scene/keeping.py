@@ -14,7 +14,7 @@ from ..gltf.record import Kept
 from ..gltf.references import Finder, pointed_at
 from ..options import Options
 from . import transforms
-from .gamedata import carrying_data, unknown_extensions
+from .gamedata import carrying_data, unknown_uses
 from .godot import COPY_NUMBER, MATERIAL_SUFFIXES, converted_nodes, with_suffix
 from .graph import Graph
 from .literals import string_literals
@@ -56,7 +56,8 @@ def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept
     def nodes_at(*paths: str) -> Array:
         return mask(graph.size, [node for path in paths for node in find(path)])
 
-    pointed = find_pointed(graph, matcher)
+    unknown = unknown_uses(json)
+    pointed = find_pointed(graph, matcher, unknown)
     marked_nodes, marked_trees = _marked(graph)
     lower_levels = nodes_at(f"nodes.*.extensions.{ext.LOD}.ids.*")
     in_no_scene = graph.scene_set == 0
@@ -85,7 +86,7 @@ def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept
     pinned[earlier_namesakes(graph, np.flatnonzero(with_ancestors(graph.parent, pinned)).tolist())] = True
     materials |= _materials_in_use(graph, own_mesh, options) | pointed.materials
     materials |= with_suffix(graph.document.items("materials"), MATERIAL_SUFFIXES)
-    return Keeps(own_mesh, anchor, pinned, materials, requested, unknown_extensions(json), pointed)
+    return Keeps(own_mesh, anchor, pinned, materials, requested, sorted({name for name, _ in unknown}), pointed)
 
 
 def _names(names: list[str], chosen: Array) -> list[str]:

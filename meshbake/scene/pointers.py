@@ -13,7 +13,6 @@ import numpy as np
 from ..arrays import Array, lookup
 from ..gltf.extensions import KNOWN, nested
 from ..gltf.schema import Json
-from .gamedata import unknown_uses
 from .graph import Graph
 from .patterns import Matcher, NameIndex
 
@@ -44,11 +43,12 @@ class Pointed(NamedTuple):
     extensions: list[str]  # those that point at any
 
 
-def find_pointed(graph: Graph, matcher: Matcher) -> Pointed:
+def find_pointed(graph: Graph, matcher: Matcher, uses: list[tuple[str, Any]]) -> Pointed:
+    """`uses` are the names and contents of the extensions to follow."""
     document = graph.document
     marks = {kind: np.zeros(len(document.items(kind)), bool) for kind in (NODES, MESHES, MATERIALS)}
     marks[TREES] = marks[NODES].copy()
-    found = {(name, *target) for name, value in unknown_uses(document.json) for target in _targets(name, value)}
+    found = {(name, *target) for name, value in uses for target in _targets(name, value)}
     if not found:
         return Pointed(marks[NODES], marks[MESHES], marks[MATERIALS], [])
     mesh_names = NameIndex((index, mesh.get("name", "")) for index, mesh in enumerate(document.items(MESHES)))
