@@ -5,11 +5,11 @@ from typing import Annotated, Literal, get_args
 
 import msgspec
 
-from .engines import ENGINES, EngineName
+from .engines import DEFAULT_ENGINE, ENGINES
 from .errors import MeshbakeError
 from .fields import Patterns, about, check_fields
 
-Codec = Literal["auto", "none", "quantize", "meshopt", "meshopt-ext", "draco"]
+Codec = Literal["auto", "none", "quantize", "meshopt", "meshopt-ext", "meshopt-khr", "draco"]
 Blend = Literal["apart", "glass", "merge"]
 ImageFormat = Literal["keep", "webp", "avif", "jpeg", "png"]
 Level = Literal["basic", "low", "medium", "high", "ultra"]
@@ -20,6 +20,7 @@ COLLIDERS = (
     *(f"*[-_$]{suffix}" for suffix in GODOT_SUFFIXES),
     *("*[-$]vehicle", "*[-$]wheel"),  # after an underscore these are everyday names: see scene/godot.py
 )
+ENGINE_HELP = f"write only what this engine reads, if not that of package.json: {', '.join(ENGINES)}"
 LONGEST_ATLAS = 4096
 ADDON_KEYS = ("_RNA_UI", "ant_landscape", "cycles", "cycles_visibility", "hops", "yp")
 
@@ -42,7 +43,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     instancing: Annotated[bool, about("batching", "", "merge repeated props instead of instancing them")] = True
     merge_only: Annotated[Patterns, about("batching", "PATTERN", "merge these nodes, never instance them")] = ()
     draw_cost: Annotated[int, about("batching", "BYTES", "GPU memory that a draw call is worth")] = 750_000
-    engine: Annotated[EngineName, about("batching", "NAME", "write only what this engine reads")] = "three"
+    engine: Annotated[str, about("batching", "NAME", ENGINE_HELP)] = DEFAULT_ENGINE
 
     fold: Annotated[bool, about("fewer draws", "", "do not fold materials that differ only in factors")] = True
     atlas: Annotated[bool, about("fewer draws", "", "do not pack textures into atlases")] = True
@@ -80,18 +81,34 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         check_fields(self)
         if self.max_vertices in (1, 2):
             raise MeshbakeError("--max-vertices: a triangle needs 3 vertices. Give 3 or more, or 0 for no limit.")
-        if self.compress not in ("auto", "none") and not ENGINES[self.engine].quantization:
-            raise MeshbakeError(f"--compress {self.compress}: {self.engine} cannot read it. Leave one of the two out.")
-        if self.texture_format == "avif" and not ENGINES[self.engine].avif:
-            raise MeshbakeError(
-                f"--texture-format avif: is written only for three and babylon. Use webp for {self.engine}."
-            )
+        self._check_engine()
         self.render_order_rules()
+
+    def _check_engine(self) -> None:
+        try:
+            engine = ENGINES[self.engine]
+        except KeyError:
+            choices = f"Choose from {', '.join(ENGINES)}. Those on npm may have a version, as in {DEFAULT_ENGINE}@0.150"
+            raise MeshbakeError(f"--engine: there is no {self.engine!r:.40}. {choices}.") from None
+        if self.compress not in ("auto", "none") and not engine.quantization:
+            raise MeshbakeError(f"--compress {self.compress}: {self.engine} cannot read it. Leave one of the two out.")
+        if self.codec == "meshopt" and not engine.meshopt:
+            raise MeshbakeError(f"--compress {self.compress}: {self.engine} cannot read it. Use draco or quantize.")
+        if self.compress == "meshopt-khr" and not engine.khr_meshopt:
+            raise MeshbakeError(f"--compress meshopt-khr: {self.engine} cannot read it. Use meshopt.")
+        if not {"webp": engine.webp, "avif": engine.avif}.get(self.texture_format, True):
+            other = "webp" if engine.webp else "jpeg"
+            raise MeshbakeError(f"--texture-format {self.texture_format}: is not read. Use {other} for {self.engine}.")
+
+    @property
+    def codec(self) -> str:
+        """`compress`, whichever extension of meshopt it names."""
+        return self.compress.partition("-")[0]
 
     @property
     def is_compressing(self) -> bool:
         """Whether a small download was asked for, rather than inherited from the input."""
-        return self.compress in ("meshopt", "meshopt-ext", "draco")
+        return self.codec in ("meshopt", "draco")
 
     @property
     def longest_atlas(self) -> int:

@@ -10,12 +10,14 @@ from .auditing.cameras import views
 from .auditing.counts import Drawn, count
 from .auditing.figures import Audit, Compression, Report
 from .auditing.holdouts import holdouts
+from .auditing.needs import needs
 from .auditing.notices import warnings
 from .batch.codecs import pack
 from .batch.emit import emit
 from .batch.parts import map_parts
 from .batch.plan import plan_batches
 from .budget import Frame
+from .engines import ENGINES
 from .files import size
 from .gltf.document import Document
 from .gltf.write import encode_glb
@@ -35,6 +37,7 @@ from .passes.precision import chosen_tolerances, inherited_tolerances
 from .passes.recover import recover_copies
 from .passes.rig import rig_parts, unrig_lone_parts
 from .passes.split import split_large
+from .passes.tints import tints_into_materials
 from .passes.weld import weld
 from .progress import stage
 from .result import Result
@@ -51,6 +54,7 @@ PASSES = (
     drop_small,
     add_blob_shadows,
     intern_materials,
+    tints_into_materials,
     scale_textures,
     weld,
     rig_parts,
@@ -87,23 +91,27 @@ def bake(source: Document, options: Options, name: str, misses: Misses | None = 
     stage("compressing")
     packed = pack(scene, plan, baked)
     glb = encode_glb(packed.document)
+    engine = ENGINES[options.engine]
     report = Report(
         file=name,
-        before=count(Drawn(graph), source.file_bytes),
-        after=count(Drawn(Graph(packed.counted)), size(glb)),
+        before=count(Drawn(graph, engine), source.file_bytes),
+        after=count(Drawn(Graph(packed.counted), engine), size(glb)),
         reasons=holdouts(scene, plan),
         lost_node_names=[name for name in dict.fromkeys(compress(graph.names, ~baked.survives)) if name],
         lost_material_names=_lost_material_names(source, baked.document),
         compression=Compression(scene.codec, baked.error_bound, baked.error),
         losses=list(scene.losses),
         warnings=warnings(scene),
+        engine=options.engine,
+        needs=needs(packed.document, engine),
     )
     parts, reasons = partial(map_parts, scene, plan, baked, packed), partial(blame, scene, plan, baked)
     return Result(report, packed.document, glb, bool(scene.keeps.unknown_extensions), parts, reasons)
 
 
 def examine(source: Document, options: Options, name: str, frame: Frame, camera: bool, misses: Misses) -> Audit:
-    drawn = Drawn(Graph(source))
+    drawn = Drawn(Graph(source), ENGINES[options.engine])
+    source_needs = needs(source, drawn.engine)
     scene = prepare(drawn.graph, options, misses)
     counts, reasons = count(drawn, source.file_bytes), holdouts(scene, plan_batches(scene))
     return Audit(
@@ -114,6 +122,8 @@ def examine(source: Document, options: Options, name: str, frame: Frame, camera:
         baked_draws=sum(holdout.draws for holdout in reasons),
         reasons=reasons,
         warnings=warnings(scene),
+        engine=options.engine,
+        needs=source_needs,
     )
 
 

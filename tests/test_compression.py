@@ -48,8 +48,8 @@ def assert_within_the_error(source, out, **state):
     [
         ({}, []),
         ({"compress": "quantize"}, [QUANTIZATION]),
-        ({"compress": "meshopt"}, [QUANTIZATION, KHR]),
-        ({"compress": "meshopt", "engine": "babylon"}, [EXT, QUANTIZATION]),
+        ({"compress": "meshopt-khr"}, [QUANTIZATION, KHR]),
+        ({"compress": "meshopt"}, [EXT, QUANTIZATION]),
         ({"compress": "meshopt-ext"}, [EXT, QUANTIZATION]),
         ({"compress": "draco"}, [DRACO]),
     ],
@@ -139,7 +139,7 @@ def test_a_kept_draco_mesh_keeps_its_stream(hills):
     assert len(streams(first) & streams(bake_lossy(first, keep="batch_1").glb)) == 1
 
 
-@pytest.mark.parametrize("codec", CODECS)
+@every_codec
 def test_a_second_bake_uses_the_same_codec_and_loses_nothing(hills, codec):
     grove(hills, hills.mesh(hills.primitive(terrain(6, 6), 0)), 30)
     first = bake_lossy(hills, compress=codec)

@@ -128,7 +128,7 @@ def test_a_palette_takes_a_free_uv_set(b, sets):
 def test_without_a_free_uv_set_only_colours_fold(b):
     lit = quad() | {"TEXCOORD_1": quad()["TEXCOORD_0"] / 2}
     row(b, b.material("Red", RED), b.material("Blue", BLUE), b.material("Smooth", BLUE, 0.1), shape=lit)
-    out = bake(b, engine="godot")
+    out = bake(b, engine="bevy")
     assert (out.draws, out["images"]) == (2, [])
 
 

@@ -1,11 +1,13 @@
-"""Counts a document's draws by the rules of three.js's WebGLRenderer."""
+"""Counts a document's draws as an engine issues them."""
 
 from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, distinct, ints, mask
+from ..arrays import Array, distinct, group, ints, mask, variety
 from ..batch.cost import INSTANCE_BYTES
+from ..engines import DEFAULT_ENGINE, ENGINES, Engine
+from ..gltf.document import Document
 from ..gltf.images import image_kind, image_of, image_pixels, image_size
 from ..gltf.primitives import TRIANGLES
 from ..gltf.slots import sampled_textures
@@ -13,6 +15,7 @@ from ..scene.flags import CAST, file_flags, resolved
 from ..scene.graph import Graph
 from ..scene.materials import Traits, material_traits
 from .figures import Counts
+from .shared_meshes import draw_ids
 
 MIPMAPS = 4 / 3
 
@@ -20,21 +23,25 @@ MIPMAPS = 4 / 3
 class Drawn:
     """The parts that the default scene draws, as columns."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, engine: Engine = ENGINES[DEFAULT_ENGINE]) -> None:
         self.graph, primitives = graph, graph.document.primitives
-        drawn = graph.shown[graph.part_node] & (graph.copies[graph.part_node] > 0)
+        self.engine = engine
+        drawn = shown_nodes(graph, engine)[graph.part_node] & (graph.copies[graph.part_node] > 0)
         drawn &= primitives.corners[graph.part_primitive] > 0
         self.node, self.primitive = graph.part_node[drawn], graph.part_primitive[drawn]
         self.material, self.copies = primitives.material[self.primitive], graph.copies[self.node]
         self.is_surface = primitives.mode[self.primitive] >= TRIANGLES
         self.casts = resolved(file_flags(graph))[drawn, CAST]
-        self.vertices = primitives.vertices[self.primitive]  # of one copy
+        self.stored_vertices = primitives.vertices[self.primitive]  # which its indices must be wide enough for
+        self.vertices = _used_vertices(graph.document)[self.primitive]  # of one copy
+        self.draw = draw_ids(graph, engine)[drawn]
         self.triangles = primitives.elements[self.primitive] * self.is_surface * self.copies
         self._traits = material_traits(graph.document.items("materials"))
 
     def calls(self, seen: Array | slice = slice(None)) -> Array:
-        own, again = calls(self._traits, self.material[seen], self.is_surface[seen])
-        return np.asarray(own + again)
+        """Of parts that share a draw, the first has it."""
+        own, again = calls(self._traits, self.material[seen], self.is_surface[seen], self.engine)
+        return np.asarray((own + again) * mask(len(own), group(self.draw[seen])[1]))
 
     @cached_property
     def images(self) -> dict[int, memoryview]:
@@ -66,23 +73,45 @@ def count(drawn: Drawn, file_bytes: int) -> Counts:
     images = drawn.images.values()
     return Counts(
         draws=int(drawn.calls().sum()),
-        shadow_draws=int(drawn.casts.sum()),
+        shadow_draws=len(distinct(drawn.draw[drawn.casts > 0])),
         triangles=int(drawn.triangles.sum()),
         vertices=int(drawn.vertices @ drawn.copies),
         materials=len(distinct(drawn.material + 1)),
         gpu_bytes=int(drawn.accessor_bytes.sum() + drawn.instance_bytes.sum()) + round(sum(map(texture_bytes, images))),
         file_bytes=file_bytes,
-        largest_primitive=int(drawn.vertices.max(initial=0)),
+        largest_primitive=int(drawn.stored_vertices.max(initial=0)),
         largest_texture=max((max(image_size(data)) for data in images), default=0),
     )
 
 
-def calls(traits: Traits, material: Array, is_surface: Array) -> tuple[Array, Array]:
+def _used_vertices(document: Document) -> Array:
+    """For each primitive. One that draws from a pool of vertices has only those that it indexes."""
+    primitives = document.primitives
+    is_shared = variety(primitives.position + 1, primitives.indices) > 1
+    is_indexed = (primitives.indices >= 0) & (primitives.corners > 0)
+    pooled = np.flatnonzero(is_indexed & (is_shared | (primitives.corners < primitives.vertices)))
+    lists, which = np.unique(primitives.indices[pooled], return_inverse=True)
+    used = primitives.vertices.copy()
+    used[pooled] = ints(len(np.unique(document.accessors.read(index))) for index in lists.tolist())[which]
+    return np.asarray(used)
+
+
+def shown_nodes(graph: Graph, engine: Engine) -> Array:
+    """Whether the engine draws each node in the default scene."""
+    default = graph.document.json.get("scene", 0)
+    in_scene = np.array([default in scenes for scenes in graph.scene_sets], bool)[graph.scene_set]
+    return graph.shown if engine.hides_nodes else in_scene
+
+
+def calls(
+    traits: Traits, material: Array, is_surface: Array, engine: Engine = ENGINES[DEFAULT_ENGINE]
+) -> tuple[Array, Array]:
     """Each draw's calls in a frame: its own, and its repeat in the picture that transmissive materials look through."""
     transmissive = traits.transmissive[material] & is_surface
     blended = traits.blended[material]
     backs = traits.double_sided[material] * (blended.astype(np.int64) + transmissive)  # each pass draws them apart
-    return 1 + backs, ~blended & ~transmissive & transmissive.any()
+    is_repeated = (~blended | engine.redraws_blended) & ~transmissive & transmissive.any()
+    return 1 + backs * engine.draws_backs_apart, is_repeated & engine.redraws_for_transmission
 
 
 def texture_bytes(image: memoryview) -> float:

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from ..engines import DEFAULT_ENGINE
 from ..losses import Loss
 from ..stored import Stored
 
@@ -9,7 +10,7 @@ REPORT_VERSION = 1
 
 
 class Counts(Stored, frozen=True, kw_only=True):
-    """For the default scene with everything in view, as three.js draws it."""
+    """For the default scene with everything in view, as the engine draws it."""
 
     draws: int
     shadow_draws: int  # in one shadow pass
@@ -40,6 +41,14 @@ class View(msgspec.Struct, frozen=True):
     triangles: int
 
 
+class Needs(msgspec.Struct, frozen=True):
+    """What a game must have to load a file."""
+
+    decoders: list[str] = []
+    oldest_release: str = ""  # of the engine; empty where no limit is known
+    features: list[str] = []  # that came with that release
+
+
 class Audit(Counts, frozen=True, kw_only=True):
     version: int = REPORT_VERSION
     file: str
@@ -48,6 +57,8 @@ class Audit(Counts, frozen=True, kw_only=True):
     baked_draws: int  # what `optimize` would leave, which the reasons add up to
     reasons: list[Holdout]
     warnings: list[str]
+    engine: str = DEFAULT_ENGINE
+    needs: Needs = msgspec.field(default_factory=Needs)
 
 
 class Compression(msgspec.Struct, frozen=True):
@@ -67,3 +78,5 @@ class Report(Stored, frozen=True, kw_only=True):
     compression: Compression
     losses: list[Loss]
     warnings: list[str]
+    engine: str = DEFAULT_ENGINE
+    needs: Needs = msgspec.field(default_factory=Needs)

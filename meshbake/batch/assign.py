@@ -78,6 +78,7 @@ def _copies(scene: Scene, draws: Draws, bucket: Array) -> tuple[Array, Array, Ar
     can_instance &= (
         ~draws.merge_only & (draws.rig < 0) & fit_as_instances(scene.geometries, draws.geometry, draws.matrix)
     )
+    can_instance &= scene.traits.uv_sets[draws.material] <= ENGINES[scene.options.engine].instanced_uv_sets
     prop, copy = _props(scene, draws, bucket, can_instance)
     # Instance colours have no alpha, and nothing else can differ between instances.
     tint_varies = (draws.tint[:, 3] == 1) & ENGINES[scene.options.engine].instance_colors

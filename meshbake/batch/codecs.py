@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, ints, members
-from ..engines import ENGINES
 from ..gltf.append import VERTICES, add_accessor
 from ..gltf.document import Document
 from ..gltf.extensions import EXT_MESHOPT, KHR_MESHOPT, QUANTIZATION, required
@@ -37,16 +36,11 @@ def pack(scene: Scene, plan: Plan, baked: Baked) -> Packed:
         from ..gltf.encode_meshopt import encode_meshopt, join_small_views
 
         document = baked.document if scene.keeps.unknown_extensions else join_small_views(baked.document)
-        return Packed(encode_meshopt(document, _meshopt_extension(scene)), baked.document, {})
+        # Never inherited: every loader that reads the KHR extension reads the EXT one, and many read only that.
+        extension = KHR_MESHOPT if scene.options.compress == "meshopt-khr" else EXT_MESHOPT
+        return Packed(encode_meshopt(document, extension), baked.document, {})
     document = _with_short_positions(scene, plan, baked) if scene.codec == "quantize" else baked.document
     return Packed(document, document, {})
-
-
-def _meshopt_extension(scene: Scene) -> str:
-    """Unasked, the newer one only if the input had it: the game's decoder may be too old for it."""
-    compress, used = scene.options.compress, scene.graph.document.json.get("extensionsUsed", ())
-    is_wanted = compress == "meshopt" or (compress == "auto" and KHR_MESHOPT in used)
-    return KHR_MESHOPT if is_wanted and ENGINES[scene.options.engine].khr_meshopt else EXT_MESHOPT
 
 
 def _held_primitives(baked: Baked) -> Array:

@@ -56,5 +56,7 @@ def sharing(
 
 def culling_cells(triangles: Array, options: Options) -> Array:
     """Into how many batches to cut instanced batches of this many triangles, so that some can be culled."""
+    if not ENGINES[options.engine].culls_instances:
+        return np.ones(len(triangles))
     cells = triangles / max(options.draw_cost / TRIANGLE_BYTES, 1000)
     return np.where(cells < FEWEST_CELLS, 1, np.ceil(np.minimum(cells, 6 * np.sqrt(cells))))

@@ -6,12 +6,14 @@ import msgspec
 import numpy as np
 
 from ..arrays import Array, lookup, offsets
+from ..engines import ENGINES
 from ..files import Pieces
 from ..scene.graph import Graph
 from ..scene.table import Scene
 from .codecs import Packed
 from .emit import Baked
 from .plan import Kind, Plan
+from .restrict import copy_count
 
 FORMAT_VERSION = 1
 LONGEST_PATH = 64  # names; those nearer the root are left out
@@ -68,11 +70,12 @@ def map_parts(scene: Scene, plan: Plan, baked: Baked, packed: Packed) -> PartMap
     columns = (column.tolist() for column in (baked.holders, plan.starts, plan.counts, plan.copy_rows, plan.kind))
     for batch, ((node, primitive), start, count, step, kind) in enumerate(zip(*columns, strict=True)):
         own, name = ranges[start : start + count], nodes[node].get("name", "")
-        if "mesh" not in nodes[node]:  # for an engine without instancing, its last children are the copies
+        if "mesh" not in nodes[node]:  # where the engine cannot read its instances, its last children are the copies
             if kind == Kind.INSTANCED:
                 copies = [[(0, sum(size for _, size, _ in own[:step]), part)] for _, _, part in own[::step]]
             else:
-                copies = [own] * graph.copies[draws.node[plan.rows[start]]]
+                source = graph.nodes[draws.node[plan.rows[start]]]
+                copies = [own] * (copy_count(graph.document, source, ENGINES[scene.options.engine]) or 0)
             children = nodes[node]["children"][-len(copies) :] if copies else []
             holders += [Holder(child, "", primitive, held) for child, held in zip(children, copies, strict=True)]
         elif kind == Kind.INSTANCED:

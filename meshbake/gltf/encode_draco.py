@@ -25,7 +25,8 @@ EXACT_RANGE = 32  # from half of this on, six decimals tell every float32 apart
 NORMAL_BITS, FINE_NORMAL_BITS = 10, 14
 LEAST_UV_BITS, MOST_UV_BITS = 12, 24
 SMALLEST = 600  # bytes of geometry that are worth a stream
-POSITION, NORMAL, TEX_COORD = 0, 1, 3  # Draco's attribute types
+POSITION, NORMAL, TEX_COORD, GENERIC = 0, 1, 3, 4  # Draco's attribute types
+UNSIGNED_TYPES = {1: 2, 2: 4, 4: 6}  # Draco's data types, by their size in bytes
 Stream = tuple[memoryview, Json]  # and the id of each attribute in it
 
 
@@ -137,6 +138,9 @@ def _encode(document: Document, index: int, job: Job, uv_step: float) -> Encoded
         )
     except DracoPy.EncodingFailedException:  # every triangle is degenerate
         return None
+    for number, name in enumerate(values):
+        if accessors.format(primitive["attributes"][name]).normalized:
+            data = _marked_normalized(data, number, generic[number])
     mesh = DracoPy.decode(data)
     ids = {name: number for number, name in enumerate(values)}
     ids |= {
@@ -148,6 +152,17 @@ def _encode(document: Document, index: int, job: Job, uv_step: float) -> Encoded
     origins = None if job.keeps_order else partial(_origins, points, faces, new_points, new_faces)
     bounds = {"min": new_points.min(axis=0).tolist(), "max": new_points.max(axis=0).tolist()}
     return Encoded((memoryview(data), ids), len(new_points), new_faces.size, origins, bounds)
+
+
+def _marked_normalized(data: bytes, number: int, values: Array) -> bytes:
+    """Babylon.js warns where the stream's flag differs from the accessor's, and the encoder has no setting for it.
+
+    The description of an attribute lies behind the coded triangles, so it is found by its bytes. The flag changes no
+    value, so in the rare stream that has those bytes twice it stays off.
+    """
+    form = bytes([GENERIC, UNSIGNED_TYPES[values.itemsize], values.shape[1]])
+    plain = form + bytes([False, number & 0xFF])
+    return data.replace(plain, form + bytes([True, number])) if number < 0x80 and data.count(plain) == 1 else data
 
 
 def _grid(points: Array) -> dict[str, Any]:

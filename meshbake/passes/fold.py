@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, float_ids, group, mask, members, totals, variety
+from ..arrays import Array, group, mask, members, totals, variety
 from ..batch.assign import preview
 from ..engines import ENGINES
-from ..scene.factors import COLOR, EMISSION, SURFACE, Factors, split_factors
+from ..scene.factors import EMISSION, Factors, split_factors
 from ..scene.reasons import Reason
 from ..scene.table import Scene
 from .palette import fold_into_one, glow_ranges
@@ -43,8 +43,10 @@ def _stored_vertices(scene: Scene, rows: Array) -> Array:
 def _affordable(scene: Scene, rows: Array, factors: Factors) -> Array:
     """The rows of materials whose colours and swatches would cost less than the draw that they have."""
     material = scene.draws.material[rows]
-    draw, kind, values = group(scene.draws.placement[rows], material)[0], factors.kind[material], factors.values
-    color, surface = (group(*float_ids(values[:, part]))[0][material] for part in (COLOR, SURFACE))
+    draw = group(scene.draws.placement[rows], material)[0]
+    kind = factors.kind[material]
+    color = factors.tint_ids()[material]
+    surface = factors.swatch_ids()[material]
     added = COLOR_BYTES * (variety(kind, color) > 1) + SWATCH_BYTES * (variety(kind, surface) > 1)
     affordable: Array = rows[totals(draw, added * _stored_vertices(scene, rows))[draw] <= scene.options.draw_cost]
     return affordable
@@ -57,7 +59,7 @@ def _groups(scene: Scene, rows: Array, factors: Factors) -> tuple[Array, Array, 
     for _, alike in members(np.where(factors.values[:, EMISSION].any(axis=1), factors.kind, -1)):
         glow[alike] = glow_ranges(factors.values[alike, EMISSION]) if factors.kind[alike[0]] >= 0 else 0
     kind = group(factors.kind, glow)[0]
-    surface = group(*float_ids(factors.values[:, SURFACE]))[0]
+    surface = factors.swatch_ids()
 
     def with_company(rows: Array, groups: Array) -> Array:
         return variety(group(draws.placement[rows], groups)[0], draws.material[rows]) > 1
@@ -67,7 +69,7 @@ def _groups(scene: Scene, rows: Array, factors: Factors) -> tuple[Array, Array, 
     first_free = np.maximum(
         geometries.of_layout(lambda layout: layout.uv_sets)[geometry], scene.traits.uv_sets[material]
     )
-    # Without a free set for a palette, only the colours can differ.
+    # Without a free set for a palette, only the tints can differ.
     paletted = (first_free < ENGINES[scene.options.engine].uv_sets) & (variety(kind[material], surface[material]) > 1)
     uv_set = np.full(len(rows), -1)
     vertices = _stored_vertices(scene, rows[paletted])
@@ -84,7 +86,8 @@ def _folded(scene: Scene, factors: Factors, rows: Array, groups: Array, uv_set: 
     for _, some in members(groups):
         originals, which = np.unique(source[some], return_inverse=True)
         rest, number = factors.rests[factors.kind[originals[0]]], int(uv_set[some[0]])
-        material[some], tints, swatches = fold_into_one(assets, rest, factors.values[originals], number)
+        takes_tints = bool(factors.takes_tints[originals[0]])
+        material[some], tints, swatches = fold_into_one(assets, rest, factors.values[originals], number, takes_tints)
         tint[some] *= tints[which]
         if swatches is not None:
             swatch[some], palette_set[some] = swatches[which], number

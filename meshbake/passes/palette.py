@@ -24,20 +24,28 @@ SWATCH_PIXELS = 4  # one block of the GPU formats, should an engine compress the
 NEAREST = {"magFilter": 9728, "minFilter": 9728, "wrapS": 33071, "wrapT": 33071}
 
 
-def fold_into_one(assets: Document, rest: Json, values: Array, uv_set: int) -> tuple[int, Array, Array | None]:
+def fold_into_one(
+    assets: Document, rest: Json, values: Array, uv_set: int, takes_tints: bool
+) -> tuple[int, Array, Array | None]:
     """Adds the material. Returns it, and for each row of `values` the tint and the swatch, if there is a palette."""
     material = copied(rest)
     pbr, tints = material["pbrMetallicRoughness"], values[:, COLOR]
     if not _varies(tints):
         pbr["baseColorFactor"] = (tints[0] * pbr.get("baseColorFactor", 1)).tolist()
         tints = np.ones_like(tints)
-    entry, first = group(*float_ids(values[:, SURFACE]))
+    base_colors = np.ones_like(tints)
+    if not takes_tints:
+        base_colors = tints
+        tints = np.ones_like(tints)
+    entry, first = group(*float_ids(values[:, SURFACE]), *float_ids(base_colors))
     side = 1 << ((len(first) - 1).bit_length() + 1) // 2
 
     def palette(colors: Array) -> Json:
         pixels = np.resize(np.rint(255 * colors).astype(np.uint8), (side, side, colors.shape[1]))
         return {"index": _add_texture(assets, pixels), "texCoord": uv_set}
 
+    if _varies(base_colors):
+        pbr["baseColorTexture"] = palette(linear_to_srgb(base_colors[first, :3]))
     metal_rough, glow, specular = (values[first, part] for part in (METAL_ROUGH, EMISSION, SPECULAR))
     if _varies(metal_rough):
         pbr["metallicRoughnessTexture"] = palette(np.column_stack([np.ones(len(first)), metal_rough[:, ::-1]]))

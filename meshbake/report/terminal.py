@@ -7,8 +7,9 @@ import unicodedata
 from msgspec.structs import astuple
 
 from ..amounts import number
-from ..auditing.figures import Audit, Counts, Holdout, Report, View
+from ..auditing.figures import Audit, Counts, Holdout, Needs, Report, View
 from ..budget import figure
+from ..engines import ENGINES
 from ..fields import flag_name
 
 WIDTH = 80
@@ -49,7 +50,7 @@ def render_report(report: Report, output: str) -> str:
         lost = f"{number(nodes, 'node name')} and {number(materials, 'material name')} went with the merge"
         mend = "Keep those that the game looks up with --keep, --keep-material or --keep-from."
         lines += ["", *wrapped(f"{lost} (--json lists them). {mend}")]
-    return "\n".join(lines + warning_lines(report.warnings))
+    return "\n".join(lines + warning_lines(report.warnings) + _needs("output", report.engine, report.needs))
 
 
 def render_audit(audit: Audit) -> str:
@@ -59,7 +60,16 @@ def render_audit(audit: Audit) -> str:
         heading = f"What holds the {number(audit.draws, 'draw')}"
     else:
         heading = f"`meshbake optimize` would leave {number(audit.baked_draws, 'draw')}, held by"
-    return "\n".join(lines + _reasons(heading, audit.reasons) + warning_lines(audit.warnings))
+    lines += _reasons(heading, audit.reasons) + warning_lines(audit.warnings)
+    return "\n".join(lines + _needs("file", audit.engine, audit.needs))
+
+
+def _needs(subject: str, engine: str, needs: Needs) -> list[str]:
+    wanted = [f"the {name} decoder" for name in needs.decoders] or ["no decoder"]
+    if needs.oldest_release:
+        wanted.append(f"{needs.oldest_release} or later, for {' and '.join(needs.features)}")
+    target = f"{ENGINES[engine].title} (--engine {engine})"
+    return ["", *wrapped(f"In {target}, the {subject} needs {', and '.join(wanted)}.")]
 
 
 def change(before: int, after: int) -> str:

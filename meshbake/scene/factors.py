@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, distinct, intern
+from ..arrays import Array, distinct, float_ids, group, intern
+from ..engines import ENGINES, Engine
 from ..gltf.extensions import extension, without_extension
 from ..gltf.schema import Json
 from .materials import canonical
@@ -22,18 +23,47 @@ class Factors(NamedTuple):
     kind: Array  # equal for materials that differ only in their values; -1 for those that must be left alone
     values: Array  # (M, 14); neutral where the factor has to stay in the material
     rests: list[Json]  # for each kind, the material without those factors
+    takes_tints: Array  # its colour can move into vertex colours; otherwise only a palette can carry that too
+
+    def tint_ids(self) -> Array:
+        """Equal for materials that need the same vertex colour."""
+        return group(*float_ids(np.where(self.takes_tints[:, None], self.values[:, COLOR], 1)))[0]
+
+    def untinted_color_ids(self) -> Array:
+        """Equal for materials whose colours are the same, or can be made so by vertex colours."""
+        return group(*float_ids(np.where(self.takes_tints[:, None], 1, self.values[:, COLOR])))[0]
+
+    def swatch_ids(self) -> Array:
+        """Equal for materials that need the same place in a palette."""
+        return group(self.untinted_color_ids(), *float_ids(self.values[:, SURFACE]))[0]
 
 
 def split_factors(scene: Scene, used: Array) -> Factors:
     materials = [*scene.assets.items("materials"), {}]
     kind, values = np.full(len(materials), -1), np.tile(np.array(NEUTRAL, float), (len(materials), 1))
     ids = [index - 1 for index in distinct(used + 1).tolist() if is_changeable(scene, index - 1)]
-    split = [_split(materials[index]) for index in ids]
+    engine = ENGINES[scene.options.engine]
+    split = [_split(materials[index], engine) for index in ids]
     values[ids] = np.reshape([factors for _, factors in split], (-1, len(NEUTRAL)))
     kind[ids] = intern(canonical(rest, scene.options.addon_keys) for rest, _ in split)[0]
     rests = {kind[index]: rest for index, (rest, _) in zip(ids, split, strict=True)}
     kind[np.any(values < 0, axis=1) | np.any(values[:, :6] > 1, axis=1) | np.any(values > 1e9, axis=1)] = -1
-    return Factors(kind, values, list(rests.values()))
+    tintable = np.array([takes_tints(material, engine) for material in materials])
+    return Factors(kind, values, list(rests.values()), tintable)
+
+
+def takes_tints(material: Json, engine: Engine) -> bool:
+    """Whether the engine draws a vertex colour as it draws the same base colour factor."""
+    tints_highlight = engine.tints_specular and SPECULAR_EXTENSION in material.get("extensions", ())
+    return engine.vertex_colors and not tints_highlight
+
+
+def with_tint(material: Json, tint: Array) -> Json:
+    """With a colour, RGB or RGBA, multiplied into its base colour."""
+    pbr = material.get("pbrMetallicRoughness", {})
+    color = np.array(pbr.get("baseColorFactor", NEUTRAL[COLOR]), float)
+    color[: len(tint)] *= tint
+    return material | {"pbrMetallicRoughness": pbr | {"baseColorFactor": color.clip(0, 1).tolist()}}
 
 
 def is_changeable(scene: Scene, material: int) -> bool:
@@ -58,23 +88,31 @@ def with_emission(material: Json, color: Array) -> Json:
     return material
 
 
-def _split(material: Json) -> tuple[Json, list[float]]:
+def _split(material: Json, engine: Engine) -> tuple[Json, list[float]]:
     rest = {key: value for key, value in material.items() if key not in ("name", "extras")}
     pbr = rest["pbrMetallicRoughness"] = dict(material.get("pbrMetallicRoughness", {}))
     values = [*pbr.pop("baseColorFactor", NEUTRAL[COLOR]), *NEUTRAL[4:]]
-    if material.get("alphaMode") == "MASK":  # 16 bits of alpha could tip a texel over the cutoff
-        pbr["baseColorFactor"] = [1, 1, 1, values[3]]
-    if material.get("alphaMode") != "BLEND":
+    mode = material.get("alphaMode", "OPAQUE")
+    tintable = takes_tints(material, engine)
+    # Under a mask, 16 bits of alpha could tip a texel over the cutoff.
+    moves_alpha = mode == "BLEND" and tintable and engine.vertex_alpha
+    if not moves_alpha:
+        if mode != "OPAQUE":
+            pbr["baseColorFactor"] = [1, 1, 1, values[3]]
         values[3] = 1
+    if not tintable and "baseColorTexture" in pbr:  # a palette would need that slot
+        pbr["baseColorFactor"] = [*values[:3], pbr.get("baseColorFactor", NEUTRAL)[3]]
+        values[:3] = 1, 1, 1
     if "KHR_materials_unlit" in material.get("extensions", ()):
         return rest, values
     if "metallicRoughnessTexture" not in pbr:
         values[METAL_ROUGH] = pbr.pop("metallicFactor", 1), pbr.pop("roughnessFactor", 1)
-    if "emissiveTexture" not in material:
+    if "emissiveTexture" not in material and engine.emissive_maps:
         values[EMISSION] = emission(material)
         rest = without_extension(rest, STRENGTH)
         rest.pop("emissiveFactor", None)
-    if specular := _specular(material):
+    # Where the specular extension spoils tints, a fold must not add it.
+    if engine.specular_maps and not engine.tints_specular and (specular := _specular(material)):
         values[SPECULAR], rest = specular, without_extension(without_extension(rest, SPECULAR_EXTENSION), IOR_EXTENSION)
     return rest, values
 

@@ -31,12 +31,15 @@ def bake(scene, like=None, moved=(), tolerance=1e-4, texel=TEXEL, **options):
 
     states = [{"scene": scene} for scene in range(len(expected["scenes"]))]
     states += [{"time": 1.3}] * bool(expected["animations"]) + [{"moved": moved}] * bool(moved)
+    engine = out.report.engine
+    allowed = {"pruned": options.get("prune_attributes", False), "color_palettes": engine in ("godot", "playcanvas")}
     for state in states:
-        assert_same(expected, out, tolerance, texel, pruned=options.get("prune_attributes", False), **state)
+        assert_same(expected, out, tolerance, texel, **allowed, **state)
     assert not meshbake.verify(source, out.glb, root=options.get("root")).differences
 
-    assert out.report.before.draws == counts(expected)["draws"]
-    assert {"draws": out.draws, "shadow_draws": out.report.after.shadow_draws} == counts(out)
+    if engine != "babylon":  # its counts are held to the engine itself, in tests/browser
+        assert out.report.before.draws == counts(expected, engine)["draws"]
+        assert {"draws": out.draws, "shadow_draws": out.report.after.shadow_draws} == counts(out, engine)
     assert sum(reason.draws for reason in out.report.reasons) == out.draws
     for primitive in out.primitives():
         if "indices" in primitive:

@@ -13,7 +13,7 @@ from .editing import Edited
 from .reader import DTYPES, WIDTHS, Gltf
 
 DRACO, MESHOPT = "KHR_draco_mesh_compression", ("EXT_meshopt_compression", "KHR_meshopt_compression")
-CODECS = ("quantize", "meshopt", "meshopt-ext", "draco")
+CODECS = ("quantize", "meshopt", "meshopt-khr", "draco")
 
 
 def _decoded(data, **how):

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from .surfaces import images, resolved, split, uv_set
+from .surfaces import WEIGHTS, images, resolved, split, to_linear, to_srgb, uv_set
 from .transforms import instances, posed, world_matrices
 
 DEFAULT_FLAGS = {"cast": True, "receive": True, "order": 0}
@@ -146,7 +146,16 @@ def what_is_read(data, slots):
     return {name: data[name] for name in data if name in read or (name == "TANGENT" and slots["normalTexture"][1])}
 
 
-def drawing(gltf, time=None, moved=(), scene=None, variant=None, originals=None, pruned=False):
+def with_colors_in_texels(piece):
+    """For bakes that may carry a base colour in a palette, which has the precision of a texel."""
+    colors = piece["COLOR_0"].copy()
+    texels = piece["baseColorTexture"].reshape(*colors.shape[:2], len(WEIGHTS), -1).copy()
+    texels[..., :3] = to_srgb(to_linear(texels[..., :3]) * colors[:, :, None, :3])
+    colors[..., :3] = 1
+    return piece | {"COLOR_0": colors, "baseColorTexture": texels.reshape(*colors.shape[:2], -1)}
+
+
+def drawing(gltf, time=None, moved=(), scene=None, variant=None, originals=None, pruned=False, color_palettes=False):
     """Maps each look (material values, flags, attribute names) to {attribute: (faces, corners, width)}.
 
     With `originals`, the checksums of the source's images, textures and their factors are sampled into attributes.
@@ -177,6 +186,7 @@ def drawing(gltf, time=None, moved=(), scene=None, variant=None, originals=None,
             matrix = worlds[index] if "skin" in node else worlds[index] @ instance
             piece = shaded(data, matrix, np.multiply(factor, [*tint, 1]))
             piece = {name: values[faces] for name, values in piece.items()} | surface
+            piece = with_colors_in_texels(piece) if color_palettes and surface else piece
             look = material | {name: float(value) for name, value in flags.items()}
             look |= {"corners": faces.shape[1], "attributes": sorted(piece)}
             if "bumps" in material and "TANGENT" in data:
@@ -186,15 +196,15 @@ def drawing(gltf, time=None, moved=(), scene=None, variant=None, originals=None,
     return {look: {n: np.concatenate([p[n] for p in parts]) for n in parts[0]} for look, parts in pieces.items()}
 
 
-def counts(gltf):
-    """The draw calls and shadow draw calls that WebGLRenderer issues for the default scene."""
+def counts(gltf, engine="three"):
+    """The draw calls and shadow draw calls that an engine issues for the default scene, if it unites no nodes."""
     found, opaque, transmission = {"draws": 0, "shadow_draws": 0}, 0, False
     for _, primitive, flags in walk(gltf):
         material = material_of(gltf, primitive)
         clear = material.get("extensions", {}).get("KHR_materials_transmission", {}).get("transmissionFactor", 0) > 0
         clear, blended = clear and primitive.get("mode", 4) >= 4, material["alphaMode"] == "BLEND"
         # Back faces draw once more for blending, and once more into the picture that is transmitted.
-        found["draws"] += 1 + material["doubleSided"] * (blended + clear)
+        found["draws"] += 1 + material["doubleSided"] * (blended + clear) * engine.startswith("three")
         found["shadow_draws"] += bool(flags["cast"])
         opaque, transmission = opaque + (not clear and not blended), transmission or clear
-    return found | {"draws": found["draws"] + opaque * transmission}
+    return found | {"draws": found["draws"] + opaque * transmission * engine.startswith("three")}

@@ -1,4 +1,4 @@
-"""The Node programs of tests/browser: the Khronos validator, and three.js in Chromium."""
+"""The Node programs of tests/browser: the Khronos validator, and the engines in Chromium."""
 
 import atexit
 import base64
@@ -81,7 +81,11 @@ def validator_errors(source):
     return ask(started("validate.mjs"), question)
 
 
-def render(*glbs, moved=()):
-    """What three.js makes of each file: see page.js. Pictures are compared with those of the first."""
+def render(*glbs, moved=(), package="three"):
+    """What the engine of this npm package makes of each file: see page.js and engines/page.js.
+
+    Pictures are compared with those of the first.
+    """
     require(browser=True)
-    return ask(started("render.mjs", chromium()), {"files": [encoded(glb) for glb in glbs], "moved": list(moved)})
+    job = {"files": [encoded(glb) for glb in glbs], "moved": list(moved)}
+    return ask(started("render.mjs", chromium(), package), job)

@@ -1,0 +1,38 @@
+"""Finds the parts that an engine unites in one draw because their nodes share a mesh."""
+
+import numpy as np
+
+from ..arrays import Array, group, lookup
+from ..engines import Engine
+from ..scene import transforms
+from ..scene.graph import Graph
+
+
+def draw_ids(graph: Graph, engine: Engine) -> Array:
+    """For each part of the graph. The first node to load a rigid mesh owns it, and those of its handedness follow."""
+    own = np.arange(len(graph.part_node))
+    if not engine.instances_shared_meshes or not len(own):
+        return own
+    primitives = graph.document.primitives
+    is_morphed = lookup(primitives.morphed, primitives.first_in_mesh[graph.mesh[graph.part_node]], False)
+    is_rigid = ~(graph.having("skin") | graph.instanced)[graph.part_node] & ~is_morphed
+    parts = np.flatnonzero(is_rigid)
+    parts = parts[np.argsort(_loading_order(graph)[graph.part_node[parts]], kind="stable")]
+    primitive, first = group(graph.part_primitive[parts])
+    owner = parts[first][primitive]
+    is_mirrored = (transforms.determinants(graph.world) < 0)[graph.part_node]
+    own[parts] = np.where(is_mirrored[parts] == is_mirrored[owner], owner, parts)
+    return own
+
+
+def _loading_order(graph: Graph) -> Array:
+    """Each node's place in a depth-first walk of the default scene. The others come last."""
+    scenes = graph.document.items("scenes")
+    pending = list(scenes[graph.document.json.get("scene", 0)].get("nodes", ()))[::-1] if scenes else []
+    walked = []
+    while pending:
+        walked.append(pending.pop())
+        pending += reversed(graph.nodes[walked[-1]].get("children", ()))
+    order = np.full(graph.size, graph.size)
+    order[walked] = np.arange(len(walked))
+    return order
