@@ -47,18 +47,18 @@ def bleeding_members(scene: Scene, sheet: Sheet, layout: Layout, at: int, canvas
         changed = np.zeros(len(atlas))
         for look in member.looks:
             coverage = _coverage(scene, look.rows, sampling)
+            levels = np.flatnonzero(coverage.pixels / 4.0 ** np.arange(len(atlas)) > MOST_CHANGED / len(member.looks))
+            if not len(levels):
+                continue
             placement = layout.placement(member, look)
             image, factor = layout.tile(member, look).fills[at]
             small = np.full((1, 1, 4), 255, np.uint8) if image is None else texels.thumbnail(image)
             source = _mip_levels(times_factor(small[..., :channels], factor, is_color), is_color)
-            for level in range(len(atlas)):
-                pixels = coverage.pixels / 4**level
-                if pixels * len(member.looks) <= MOST_CHANGED:
-                    break
+            for level in levels.tolist():
                 before = _sampled(source[min(level, len(source) - 1)], coverage.uv, sampling.wrap)
                 after = _sampled(atlas[level], coverage.uv * placement.scale + placement.offset, (CLAMP, CLAMP))
                 error = np.abs(_as_shown(after, is_color) - _as_shown(before, is_color)).max(axis=1)
-                changed[level] += pixels * np.mean(error > VISIBLE)
+                changed[level] += coverage.pixels / 4**level * np.mean(error > VISIBLE)
         return changed
 
     return {

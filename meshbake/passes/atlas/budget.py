@@ -17,14 +17,14 @@ from .encode import Encoded, encode
 from .layout import Layout
 from .members import MOST_WIDENINGS, Member
 from .paint import paint
-from .sheets import Sheet, deal
+from .sheets import LOSSY_FORMATS, Sheet, deal
 from .sources import LARGEST_SOURCE
 from .texels import Texels
 
 # All atlases together may add this share of the scene's texels and of its file, or the small fixed amounts.
 MORE_TEXELS, FREE_TEXELS = 0.4, 200_000
 MORE_BYTES, FREE_BYTES = 0.5, 2**17
-# Lossy images can grow many times over when they are stored again, so an atlas of them is held to their size too.
+# Lossy images can grow many times over when they are stored again, so by default their own size limits an atlas.
 MORE_THAN_LOSSY, FREE_OVER_LOSSY = 0.25, 2**12
 
 
@@ -63,7 +63,8 @@ def affordable(scene: Scene, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layou
         images = _encoded(scene, sheet, layout, decoded)
         freed_bytes = sum(len(files[image]) for image in freed)
         more_bytes = sum(len(image.data) for image in images.values()) - freed_bytes
-        lossy_limit = MORE_THAN_LOSSY * freed_bytes + FREE_OVER_LOSSY if sheet.has_lossy_sources else np.inf
+        is_unasked = sheet.has_lossy_sources and scene.options.texture_format not in LOSSY_FORMATS
+        lossy_limit = MORE_THAN_LOSSY * freed_bytes + FREE_OVER_LOSSY if is_unasked else np.inf
         if more_bytes <= min(bytes_left, lossy_limit, draw_price * max(sheet.saved, 1)):
             users.subtract(leaving)
             texels_left, bytes_left = texels_left - more_texels, bytes_left - more_bytes
