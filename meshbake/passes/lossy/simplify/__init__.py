@@ -70,7 +70,9 @@ def _simplified(source: Pool, errors: Array, flat: bool) -> Pool:
 
 def _fewer_triangles(pool: Pool, errors: Array) -> Array:
     """A piece that strays is simplified again from its source, more gently and with the stray vertices locked."""
-    uv_lengths = {name: _uv_length(pool, name) for name in ("TEXCOORD_0", "TEXCOORD_1") if name in pool.attributes}
+    uv_lengths: dict[str, Array] = {
+        name: _uv_length(pool, name) for name in pool.attributes if name in ("TEXCOORD_0", "TEXCOORD_1")
+    }
     gauge = Gauge(pool, errors, uv_lengths)
     positions = pool.floats("POSITION")
     attributes = _weighed_attributes(pool, errors, uv_lengths)

@@ -98,7 +98,7 @@ class Gauge:
             return np.concatenate(failed)
 
         chunks = np.array_split(np.arange(len(geometry)), 1 + len(geometry) // POINTS_AT_ONCE)
-        return samples.vertices[np.concatenate(in_threads(unmatched, chunks))].ravel()
+        return np.ravel(samples.vertices[np.concatenate(in_threads(unmatched, chunks))])
 
     def _look_alike(self, one: Array, other: Array) -> Array:
         color_change = linear_to_srgb(one[:, self._colors]) - linear_to_srgb(other[:, self._colors])
