@@ -13,6 +13,7 @@ from .budget import PRESETS, Budget, Frame, limits_of
 from .errors import MeshbakeError, suggestion
 from .fields import Values, key_name, parse_fields
 from .files import PathLike, absolute, default_root, label, read_text, relative
+from .game import game_engine
 from .globs import covers, escape, matching_files
 from .levels import Render
 from .options import LEVELS, REPLACING, Level, Options
@@ -54,7 +55,12 @@ class Config(NamedTuple):
     def layers(self, file: Path | None) -> list[Values]:
         """The weakest first."""
         names = self._names(file) if file and self.overrides else []
-        return [self.top, *(each.values for each in self.overrides if covers(each.files, names))]
+        engine = game_engine(file)
+        return [
+            {"engine": engine} if engine else {},
+            self.top,
+            *(each.values for each in self.overrides if covers(each.files, names)),
+        ]
 
     def level_layers(self, level: Level) -> list[Values]:
         return [self.tiers.get(name, {}) for name in ("", level)]

@@ -88,11 +88,11 @@ def tiers(
 def _settings(project: Config, path: Path | None, level: Level, given: Values, codec: str) -> tuple[Options, Settings]:
     plain = project.settings(Options, path, given)
     delivery: Values = {}
-    engine = merged(Options, [{"engine": plain.engine}, *project.level_layers(level), given]).engine
-    if level != LEVELS[-1] and ENGINES[engine].quantization:
+    engine = ENGINES[merged(Options, [{"engine": plain.engine}, *project.level_layers(level), given]).engine]
+    if level != LEVELS[-1] and engine.quantization:
         delivery = {
-            "compress": "draco" if codec == "draco" else "meshopt-ext",
-            "texture_format": "webp",
+            "compress": "draco" if codec == "draco" else "meshopt" if engine.meshopt else "quantize",
+            "texture_format": "webp" if engine.webp else "keep",
             "spare_draws": 0,
         }
     layers = [delivery, *project.layers(path), built_in(level, plain), *project.level_layers(level), given]

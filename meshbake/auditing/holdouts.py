@@ -7,18 +7,17 @@ import numpy as np
 from ..arrays import Array, first_that_holds, float_ids, group, lookup, mask, members
 from ..batch.plan import Kind, Plan
 from ..engines import ENGINES
-from ..gltf.primitives import TRIANGLES
 from ..scene.factors import split_factors
 from ..scene.flags import DEFAULTS, resolved
 from ..scene.reasons import Reason
 from ..scene.table import Scene
 from .advice import DESCRIPTIONS, remedy
-from .counts import calls
 from .figures import Holdout
 from .forecast import Forecast, source_materials
 from .names import EXAMPLES as EXAMPLES
 from .names import first_few as first_few
 from .names import material_label, node_data_keys
+from .planned import planned_calls
 
 ON_ANCHOR = (Reason.ANIMATED, Reason.TOGGLED, Reason.CAMERA, Reason.SHEARED, Reason.UNDER_KEPT)
 
@@ -31,19 +30,15 @@ class Explained(NamedTuple):
 
 def holdouts(scene: Scene, plan: Plan) -> list[Holdout]:
     """Largest first. They add up to the draws of the bake."""
-    return sorted(explain_batches(scene, plan).holdouts.values(), key=lambda holdout: -holdout.draws)
+    found = explain_batches(scene, plan).holdouts.values()
+    return sorted((holdout for holdout in found if holdout.draws), key=lambda holdout: -holdout.draws)
 
 
 def explain_batches(scene: Scene, plan: Plan) -> Explained:
-    draws, graph = scene.draws, scene.graph
-    shown = np.flatnonzero(graph.shown[draws.node[plan.first_rows]])
+    draws = scene.draws
+    shown, own, again, nodes = planned_calls(scene, plan)
     lead, reason = plan.first_rows[shown], batch_reasons(scene, plan, shown)
-    is_surface = graph.document.primitives.mode[draws.primitive[lead]] >= TRIANGLES
-    own, again = calls(scene.traits, draws.material[lead], is_surface)
-    nodes = np.ones(len(shown), np.int64)
     if not ENGINES[scene.options.engine].instancing:
-        left = np.where(plan.kind[shown] == Kind.LEFT, graph.copies[draws.node[lead]], 1)
-        nodes = np.where(plan.kind[shown] == Kind.INSTANCED, (plan.counts // plan.copy_rows)[shown], left)
         reason[nodes > 1] = Reason.ENGINE
 
     forecast = Forecast(scene, plan, shown, reason, own * nodes)

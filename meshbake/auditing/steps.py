@@ -98,7 +98,7 @@ def steps_for(name: str, limit: int, bake: Report, options: Options, size: float
             yield from (MESHOPT, PRUNE)
             if bake.after.largest_texture:
                 yield Step(
-                    {"texture_format": "webp" if ENGINES[options.engine].quantization else "jpeg"},
+                    {"texture_format": "webp" if ENGINES[options.engine].webp else "jpeg"},
                     "textures are encoded anew, with loss",
                 )
             yield from _fewer_bytes(bake, options, size)

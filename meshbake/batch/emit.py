@@ -17,7 +17,7 @@ from ..version import VERSION
 from .meshes import is_in_file_anyway
 from .nodes import NodeBuilder
 from .plan import Plan
-from .restrict import dequantize, expand_instancing, quantized_accessors
+from .restrict import dequantize, expand_instancing, needs_rewriting, quantized_accessors
 
 
 class Baked(NamedTuple):
@@ -77,11 +77,10 @@ def _in_place(draft: Document, source: Document, to_narrow: Array) -> Document:
 
 
 def for_engine(document: Document, engine: Engine, keep_slots: bool) -> Document:
-    if engine.instancing and engine.quantization:
+    if not needs_rewriting(document, engine):
         return document
     draft = document.draft()
-    if not engine.instancing:
-        expand_instancing(draft, document)
+    expand_instancing(draft, document, engine)
     if not engine.quantization:
         dequantize(draft, document)
     pruner = Pruner(draft)

@@ -17,8 +17,8 @@ MOST = 3
 
 def costs(drawn: Drawn, figure: str, frame: Frame) -> list[Cost]:
     if figure == "largest_primitive":
-        largest = np.argsort(-drawn.vertices, kind="stable")[:MOST].tolist()
-        return most((_name(drawn, row), drawn.vertices[row]) for row in largest)
+        largest = np.argsort(-drawn.stored_vertices, kind="stable")[:MOST].tolist()
+        return most((_name(drawn, row), drawn.stored_vertices[row]) for row in largest)
     if figure == "largest_texture":
         return most((_image_name(drawn, index), max(image_size(data))) for index, data in drawn.images.items())
     if figure in ("gpu_bytes", "file_bytes"):

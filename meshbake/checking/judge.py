@@ -7,6 +7,7 @@ import numpy as np
 
 from ..auditing.counts import Drawn, count
 from ..budget import MEASURES, Budget, Frame, figure, limits_of
+from ..engines import ENGINES
 from ..errors import MeshbakeError, suggestion
 from ..fields import Values, parse_fields
 from ..gltf.document import Document
@@ -28,7 +29,7 @@ class Asset:
         self._frame = frame
         with working_on(source) as self.name:
             document = read_source(shipped or source, options.root)
-            self._drawn = Drawn(Graph(document))
+            self._drawn = Drawn(Graph(document), ENGINES[options.engine])
             self.figures = figures_of(count(self._drawn, document.file_bytes), frame)
         self.file_sizes: dict[Path, int] = {file.resolve(): len(data) for file, data in document.sources.items()}
         typed = {name: value for name, value in typed.items() if name in Options.__struct_fields__ and name != "verify"}

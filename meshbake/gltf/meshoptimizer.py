@@ -12,6 +12,7 @@ from ..errors import MeshbakeError
 from .schema import Json
 
 LOCK_BORDER, ABSOLUTE_ERROR = 1, 4
+KHR_LEVEL = 2  # three.js r183 decodes level 3 wrongly
 
 
 def decode_view(data: memoryview, layout: Json) -> memoryview:
@@ -42,7 +43,7 @@ def reorder(indices: Array, vertices: int, for_cache: bool, for_size: bool) -> t
 def encode_view(rows: Array, mode: str, is_newer: bool = False) -> bytes:
     """Indices, or (count, stride) bytes, for EXT_meshopt_compression or, if `is_newer`, the KHR extension."""
     if is_newer and mode == "ATTRIBUTES":
-        return bytes(meshopt.encode_vertex_buffer_level(rows, 3, 1))
+        return bytes(meshopt.encode_vertex_buffer_level(rows, KHR_LEVEL, 1))
     return bytes(meshopt.encode_gltf_buffer(rows, mode))
 
 

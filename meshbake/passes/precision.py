@@ -29,7 +29,7 @@ def inherited_tolerances(scene: Scene) -> Scene:
     """While the rows still have their source's geometry: what the file's own rounding allows to add."""
     document, options = scene.graph.document, scene.options
     if options.compress != "auto":
-        return replace(scene, codec=options.compress.removesuffix("-ext"))
+        return replace(scene, codec=options.codec)
     is_quantized = any(
         f.formats["POSITION"].component != FLOAT for f in document.primitives.families if "POSITION" in f.formats
     )
@@ -44,7 +44,8 @@ def inherited_tolerances(scene: Scene) -> Scene:
         finest = WORST * own_grids(document)[scene.draws.primitive] * scale
         tolerance = np.minimum(_within_parts(scene, record.error_bound), finest)
         draws = replace(draws, tolerance=tolerance, stays_shared=draws.instance >= 0)  # their draws bought a small file
-    return replace(scene, codec=document.codec or "quantize", draws=draws)
+    is_readable = document.codec == "draco" or (document.codec == "meshopt" and ENGINES[options.engine].meshopt)
+    return replace(scene, codec=document.codec if is_readable else "quantize", draws=draws)
 
 
 def chosen_tolerances(scene: Scene) -> Scene:

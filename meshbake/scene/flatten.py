@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from ..arrays import Array, first_that_holds, lookup, mask, nearest
+from ..engines import ENGINES
 from ..gltf.checks import unbalanced_weights
 from ..gltf.record import Record, read_record
 from ..losses import Loss
@@ -39,7 +40,7 @@ def flatten(graph: Graph, options: Options, misses: Misses | None = None) -> Sce
         assets.json["materials"], loss = lite_materials(document.items("materials"), keeps.materials)
         traits, losses = material_traits(assets.items("materials")), [loss]
         blended |= traits.blended & (options.blend != "glass")
-    if options.engine == "godot":  # its importer blends these
+    if ENGINES[options.engine].reads_suffixes:  # its importer blends these
         blended[:-1] |= with_suffix(document.items("materials"), ["alpha"])
     sorted_apart = blended[draws.material] & ~_merges_blended(graph, matcher, options, draws)
     draws = replace(draws, reason=_reasons(graph, keeps, traits, draws, sorted_apart))

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..arrays import Array, lookup
+from ..engines import ENGINES
 from ..gltf.schema import Json
 from ..options import COLLIDERS, GODOT_SUFFIXES, Options
 from .graph import Graph
@@ -26,7 +27,7 @@ def converted_nodes(graph: Graph, options: Options) -> Array:
         return np.zeros(graph.size, bool)
     found = lookup(with_suffix(graph.document.items("meshes"), MESH_SUFFIXES), graph.mesh, False)
     # For other engines, a `cart_wheel` is scenery.
-    return found | with_suffix(graph.nodes, NODE_SUFFIXES) if options.engine == "godot" else found
+    return found | with_suffix(graph.nodes, NODE_SUFFIXES) if ENGINES[options.engine].reads_suffixes else found
 
 
 def with_suffix(items: list[Json], suffixes: Iterable[str]) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Array
 from ..errors import MeshbakeError
 from ..gltf.document import Document
+from ..gltf.extensions import INSTANCING
 from ..gltf.record import read_record
 from .contents import content_differences
 from .explain import explain
@@ -30,7 +31,7 @@ MOST_DIFFERENCES = 50
 def compare(source: Document, baked: Document) -> Verdict:
     textures = Textures()
     with _in_baked_file():
-        intent = Intent(read_record(baked.json))
+        intent = Intent(read_record(baked.json), INSTANCING in baked.json.get("extensionsUsed", ()))
     source, baked = with_lite_materials(source, baked, intent)
     ours = Side(source, textures, intent, apply_rules=True)
     with _in_baked_file():

@@ -48,7 +48,7 @@ LOSSY = (*WAIVED_BY, "scatter")
 
 
 class Intent:
-    def __init__(self, record: Record | None) -> None:
+    def __init__(self, record: Record | None, has_instancing: bool) -> None:
         self.recorded = record is not None
         record = record or Record()
         rules = {name: record.options[name] for name in RULES if name in record.options}
@@ -60,7 +60,7 @@ class Intent:
         self.kept = record.kept
         self.error_bound = max(record.error_bound, 0)
         self.tolerances = QUANTIZED if self.error_bound else Tolerances()
-        self.instances_are_nodes = record.options.get("engine") in ("godot", "bevy")
+        self.instances_are_nodes = "engine" in record.options and not has_instancing
         self.new_part_ids = bool(record.options.get("part_ids"))
         in_force = self.options.recorded()
         self.waived = {option: checks for option, checks in WAIVED_BY.items() if option in in_force}

@@ -63,12 +63,15 @@ def find_members(scene: Scene) -> Iterator[list[Member]]:
         return
     factors = split_factors(scene, draws.material[rows])
     rows = rows[factors.kind[draws.material[rows]] >= 0]
+    if not ENGINES[scene.options.engine].emissive_maps:  # an atlas would turn the glow into a texture
+        glows = np.array([_glows(material) for material in [*scene.assets.items("materials"), {}]])
+        rows = rows[~glows[draws.material[rows]]]
     kind = factors.kind[draws.material[rows]]
     dual = dual_use_textures(scene.assets)
     fixed = (_bare(rest) | (_sharing(scene, rest) if is_dual_use(rest, dual) else {}) for rest in factors.rests)
     breed = intern(canonical(properties, ()) for properties in fixed)[0][kind]
     unfoldable = [] if scene.options.fold else float_ids(factors.values[draws.material[rows]])
-    cell = group(_cells(scene, rows), breed, *unfoldable)[0]
+    cell = group(_cells(scene, rows), breed, factors.untinted_color_ids()[draws.material[rows]], *unfoldable)[0]
     is_textured = scene.traits.uv_sets[draws.material[rows]] > 0
     has_company = (variety(cell, kind) > 1) & np.isin(cell, cell[is_textured])
     # A texture goes in for all its rows, or it would be stored twice. Flat colours join cell by cell.
@@ -78,6 +81,10 @@ def find_members(scene: Scene) -> Iterator[list[Member]]:
             sets = members(group(kind[alike], np.where(is_textured[alike], -1, cell[alike]))[0])
             found = (_member(scene, rows[alike[some]], cell[alike[some]], dual) for _, some in sets)
             yield [member for member in found if member]
+
+
+def _glows(material: Json) -> bool:
+    return "emissiveTexture" in material or any(emission(material))
 
 
 def without_textures(material: Json) -> Json:

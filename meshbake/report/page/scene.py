@@ -15,6 +15,7 @@ from ...auditing.places import heart
 from ...budget import PRESETS, Budget, Frame, limits_of
 from ...checking.mends import figures_of
 from ...config import load_config, merged
+from ...engines import ENGINES
 from ...fields import Values, parse_fields
 from ...files import PathLike
 from ...options import Options
@@ -75,7 +76,8 @@ class Scenes:
         report, root = result.report, self._project.settings(Options, file, self._given).root
         self.read.update(result.sources)
         with working_on(file):
-            before, after = (Drawn(Graph(read_source(source, root))) for source in (file, result))
+            engine = ENGINES[report.engine]
+            before, after = (Drawn(Graph(read_source(source, root)), engine) for source in (file, result))
             stage("drawing the map")
             box = heart(before)
             maps = [Map(drawn, box) for drawn in (before, after)]
