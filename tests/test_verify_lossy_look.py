@@ -224,3 +224,18 @@ def test_a_texture_that_is_both_colour_and_data(copied, apart):
     source = occluded_walls(copied, apart)
     assert "colour space of occlusionTexture" in differences(source, occluded_walls(not copied, apart))
     assert differences(source, meshbake.optimize(source.glb()).to_bytes()) == ""
+
+
+def test_an_atlas_of_clamped_textures_that_are_sampled_beyond_their_edges(b):
+    clamp = b.add("samplers", {"wrapS": 33071, "wrapT": 33071})
+    framed = (np.pad(noisy(seed, 30), [(1, 1), (1, 1), (0, 0)]) for seed in range(2))
+    wide = quad() | {"TEXCOORD_0": 2 * quad()["TEXCOORD_0"] - 0.5}
+    row(b, *(b.material("Sign", texture=b.texture(texels, sampler=clamp)) for texels in framed), shape=wide)
+    assert len(baked_with(b).doc["images"]) == 1
+
+
+def test_a_jpeg_that_is_scaled_and_then_stored_without_loss(b):
+    Image.fromarray(noisy(1, 128) * 7).save(file := io.BytesIO(), "JPEG")
+    texture = b.add("textures", {"source": b.add("images", {"bufferView": b.view(file.getvalue())})})
+    row(b, b.material("Photo", texture=texture), shape=quad())
+    baked_with(b, texture_size=64, texture_format="png")

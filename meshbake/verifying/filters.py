@@ -69,10 +69,10 @@ def _averages(pixels: Array, rows: Array, columns: Array, roles: set[str]) -> li
 
 
 def blurred(pixels: Array, radius: int, wrap: tuple[int, int]) -> Array:
-    """The mean of the square around each texel: a mip level, wherever its grid may lie."""
+    """The mean of the square around each texel, and as far as `radius` beyond each edge, where a clamp evens out."""
     from PIL import Image, ImageFilter
 
-    image = Image.fromarray(_padded(pixels, radius, wrap)).filter(ImageFilter.BoxBlur(radius))
+    image = Image.fromarray(_padded(pixels, 2 * radius, wrap)).filter(ImageFilter.BoxBlur(radius))
     return np.asarray(image)[radius:-radius, radius:-radius]
 
 

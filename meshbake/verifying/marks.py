@@ -8,13 +8,14 @@ import numpy as np
 from ..arrays import Array, intern, mask, members, nearest
 from ..gltf.extensions import LIGHTS, LOD, VISIBILITY, extension
 from ..gltf.schema import Json
-from ..options import COLLIDERS
+from ..options import COLLIDERS, GODOT_SUFFIXES
 from .intent import Intent
 from .patterns import COPY_NUMBER, NodeFinder, has_godot_suffix, matches
 from .pointers import pointer_targets
 from .side import Side
 from .values import canonical, rounded
 
+GODOT_NODE_SUFFIXES = (*GODOT_SUFFIXES, "vehicle", "wheel")
 GODOT_MESH_SUFFIXES = ("col", "convcol", "occ")
 
 
@@ -62,7 +63,12 @@ class Marks:
             return bool(name) and any(matches(glob, name) for glob in lowered)
 
         named = {name for name in set(names) if is_named(name.lower()) or is_named(name.lower().rstrip(COPY_NUMBER))}
-        meshes = enumerate(self._side.document.items("meshes") if tuple(patterns) == COLLIDERS else ())
+        if tuple(patterns) != COLLIDERS:  # a list of the user's own replaces Godot's rules too
+            return self._having(lambda i: names[i] in named)
+        if self._intent.options.engine == "godot":
+            own = {node.get("name", "") for node in self._side.document.items("nodes")}
+            named |= {name for name in own if has_godot_suffix(name, GODOT_NODE_SUFFIXES)}
+        meshes = enumerate(self._side.document.items("meshes"))
         suffixed = {index for index, mesh in meshes if has_godot_suffix(mesh.get("name", ""), GODOT_MESH_SUFFIXES)}
         return np.asarray(self._having(lambda i: names[i] in named) | self._holding(suffixed))
 

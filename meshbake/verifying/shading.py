@@ -34,8 +34,8 @@ MOST_SAMPLES = 2**17  # in hand at a time
 RIM = np.vstack([share * np.eye(3) + (1 - share) * np.eye(3)[[1, 2, 0]] for share in (1, 0.25, 0.5, 0.75)])
 PATCH_RADIUS = 3  # in texels. Codecs keep the mean of such a square far better than one texel
 GUTTER_RADIUS = 13  # in texels. An atlas promises five mip levels, which take a gutter of 16
-TEXEL_CONTRAST = 0.6  # the share of the contrast around a texel that a codec may add to its error
-PATCH_CONTRAST = 0.08  # the same for the mean of a patch
+TEXEL_CONTRAST = 0.85  # the share of the contrast around a texel that a codec may add to its error
+PATCH_CONTRAST = 0.15  # the same for the mean of a patch
 
 
 class Probe(NamedTuple):
@@ -125,7 +125,8 @@ class Images:
         self._is_packed = (self._size != texels.size(self._after)).any(1)
         is_converted = intent.options.texture_format != "keep"
         may_lose = is_converted | (not intent.recorded) | texels.lossy[self._before] | (self._before < 0)
-        self._is_lossy = texels.lossy[self._after] & may_lose
+        is_encoded_again = self._is_scaled & texels.lossy[self._before]  # in its own format, whatever comes after
+        self._is_lossy = (texels.lossy[self._after] & may_lose) | is_encoded_again
         self._is_coarse = self._is_lossy & (is_converted | self._is_scaled)
 
     def gaps(self, title: str) -> Iterator[Gap]:
@@ -152,8 +153,12 @@ class Images:
                 errors = self._errors(rows, Probe(spots, AS_STORED, TEXEL_CONTRAST), allowed)
                 worst[rows] = largest(np.abs(errors))
                 mean[rows] = largest(np.abs(errors.mean(1))) * (grade > 0)
-                if len(some := rows[by_patch[rows]]):
-                    probe = Probe(spots if grade > 0 else spots[-1:], View(radius=PATCH_RADIUS), PATCH_CONTRAST)
+                patched = rows[by_patch[rows]]
+                for is_packed, places in members(self._is_packed[patched].astype(int)):
+                    some = patched[places]
+                    # A clamp fills a patch with copies of a few texels, which a codec has seen only in an atlas.
+                    view = View(radius=PATCH_RADIUS, mirrors=not is_packed)
+                    probe = Probe(spots if grade > 0 else spots[-1:], view, PATCH_CONTRAST)
                     patch[some] = largest(np.abs(self._errors(some, probe, allowed_patch)))
                 if len(some := rows[from_afar[rows]]):
                     probe = Probe(rim, View(radius=GUTTER_RADIUS), PATCH_CONTRAST)

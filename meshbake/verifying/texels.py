@@ -21,6 +21,7 @@ class View(NamedTuple):
     longest: int = 0  # it is scaled down to this side, if it has a longer one
     greatest: bool = False  # scaling allows a range of values: which end
     radius: int = 0  # of a blur, in texels
+    mirrors: bool = False  # the blur does so at the edges, whatever the sampler does
     level: int = 0  # a small mip level, or the image itself
 
 
@@ -63,14 +64,15 @@ class Texels:
             sampler = self._textures.listed[number]
             pixels = self._mip_level(sampler, view, srgb) if view.level else self._pixels(sampler, view)
             is_sharp = sampler.nearest and not view.level
-            height, width = pixels.shape[:2]
+            margin = view.radius
+            height, width = (side - 2 * margin for side in pixels.shape[:2])
             place = _finite(uv[rows]) * (width, height) - 0.5 + offsets[rows]
             low = np.floor(place).astype(int)
             share = ((place - low - 0.5) / NEAREST_EDGE + 0.5).clip(0, 1) if is_sharp else place - low
             found[rows] = 0
             for step in ((0, 0), (0, 1), (1, 0), (1, 1)):
-                x = _wrapped(low[..., 0] + step[0], width, sampler.wrap[0])
-                texel = pixels[_wrapped(low[..., 1] + step[1], height, sampler.wrap[1]), x]
+                x = _wrapped(low[..., 0] + step[0], width, sampler.wrap[0], margin)
+                texel = pixels[_wrapped(low[..., 1] + step[1], height, sampler.wrap[1], margin), x]
                 weight = np.where(step, share, 1 - share).prod(-1, keepdims=True)
                 found[rows] += weight * np.concatenate([colour[texel[..., :3]], levels[texel[..., 3:]]], -1)
         return found
@@ -100,10 +102,11 @@ class Texels:
         data = self._textures.images[texture.image]
         size = self._once(("size", texture.image), lambda: np.array(image_size(data)))
         if not 0 < view.longest < size.max():
-            view = View(radius=view.radius)
+            view = view._replace(longest=0, greatest=False)
         if view.radius:
             sharp = self._pixels(texture, view._replace(radius=0))
-            return self._once((texture, view), lambda: blurred(sharp, view.radius, texture.wrap))
+            wrap = (MIRROR, MIRROR) if view.mirrors else texture.wrap
+            return self._once((texture, view), lambda: blurred(sharp, view.radius, wrap))
         if not view.longest:
             return self._once(texture.image, lambda: _decode(data))
         width, height = _scaled_size(size, view.longest).tolist()
@@ -146,9 +149,10 @@ def _is_lossy(data: memoryview) -> bool:
     return mime != "image/png" and not (mime == "image/webp" and b"VP8L" in bytes(data[:64]))
 
 
-def _wrapped(index: Array, size: int, wrap: int) -> Array:
+def _wrapped(index: Array, size: int, wrap: int, margin: int = 0) -> Array:
+    """The texel that a sampler reads, in an image that is stored with a margin around it."""
     if wrap == CLAMP:
-        return np.asarray(index.clip(0, size - 1))
+        return np.asarray((index + margin).clip(0, size + 2 * margin - 1))
     if wrap == MIRROR:
-        return np.asarray(np.minimum(index % (2 * size), ~index % (2 * size)))
-    return index % size
+        return np.asarray(np.minimum(index % (2 * size), ~index % (2 * size)) + margin)
+    return index % size + margin
