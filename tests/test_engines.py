@@ -73,14 +73,14 @@ def test_a_codec_that_the_engine_lacks_is_not_inherited_or_used_for_tiers(b, tmp
 
 
 def test_draco_streams_have_the_normalized_flags_of_their_accessors(b):
-    out = Gltf(bake_lossy(hills(b), compress="draco").glb)
+    row(b, b.material("Grass", RED), b.material("Sand", BLUE, 0.3), shape=with_uv_sets(terrain(30, 30), 1))
+    out = Gltf(bake_lossy(b, compress="draco").glb)
     (primitive,) = out.primitives()
     stream = primitive["extensions"][DRACO]
-    generic, unsigned_byte, unsigned_short = 4, 2, 4  # in Draco's description of an attribute
-    for name, data_type, width in (("COLOR_0", unsigned_byte, 3), ("TEXCOORD_0", unsigned_short, 2)):
-        assert out["accessors"][primitive["attributes"][name]]["normalized"]
-        description = bytes([generic, data_type, width, True, stream["attributes"][name]])
-        assert description in bytes(out.view(stream["bufferView"]))
+    # Draco describes an attribute by its type, data type, width, flag and id.
+    for name, form, is_normalized in (("TEXCOORD_0", [3, 9, 2], False), ("TEXCOORD_1", [4, 4, 2], True)):
+        assert out["accessors"][primitive["attributes"][name]].get("normalized", False) == is_normalized
+        assert bytes([*form, is_normalized, stream["attributes"][name]]) in bytes(out.view(stream["bufferView"]))
 
 
 @pytest.mark.parametrize(

@@ -25,8 +25,7 @@ EXACT_RANGE = 32  # from half of this on, six decimals tell every float32 apart
 NORMAL_BITS, FINE_NORMAL_BITS = 10, 14
 LEAST_UV_BITS, MOST_UV_BITS = 12, 24
 SMALLEST = 600  # bytes of geometry that are worth a stream
-POSITION, NORMAL, TEX_COORD, GENERIC = 0, 1, 3, 4  # Draco's attribute types
-UNSIGNED_TYPES = {1: 2, 2: 4, 4: 6}  # Draco's data types, by their size in bytes
+POSITION, NORMAL, TEX_COORD = 0, 1, 3  # Draco's attribute types
 Stream = tuple[memoryview, Json]  # and the id of each attribute in it
 
 
@@ -138,14 +137,14 @@ def _encode(document: Document, index: int, job: Job, uv_step: float) -> Encoded
         )
     except DracoPy.EncodingFailedException:  # every triangle is degenerate
         return None
-    for number, name in enumerate(values):
-        if accessors.format(primitive["attributes"][name]).normalized:
-            data = _marked_normalized(data, number, generic[number])
     mesh = DracoPy.decode(data)
     ids = {name: number for number, name in enumerate(values)}
     ids |= {
         types[each["attribute_type"]]: each["unique_id"] for each in mesh.attributes if each["attribute_type"] in types
     }
+    for name, unique_id in ids.items():
+        is_normalized = accessors.format(primitive["attributes"][name]).normalized
+        data = _with_normalized_flag(data, mesh.get_attribute_by_unique_id(unique_id), is_normalized)
     new_points, new_faces = np.asarray(mesh.points, np.float32), np.asarray(mesh.faces)
     if len(new_points) > max(len(points), 0xFFFF):  # it splits vertices where a surface is not manifold
         return _encode(document, index, job._replace(keeps_order=True), uv_step)
@@ -154,15 +153,17 @@ def _encode(document: Document, index: int, job: Job, uv_step: float) -> Encoded
     return Encoded((memoryview(data), ids), len(new_points), new_faces.size, origins, bounds)
 
 
-def _marked_normalized(data: bytes, number: int, values: Array) -> bytes:
+def _with_normalized_flag(data: bytes, attribute: dict[str, Any], is_normalized: bool) -> bytes:
     """Babylon.js warns where the stream's flag differs from the accessor's, and the encoder has no setting for it.
 
     The description of an attribute lies behind the coded triangles, so it is found by its bytes. The flag changes no
-    value, so in the rare stream that has those bytes twice it stays off.
+    value, so in the rare stream that has those bytes twice it stays as it is.
     """
-    form = bytes([GENERIC, UNSIGNED_TYPES[values.itemsize], values.shape[1]])
-    plain = form + bytes([False, number & 0xFF])
-    return data.replace(plain, form + bytes([True, number])) if number < 0x80 and data.count(plain) == 1 else data
+    if attribute["unique_id"] >= 0x80:  # it takes several bytes
+        return data
+    form = [attribute[key] for key in ("attribute_type", "data_type", "num_components")]
+    wrong, right = (bytes([*form, flag, attribute["unique_id"]]) for flag in (not is_normalized, is_normalized))
+    return data.replace(wrong, right) if data.count(wrong) == 1 and right not in data else data
 
 
 def _grid(points: Array) -> dict[str, Any]:

@@ -68,8 +68,9 @@ def _needs(subject: str, engine: str, needs: Needs) -> list[str]:
     wanted = [f"the {name} decoder" for name in needs.decoders] or ["no decoder"]
     if needs.oldest_release:
         wanted.append(f"{needs.oldest_release} or later, for {' and '.join(needs.features)}")
+    conjunction = ", and " if needs.decoders else ", but "
     target = f"{ENGINES[engine].title} (--engine {engine})"
-    return ["", *wrapped(f"In {target}, the {subject} needs {', and '.join(wanted)}.")]
+    return ["", *wrapped(f"In {target}, the {subject} needs {conjunction.join(wanted)}.")]
 
 
 def change(before: int, after: int) -> str:

@@ -43,8 +43,12 @@ def test_the_village_looks_the_same_and_is_counted_as_the_engine_draws_it(engine
 
 @other_engines
 @pytest.mark.parametrize("codec", ["meshopt", "draco"])
-def test_a_compressed_bake_with_tints_and_a_palette_loads_without_a_warning(b, engine, codec):
-    row(b, *(b.material(f"Paint{i}", color, 0.3 * (i + 1)) for i, color in enumerate(COLORS)), shape=ball())
+def test_a_compressed_bake_with_uvs_tints_and_a_palette_loads_without_a_warning(b, engine, codec):
+    row(
+        b,
+        *(b.material(f"Paint{i}", color, 0.3 * (i + 1)) for i, color in enumerate(COLORS)),
+        shape=with_uv_sets(ball(), 1),
+    )
     assert bake_and_render(b.glb(), engine, compress=codec) == 1
 
 
