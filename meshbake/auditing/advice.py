@@ -111,20 +111,25 @@ def _is_whole(forecast: Forecast) -> Array:
 
 
 def _keeping(forecast: Forecast, held: Array) -> Iterator[Remedy]:
-    """For kept meshes, and for what hangs under kept nodes."""
+    """For kept meshes, each of which is its own anchor, and for what hangs under kept nodes."""
     scene = forecast.scene
     own = scene.keeps.own_mesh
-    nodes = distinct(np.where(forecast.is_free, forecast.anchor, forecast.node)[held])
+    nodes = distinct(forecast.anchor[held & (forecast.anchor >= 0)])
     unkept = _kept_only_by_use(forecast)
 
-    def saved(released: Array | list[int]) -> int:
+    def saved(released: Array | list[int], merge_blended: bool = False) -> int:
         is_released = mask(scene.graph.size, released) & (scene.keeps.anchor != Reason.ANIMATED)
-        return forecast.saved_by_releasing(is_released, unkept) if is_released.any() else 0
+        return forecast.saved_by_releasing(is_released, unkept, merge_blended) if is_released.any() else 0
 
     keys = {node: frozenset(node_data_keys(scene, node)) for node in nodes[:MOST_NODES].tolist()}
     carrying = {node: found for node, found in keys.items() if own[node] == Reason.GAME_DATA and found}
     for dropped in _key_choices(list(carrying.values())):
-        yield saved([node for node, found in carrying.items() if found <= dropped]), _drop_data(dropped)
+        released = [node for node, found in carrying.items() if found <= dropped]
+        yield saved(released), _drop_data(dropped)
+        yield (
+            saved(released, merge_blended=True),
+            f"{flags(MERGE_BLENDED.options)} {_drop_data(dropped)}; {MERGE_BLENDED.catch}",
+        )
 
     plain = np.array([node for node, found in keys.items() if found <= {"meshbake"}], np.int64)
     record = read_record(scene.graph.document.json)
@@ -190,6 +195,7 @@ def _skinned(forecast: Forecast, held: Array) -> Iterator[Remedy]:
 
 def _blended(forecast: Forecast, held: Array) -> Iterator[Remedy]:
     yield _offer(MERGE_BLENDED, forecast.saved(held))
+    yield from _keeping(forecast, held)
     factors = forecast.factors
     opaque = intern(canonical(rest | {"alphaMode": "OPAQUE"}, ()) for rest in factors.rests)[0]
     kinds = forecast.kinds()
@@ -260,6 +266,10 @@ def _material(forecast: Forecast, held: Array) -> Iterator[Remedy]:
     if scene.options.fold and (differences := _differences(foldable)):
         yield saved(kinds.clip(max=0)), f"give these materials the same {differences}"
     yield saved(np.zeros_like(kinds)), "give their parts one and the same material"
+    yield (
+        forecast.saved(whole, np.zeros_like(kinds), attributes=0) - before,
+        "give their parts one and the same material, and the same vertex attributes",
+    )
 
 
 def _differences(materials: list[Json]) -> str:

@@ -169,29 +169,33 @@ class Forecast:
 
     def saved_by_freeing(self, batches: Array, **columns: Array) -> int:
         """If these batches were no longer bound to their nodes."""
-        return self.saved(batches & self._could_merge, None, None, **columns)
+        return self.saved(batches & self._could_merge & ~self._is_sorted, None, None, **columns)
 
-    def saved_by_releasing(self, nodes: Array, unkept: Array | None = None) -> int:
+    def saved_by_releasing(self, nodes: Array, unkept: Array | None = None, merge_blended: bool = False) -> int:
         """If nothing held these nodes any more: they are no anchors, and a mesh that they kept is free."""
         scene = self.scene
         own = scene.draws.reason[self.lead]
         is_untouched = np.isin(own, UNTOUCHED)
         freed = nodes[self.node] & is_untouched & self._could_merge
-        moved = lookup(nodes, self.anchor, False) & self.is_free
+        freed &= ~self._is_sorted | merge_blended
+        moved = lookup(nodes, self.anchor, False) & (self.is_free | ((own == Reason.BLENDED) & merge_blended))
         anchors = nearest(scene.graph.parent, (scene.keeps.anchor != Reason.NONE) & ~nodes)
         if unkept is not None:
             unkept = unkept.copy()
             unkept[self.material[is_untouched & ~nodes[self.node]]] = False
         return self.saved(freed | moved, self.kinds(unkept=unkept), anchor=lookup(anchors, self.anchor, -1))
 
+    @property
+    def _is_sorted(self) -> Array:
+        return np.asarray(self.scene.traits.blended[self.material] & (self.scene.options.blend != "merge"))
+
     @cached_property
     def _could_merge(self) -> Array:
-        """No second reason binds the batch, once its first is gone."""
+        """Blending aside, no second reason binds the batch once its first is gone."""
         scene = self.scene
         primitive = scene.draws.primitive[self.lead]
         own = scene.draws.reason[self.lead]
         is_bound = scene.graph.having("skin")[self.node]
-        is_bound |= scene.traits.blended[self.material] & (scene.options.blend != "merge")
         is_bound |= scene.graph.document.primitives.morphed[primitive] & (own != Reason.MORPHED)
         is_bound |= scene.graph.has_variants[primitive] & (own != Reason.VARIANTS)
         is_bound |= transforms.is_collapsed(scene.graph.world[self.node])

@@ -14,9 +14,7 @@ from ..scene.table import Scene
 from .advice import DESCRIPTIONS, remedy
 from .figures import Holdout
 from .forecast import Forecast, source_materials
-from .names import EXAMPLES as EXAMPLES
-from .names import first_few as first_few
-from .names import material_label, node_data_keys
+from .names import first_few, material_label, node_data_keys
 from .planned import planned_calls
 
 ON_ANCHOR = (Reason.ANIMATED, Reason.TOGGLED, Reason.CAMERA, Reason.SHEARED, Reason.UNDER_KEPT)

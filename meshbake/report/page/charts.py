@@ -45,7 +45,7 @@ def reasons(holdouts: Sequence[Holdout]) -> Html:
         ]
         for each in holdouts
     )
-    return table({"draws": "number", "": "chart", "why": "", "to get fewer": "note"}, rows)
+    return table({"draws": "number", "": "chart", "why": "name", "to get fewer": "advice"}, rows)
 
 
 def against_limits(figures: Figures, limits: Sequence[tuple[str, str, int]]) -> Html:
@@ -63,5 +63,5 @@ def against_limits(figures: Figures, limits: Sequence[tuple[str, str, int]]) -> 
             tag("span.bad" if is_over else "span.good", verdict),
         ]
 
-    columns = {"figure": "", "": "chart wide", "value": "number", "limit": "number", "margin": "number"}
+    columns = {"figure": "name", "": "chart wide", "value": "number", "limit": "number", "margin": "number"}
     return table(columns, (row(*limit) for limit in limits))

@@ -11,7 +11,7 @@ from .charts import bar
 from .map import Map
 from .markup import Content, Html, table, tag
 
-COLUMNS = {"#": "narrow", "node": "", "triangles": "number", "": "chart", "vertices": "number", "casts": ""}
+COLUMNS = {"#": "narrow", "node": "name", "triangles": "number", "": "chart", "vertices": "number", "casts": "short"}
 
 
 def heaviest(plan: Map, result: Result | None) -> Html:
@@ -35,7 +35,7 @@ def heaviest(plan: Map, result: Result | None) -> Html:
             *([blame[place].description] if result else []),
         ]
 
-    columns = COLUMNS | ({"why a draw of its own": "note"} if result else {})
+    columns = COLUMNS | ({"why a draw of its own": "advice"} if result else {})
     return table(columns, (cells(rank, row) for rank, row in enumerate(plan.heaviest, 1)))
 
 

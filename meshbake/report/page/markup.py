@@ -36,7 +36,12 @@ def tag(selector: str, *content: Content, **attributes: object) -> Html:
 def table(columns: dict[str, str], rows: Iterable[Sequence[Content]]) -> Html:
     """`columns` has each heading with the class of its cells."""
     head = tag("tr", (tag(f"th.{kind}", heading) for heading, kind in columns.items()))
-    body = (tag("tr", map(tag, (f"td.{kind}" for kind in columns.values()), row)) for row in rows)
+
+    def cell(heading: str, content: Content) -> Html:
+        """A narrow screen has no row of headings, so each cell carries its own."""
+        return tag(f"td.{columns[heading]}", content, data_heading=heading)
+
+    body = (tag("tr", map(cell, columns, row)) for row in rows)
     return tag("div.scroll", tag("table", tag("thead", head), tag("tbody", body)))
 
 
@@ -48,7 +53,7 @@ def listing(heading: str, lines: Sequence[str]) -> Content:
     return card(heading, tag("ul", (tag("li", line) for line in lines))) if lines else ""
 
 
-def document(command: str, title: str, summary: str, *content: Content) -> str:
+def document(command: str, title: str, verdict: Content, summary: str, *content: Content) -> str:
     head = [
         tag("meta", charset="utf-8"),
         tag("meta", http_equiv="Content-Security-Policy", content=POLICY),
@@ -56,7 +61,7 @@ def document(command: str, title: str, summary: str, *content: Content) -> str:
         tag("title", f"{title} · meshbake {command}"),
         tag("style", Html(Path(__file__).with_name("style.css").read_text(encoding="utf-8"))),
     ]
-    header = tag("header", tag("p.brand", f"meshbake {command}"), tag("h1", title), tag("p.summary", summary))
+    header = tag("header", tag("p.brand", f"meshbake {command}"), tag("h1", title), verdict, tag("p.summary", summary))
     footer = f"meshbake {VERSION}. Draws are those of three.js's WebGLRenderer with everything in view."
     body = tag("body", header, tag("main", content), tag("footer", footer))
     return f"{PAGE_MARK}\n{tag('html', tag('head', head), body, lang='en')}\n"

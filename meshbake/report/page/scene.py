@@ -13,6 +13,7 @@ from ...auditing.counts import Drawn
 from ...auditing.figures import Counts
 from ...auditing.places import heart
 from ...budget import PRESETS, Budget, Frame, limits_of
+from ...checking.judge import Asset
 from ...checking.mends import figures_of
 from ...config import load_config, merged
 from ...engines import ENGINES
@@ -25,7 +26,8 @@ from ...scene.graph import Graph
 from ...scene.patterns import Misses
 from ...sources import read_source, working_on
 from ..terminal import losses
-from .charts import against_limits, before_and_after, reasons
+from .budget import budget_card, verdict
+from .charts import before_and_after, reasons
 from .heaviest import heaviest
 from .map import Map
 from .markup import Content, card, listing, tag
@@ -46,6 +48,11 @@ PLANNED = Tense(("as it is", "if baked"), "What holds the {} that a bake would l
 SHIPPED = PLANNED._replace(is_about_bake=False)
 
 
+class Judged(NamedTuple):
+    verdict: Content
+    card: Content
+
+
 class Scenes:
     """Tells of files under the settings of one run."""
 
@@ -62,17 +69,34 @@ class Scenes:
     def tense_of_check(self, file: Path) -> Tense:
         return PLANNED if self._project.settings(Budget, file, self._given).bake else SHIPPED
 
-    def budget(self, file: Path, counts: Counts, whose: str) -> Content:
-        frame = self._project.settings(Frame, file, self._given)
-        note = f"For {whose}. Shadow passes in a frame: {frame.shadow_passes:,}."
-        budgets = {"": self._project.settings(Budget, file, self._given)}
-        if not limits_of(budgets[""]):
-            budgets = {name: merged(Budget, [{"preset": name}]) for name in PRESETS}
-            note += " No budget is set, so these are the presets."
-        limits = [(name, origin, limit) for origin, own in budgets.items() for name, limit in limits_of(own).items()]
-        return card("Budget", against_limits(figures_of(counts, frame), limits), note=note)
+    def misses_budget(self, file: Path, counts: Counts) -> bool:
+        figures = figures_of(counts, self._project.settings(Frame, file, self._given))
+        strictest = next(iter(self._budgets(file).values()))
+        return any(figures[name] > limit for name, limit in limits_of(strictest).items())
 
-    def cards(self, file: Path, result: Result, tense: Tense, budget: Content = "") -> Content:
+    def budget_name(self, file: Path) -> str:
+        return f"the {preset} preset" if (preset := next(iter(self._budgets(file)))) else "its budget"
+
+    def _budgets(self, file: Path) -> dict[str, Budget]:
+        """The file's own, without a name, or else the presets. The strictest is first."""
+        own = self._project.settings(Budget, file, self._given)
+        presets = {name: merged(Budget, [{"preset": name}]) for name in PRESETS if name != "none"}
+        return {"": own} if limits_of(own) else presets
+
+    def budget(self, file: Path, counts: Counts, baked: Result | None) -> Judged:
+        """`counts` are those of `baked`, or without it those of the file."""
+        frame = self._project.settings(Frame, file, self._given)
+        budgets = self._budgets(file)
+        asset = Asset(file, self._project.settings(Options, file, self._given), self._given, frame, baked)
+        asset.figures = figures_of(counts, frame)  # a .gltf with its side files is not the size of the GLB
+        failures = asset.judge(next(iter(budgets.values())), {}).failures
+        note = f"Shadow passes in a frame: {frame.shadow_passes:,}."
+        note += "" if "" in budgets else " No budget is set, so these are the presets."
+        limits = [(name, origin, limit) for origin, own in budgets.items() for name, limit in limits_of(own).items()]
+        text = f"{'The bake' if baked else 'The file'} is {'over' if failures else 'within'} {self.budget_name(file)}"
+        return Judged(verdict(not failures, text), budget_card(failures, asset.figures, limits, note))
+
+    def cards(self, file: Path, result: Result, tense: Tense) -> Content:
         report, root = result.report, self._project.settings(Options, file, self._given).root
         self.read.update(result.sources)
         with working_on(file):
@@ -89,9 +113,8 @@ class Scenes:
         remaining = tense.remaining.format(number(report.after.draws, "draw"))
         return [
             before_and_after(report.before, report.after, tense.names),
+            card(remaining, reasons(report.reasons)) if report.reasons else "",
             card("Map", tag("div.maps", pictures), note=MAP_NOTE) if report.before.triangles else "",
             card(f"The heaviest draws, {tense.names[tense.is_about_bake]}", legend) if report.reasons else "",
-            card(remaining, reasons(report.reasons)) if report.reasons else "",
-            budget,
             listing("What the bake gives up", losses(report)),
         ]
