@@ -10,6 +10,7 @@ CLAMP, MIRROR = 33071, 33648
 PADDING = {CLAMP: "edge", MIRROR: "symmetric"}
 FIRST_SMALL_LEVEL = 4  # from this mip level on, a sample may reach across an atlas's gutter
 TIE = 1e-3  # of a texel
+DETAIL_RADIUS = 3  # in texels: of the blur that detail stands out from
 CONTRAST_RADIUS = 7  # in texels: a codec's block of 8 lies within it
 CONTRAST_STEPS = (1, 2, 4, 7)  # each widens the window, until it spans twice that radius
 
@@ -107,15 +108,21 @@ def _half_the_rows(values: Array) -> Array:
 
 
 def contrast(least: Array, greatest: Array, wrap: tuple[int, int]) -> Array:
-    """The widest range that any channel has around each texel: (height, width)."""
-    least = _padded(least, CONTRAST_RADIUS, wrap)
-    greatest = _padded(greatest, CONTRAST_RADIUS, wrap)
+    """The widest range of detail that any channel has around each texel: (height, width). A gradient is no detail."""
+
+    def detail(pixels: Array) -> Array:
+        smooth = blurred(pixels, DETAIL_RADIUS, wrap)[DETAIL_RADIUS:-DETAIL_RADIUS, DETAIL_RADIUS:-DETAIL_RADIUS]
+        return _padded(pixels.astype(np.int16) - smooth, CONTRAST_RADIUS, wrap)
+
+    is_exact = least is greatest
+    least = detail(least)
+    greatest = least if is_exact else detail(greatest)
     for step in CONTRAST_STEPS:
         least = np.minimum(least[step:], least[:-step])
         least = np.minimum(least[:, step:], least[:, :-step])
         greatest = np.maximum(greatest[step:], greatest[:-step])
         greatest = np.maximum(greatest[:, step:], greatest[:, :-step])
-    return np.asarray((greatest - least).max(axis=2))
+    return np.asarray((greatest - least).max(axis=2).clip(0, 255), np.uint8)
 
 
 def _padded(pixels: Array, margin: int, wrap: tuple[int, int]) -> Array:
