@@ -170,3 +170,17 @@ def test_what_an_extension_points_at_changes_its_index():
 
 def test_a_number_that_only_an_added_material_has_points_at_nothing():
     baked_with(extended_yard({"ACME_counts": {"all": [2, 4, 5]}}))
+
+
+def test_all_below_the_root_of_a_spring_swings():
+    def hair(spring):
+        b = Builder()
+        crates(b, parent=b.node("Hair"))
+        b.doc |= b.declared({"extensions": {"VRM": spring}})
+        return b
+
+    source = hair({"secondaryAnimation": {"boneGroups": [{"bones": [0]}]}})
+    baked_with(source)
+    careless = baked_with(hair({"secondaryAnimation": {"boneGroups": [{"center": 0}]}}))
+    careless.doc["extensions"] = source.doc["extensions"]
+    assert "'Crate1'" in differences(source, careless)

@@ -97,7 +97,7 @@ class Landmarks:
         """A node's traits, and what a game reaches through it if it is kept."""
         traits, own = self._marks[side].traits[node], self._sides[side]
         targets = self._marks[0].targets
-        if source_node in targets.nodes:
+        if source_node in targets.nodes or source_node in targets.trees:
             traits = traits | {"index": node}
         if not (self._intent.recorded and self._marks[0].kept[source_node]):
             return traits

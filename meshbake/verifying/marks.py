@@ -45,7 +45,7 @@ class Marks:
         own = self._colliders() | self._having(lambda i: bool({"game data", "mesh data"} & self.traits[i].keys()))
         own |= self._holding(self.targets.meshes) | mask(len(own), list(self.targets.nodes))
         tops = self._having(lambda i: self.traits[i].get("game data", {}).get("meshbake") == "keep-tree")
-        tops |= self._requested(kept.trees, options.keep_tree)
+        tops |= self._requested(kept.trees, options.keep_tree) | mask(len(own), list(self.targets.trees))
         return own | self._requested(kept.nodes, options.keep) | (nearest(self._side.tree.parent, tops) >= 0)
 
     def _holding(self, meshes: set[int]) -> Array:

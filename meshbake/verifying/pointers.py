@@ -10,12 +10,14 @@ from ..gltf.schema import Json
 from .intent import Intent
 
 COLLECTIONS = ("nodes", "meshes", "materials")
+TREES = "trees"  # nodes, with all below them
 POINTER = re.compile(r"#?/(nodes|meshes|materials)/([^/]+)")
 INDEX = re.compile(r"[0-9]{1,12}")
 VRM_COLLECTIONS = {
-    **dict.fromkeys(("node", "bones", "center", "source", "firstPersonBone"), "nodes"),
+    **dict.fromkeys(("node", "center", "source", "firstPersonBone"), "nodes"),
     **dict.fromkeys(("material", "materialName"), "materials"),
     "mesh": "meshes",
+    "bones": TREES,  # all below the root of a spring swings
 }
 # By their specifications, these hold no index of a node, a mesh or a material.
 POINTING_NOWHERE = (
@@ -29,6 +31,7 @@ class Targets(NamedTuple):
     nodes: set[int]
     meshes: set[int]
     materials: set[int]
+    trees: set[int]
 
 
 def pointer_targets(document: Document, intent: Intent) -> Targets:
@@ -39,10 +42,10 @@ def pointer_targets(document: Document, intent: Intent) -> Targets:
 
     def members(collection: str) -> set[int]:
         wanted = {which for kind, which in references if kind == collection}
-        items = enumerate(document.items(collection) if wanted else ())
+        items = enumerate(document.items("nodes" if collection == TREES else collection) if wanted else ())
         return {index for index, item in items if wanted & {None, index, item.get("name") or index}}
 
-    return Targets(*map(members, COLLECTIONS))
+    return Targets(*map(members, (*COLLECTIONS, TREES)))
 
 
 def _references(name: str, value: Any) -> Iterator[Reference]:
@@ -68,7 +71,7 @@ def _in_behavior_graphs(content: Json) -> Iterator[Reference]:
         for key in settings if isinstance(settings, dict) else ():
             value = _constant(settings, key)
             if key.startswith("node") and type(value) is int:
-                yield "nodes", value
+                yield TREES, value  # a selection tells which node below it was hit
             yield from _of_pointer(value, node.get("values"))
 
 
