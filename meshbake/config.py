@@ -72,7 +72,7 @@ class Config(NamedTuple):
         """This config, and the code that `keep-from` may name for any asset or level."""
         layers = (self.top, given, *(each.values for each in self.overrides), *self.tiers.values())
         globs = {glob for layer in layers for glob in layer.get("keep_from", ())}
-        code = [absolute(file) for glob in globs for file in matching_files(glob)]
+        code = [file.absolute() for glob in globs for file in matching_files(glob)]
         return [self.file, *code] if self.file else code
 
     def idle_overrides(self, files: Sequence[Path]) -> list[Section]:

@@ -32,9 +32,9 @@ def _with_slashes(pattern: str) -> tuple[str, str]:
 
 
 def escape(path: Path) -> str:
-    from wcmatch import glob
-
-    return glob.escape(path.as_posix())
+    """With as few backslashes as can be, since those of a glob after it may part folders."""
+    bracketed = re.sub(r"[*?[]", r"[\g<0>]", path.as_posix())
+    return re.sub(r"[{}\\]", r"\\\g<0>", bracketed)
 
 
 def covers(patterns: tuple[str, ...], names: Sequence[str]) -> bool:

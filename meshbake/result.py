@@ -14,7 +14,7 @@ from .batch.emit import for_engine
 from .batch.parts import PartMap
 from .engines import PLAINEST
 from .errors import MeshbakeError
-from .files import PathLike, Pieces, absolute, label, size
+from .files import PathLike, Pieces, label, size
 from .gltf.document import Document
 from .gltf.read import read
 from .gltf.write import encode_glb, encode_gltf
@@ -57,7 +57,7 @@ class Result:
         self.verdict: Verdict | None = None  # set when the bake was verified
         self.pieces = glb  # of the GLB, in order
         self.blame = blame  # finds the reason of each draw, for the viewer and the HTML report
-        self.inputs = [absolute(file) for file in document.sources]  # which saving never replaces
+        self.inputs = [file.absolute() for file in document.sources]  # which saving never replaces
         self._document, self._keep_slots, self._parts = document, keep_slots, parts
 
     @cached_property

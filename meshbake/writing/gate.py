@@ -25,12 +25,12 @@ class Gate:
         self.force = force
         self._clears_drafts = clears_drafts
         self._claims: dict[str, tuple[Path, Kind]] = {}
-        self._inputs = set(inputs)
+        self._inputs = {file.absolute() for file in inputs}
         self._identities: set[Hashable] | None = None  # found only when an output's place is taken
 
     def protect(self, inputs: Iterable[Path]) -> None:
         """The run also reads these, and the side files that they name."""
-        if added := set(inputs) - self._inputs:
+        if added := {file.absolute() for file in inputs} - self._inputs:
             self._inputs |= added
             self._identities = None
 
