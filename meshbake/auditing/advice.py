@@ -102,12 +102,7 @@ def _released(words: str, forecast: Forecast, held: Array) -> Iterator[Remedy]:
 
 
 def _evened(column: str, words: str, forecast: Forecast, held: Array) -> Iterator[Remedy]:
-    yield forecast.saved(forecast.is_free & _is_whole(forecast), None, None, **{column: 0}), words
-
-
-def _is_whole(forecast: Forecast) -> Array:
-    """The batches that were not cut by space, which would only be cut again."""
-    return ~np.isin(forecast.cause, (Reason.VERTEX_LIMIT, Reason.CELL, Reason.CULLING, Reason.PRECISION))
+    yield forecast.saved_by_evening(None, **{column: 0}), words
 
 
 def _keeping(forecast: Forecast, held: Array) -> Iterator[Remedy]:
@@ -238,21 +233,16 @@ def _toggled(forecast: Forecast, held: Array) -> Iterator[Remedy]:
 def _material(forecast: Forecast, held: Array) -> Iterator[Remedy]:
     scene = forecast.scene
     materials = [*scene.assets.items("materials"), {}]
-    whole = forecast.is_free & _is_whole(forecast)
     kinds = forecast.kinds()
-    before = forecast.saved(whole)  # what the forecast would merge as it is, and the bake did not
-
-    def saved(new_kinds: Array) -> int:
-        return forecast.saved(whole, new_kinds) - before
 
     def saved_unless_kept(indices: list[int]) -> int:
         unkept = mask(len(kinds), indices)
         unkept[forecast.material[~forecast.is_free]] = False
-        return saved(forecast.kinds(unkept=unkept)) if unkept.any() else 0
+        return forecast.saved_by_evening(forecast.kinds(unkept=unkept)) if unkept.any() else 0
 
     if not scene.options.fold:
-        yield saved(forecast.kinds(folds=True)), flags({"fold": True})
-    used = np.unique(forecast.material[whole]).tolist()
+        yield forecast.saved_by_evening(forecast.kinds(folds=True)), flags({"fold": True})
+    used = np.unique(forecast.material[forecast.is_whole]).tolist()
     requested = [index for index in used if materials[index].get("name") in scene.keeps.requested.materials]
     keys = {index: frozenset(material_data_keys(scene, index)) for index in used}
     carrying = {index: found for index, found in keys.items() if found and index not in requested}
@@ -264,10 +254,10 @@ def _material(forecast: Forecast, held: Array) -> Iterator[Remedy]:
     )
     foldable = [materials[index] for index in used if kinds[index] >= 0]
     if scene.options.fold and (differences := _differences(foldable)):
-        yield saved(kinds.clip(max=0)), f"give these materials the same {differences}"
-    yield saved(np.zeros_like(kinds)), "give their parts one and the same material"
+        yield forecast.saved_by_evening(kinds.clip(max=0)), f"give these materials the same {differences}"
+    yield forecast.saved_by_evening(np.zeros_like(kinds)), "give their parts one and the same material"
     yield (
-        forecast.saved(whole, np.zeros_like(kinds), attributes=0) - before,
+        forecast.saved_by_evening(np.zeros_like(kinds), attributes=0),
         "give their parts one and the same material, and the same vertex attributes",
     )
 
@@ -285,13 +275,11 @@ def _differences(materials: list[Json]) -> str:
 
 
 def _flags(forecast: Forecast, held: Array) -> Iterator[Remedy]:
-    whole = forecast.is_free & _is_whole(forecast)
-    before = forecast.saved(whole)
     steps = {"order": ONE_ORDER, "receive": NO_RECEIVERS, "cast": NO_CASTERS}
     varying = [name for name in steps if np.ptp(getattr(forecast.key, name)[forecast.is_free])]
     for names in (*([name] for name in varying), varying):
         step = together([steps[name] for name in names])
-        yield forecast.saved(whole, None, None, **dict.fromkeys(names, 0)) - before, f"even them out: {step}"
+        yield forecast.saved_by_evening(None, **dict.fromkeys(names, 0)), f"even them out: {step}"
 
 
 def _copies(forecast: Forecast, held: Array) -> Iterator[Remedy]:
@@ -313,7 +301,7 @@ def _cells(forecast: Forecast, held: Array) -> Iterator[Remedy]:
 
 def _rigged(forecast: Forecast, held: Array) -> Iterator[Remedy]:
     one_kind = np.zeros_like(forecast.factors.kind)
-    saved = forecast.saved(held & _is_whole(forecast), one_kind, cast=0, receive=0, order=0)
+    saved = forecast.saved(held & forecast.is_whole, one_kind, cast=0, receive=0, order=0)
     yield saved, "give the moving parts one material and the same flags"
 
 

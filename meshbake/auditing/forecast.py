@@ -76,7 +76,7 @@ class Forecast:
         primitives = scene.graph.document.primitives
         primitive = draws.primitive[self.lead]
         attributes = np.zeros(len(primitives.items), np.int64)
-        unpadded = (frozenset(name for name in each.formats if padding(name) is None) for each in primitives.families)
+        unpadded = (frozenset(filter(_sets_apart, each.formats)) for each in primitives.families)
         for family, number in zip(primitives.families, intern(unpadded)[0].tolist(), strict=True):
             attributes[family.primitives] = number
         shows_mirror = scene.traits.uses_tangents[self.material] & primitives.having("TANGENT")[primitive]
@@ -136,8 +136,8 @@ class Forecast:
 
         Negative if the vertex limit would cut them into more draws than they have.
         """
-        if not changed.any() or len(changed) == 1:
-            return 0 if calls is None else int((self.calls - calls)[changed].sum())
+        if not changed.any() or self.calls.sum() == 1:
+            return 0
         key = self.key._replace(
             **{name: np.where(changed, new, getattr(self.key, name)) for name, new in columns.items()}
         )
@@ -153,12 +153,33 @@ class Forecast:
         added = (np.where(fits_one, 1, needed) - np.bincount(draw, stays)).clip(0)
         new_calls = np.zeros(len(added), np.int64)
         new_calls[draw[changed]] = (self._own_calls if calls is None else calls)[changed]
-        return int(self.calls[changed].sum() - added @ new_calls)
+        return int(self.calls[changed & ~self._draws_for(~changed)].sum() - added @ new_calls)
+
+    def _draws_for(self, others: Array) -> Array:
+        """The batches whose call would stay, since an engine that instances shared meshes draws others with it."""
+        primitive = self.scene.draws.primitive[self.lead]
+        return np.isin(primitive, primitive[others & (self.calls == 0)])
+
+    @cached_property
+    def is_whole(self) -> Array:
+        """The free batches that were not cut by space, which would only be cut again."""
+        cuts = (Reason.VERTEX_LIMIT, Reason.CELL, Reason.CULLING, Reason.PRECISION)
+        return np.asarray(self.is_free & ~np.isin(self.cause, cuts))
+
+    def saved_by_evening(self, kinds: Array | None = None, **columns: Array | int) -> int:
+        """If the free batches no longer differed in these."""
+        return self.saved(self.is_whole, kinds, None, **columns) - self._misjudged
+
+    @cached_property
+    def _misjudged(self) -> int:
+        """What the forecast would save with no change at all. Calls that the engine shares are lost by merging."""
+        saved = self.saved(self.is_whole)
+        return saved if self.calls.all() else max(saved, 0)
 
     @cached_property
     def _own_calls(self) -> Array:
         """Of one draw, where an engine without instancing has one for each copy."""
-        return np.where(self.reason == Reason.ENGINE, 1, self.calls)
+        return np.where(self.reason == Reason.ENGINE, 1, self.calls.clip(1))
 
     def _joined_kinds(self, place: Array, stays: Array, kinds: Array) -> Array:
         """A batch takes the kind of one in its place that holds its material already, as an atlas holds many."""
@@ -200,6 +221,11 @@ class Forecast:
         is_bound |= scene.graph.has_variants[primitive] & (own != Reason.VARIANTS)
         is_bound |= transforms.is_collapsed(scene.graph.world[self.node])
         return np.asarray(~is_bound)
+
+
+def _sets_apart(attribute: str) -> bool:
+    """Not one that padding fills in, nor the data of a morph target."""
+    return padding(attribute) is None and not attribute[:1].isdigit()
 
 
 def source_materials(scene: Scene, rows: Array) -> Array:
