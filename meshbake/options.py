@@ -91,14 +91,25 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             choices = f"Choose from {', '.join(ENGINES)}. Those on npm may have a version, as in {DEFAULT_ENGINE}@0.150"
             raise MeshbakeError(f"--engine: there is no {self.engine!r:.40}. {choices}.") from None
         if self.compress not in ("auto", "none") and not engine.quantization:
-            raise MeshbakeError(f"--compress {self.compress}: {self.engine} cannot read it. Leave one of the two out.")
+            raise self._unreadable(f"--compress {self.compress}", "Leave one of the two out")
         if self.codec == "meshopt" and not engine.meshopt:
-            raise MeshbakeError(f"--compress {self.compress}: {self.engine} cannot read it. Use draco or quantize.")
+            raise self._unreadable(f"--compress {self.compress}", "Use draco or quantize")
         if self.compress == "meshopt-khr" and not engine.khr_meshopt:
-            raise MeshbakeError(f"--compress meshopt-khr: {self.engine} cannot read it. Use meshopt.")
+            raise self._unreadable("--compress meshopt-khr", "Use meshopt")
         if not {"webp": engine.webp, "avif": engine.avif}.get(self.texture_format, True):
             other = "webp" if engine.webp else "jpeg"
-            raise MeshbakeError(f"--texture-format {self.texture_format}: is not read. Use {other} for {self.engine}.")
+            raise self._unreadable(f"--texture-format {self.texture_format}", f"Use {other} for {self.engine}")
+
+    def _unreadable(self, choice: str, remedy: str) -> MeshbakeError:
+        """The release may have come from package.json, unknown to the user."""
+        name, _, release = self.engine.partition("@")
+        latest = f" --engine {name} bakes for the latest release, whatever package.json says." if release else ""
+        return MeshbakeError(f"{choice}: {self.engine} cannot read it. {remedy}.{latest}")
+
+    @property
+    def reads_suffixes(self) -> bool:
+        """Whether the engine's importer acts on the ends of names."""
+        return ENGINES[self.engine].reads_suffixes
 
     @property
     def codec(self) -> str:

@@ -247,7 +247,7 @@ def goes_through(source, folder, engine="three"):
     except meshbake.MeshbakeError:
         return False
     result.save(folder / "out.gltf")
-    assert meshbake.audit(result.to_bytes()).draws == result.report.after.draws
+    assert meshbake.audit(result.to_bytes(), engine=engine).draws == result.report.after.draws
     return True
 
 

@@ -51,7 +51,7 @@ def test_meshopt_is_the_ext_extension_unless_khr_is_named(b, codec, extension):
     [
         ({"engine": "babylon", "compress": "meshopt-khr"}, "Use meshopt"),
         ({"engine": "three@0.182", "compress": "meshopt-khr"}, "Use meshopt"),
-        ({"engine": "playcanvas@2.23", "compress": "meshopt"}, "Use draco"),
+        ({"engine": "playcanvas@2.23", "compress": "meshopt"}, "Use draco.*--engine playcanvas bakes for the latest"),
         ({"engine": "bevy", "texture_format": "webp"}, "Use jpeg"),
         ({"engine": "bevy", "texture_format": "avif"}, "Use jpeg"),
         ({"engine": "three@150"}, "as in three@0.150"),

@@ -103,9 +103,7 @@ def shown_nodes(graph: Graph, engine: Engine) -> Array:
     return graph.shown if engine.hides_nodes else in_scene
 
 
-def calls(
-    traits: Traits, material: Array, is_surface: Array, engine: Engine = ENGINES[DEFAULT_ENGINE]
-) -> tuple[Array, Array]:
+def calls(traits: Traits, material: Array, is_surface: Array, engine: Engine) -> tuple[Array, Array]:
     """Each draw's calls in a frame: its own, and its repeat in the picture that transmissive materials look through."""
     transmissive = traits.transmissive[material] & is_surface
     blended = traits.blended[material]

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from ..arrays import Array, intern, ints, members
-from ..engines import PLAINEST, Engine
+from ..engines import Engine
 from ..gltf.append import VERTICES, add_accessor
 from ..gltf.document import Document
 from ..gltf.extensions import INSTANCING, POINTER, extension, without_extension
@@ -65,7 +65,7 @@ def needs_rewriting(document: Document, engine: Engine) -> bool:
     return any(copy_count(document, node, engine) is not None for node in extended)
 
 
-def expand_instancing(draft: Document, document: Document, engine: Engine = PLAINEST) -> None:
+def expand_instancing(draft: Document, document: Document, engine: Engine) -> None:
     """Each instance becomes a child node, or if only their colours cannot be read, those of each colour do."""
     copies: dict[int, list[int]] = {}
     for index, node in enumerate(document.items("nodes")):
