@@ -7,6 +7,7 @@ import pytest
 from shapes import box, quad, terrain
 from support.bake import bake
 from support.codecs import DRACO, bake_lossy
+from support.editing import Edited
 from support.engine_scenes import (
     COLORS,
     SPECULAR,
@@ -232,3 +233,12 @@ def test_no_specular_texture_is_written_where_it_is_not_read(b, engine):
     out = bake(shiny_balls(b, *({SPECULAR: {"specularFactor": factor}} for factor in (0.2, 0.2, 0.9))), engine=engine)
     assert out.draws == 2
     assert [each["extensions"][SPECULAR] for each in out["materials"]].count({"specularFactor": 0.2}) == 1
+
+
+def test_verify_knows_the_suffixes_that_the_engine_of_the_record_acts_on(b):
+    b.part("Cart_wheel", box(), b.material("Wood", RED))
+    b.part("Cart", box(2, 1, 1), 0, at=[3, 0, 0])
+    assert "Cart_wheel" in bake(b, engine="godot").names()
+    merged = Edited(bake(b).glb)
+    merged.doc["asset"]["extras"]["meshbake"]["options"]["engine"] = "godot"
+    assert "Cart_wheel" in meshbake.verify(b.glb(), merged.glb()).differences[0].message

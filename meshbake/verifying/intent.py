@@ -61,6 +61,8 @@ class Intent:
         self.error_bound = max(record.error_bound, 0)
         self.tolerances = QUANTIZED if self.error_bound else Tolerances()
         self.instances_are_nodes = "engine" in record.options and not has_instancing
+        engine = record.options.get("engine", "")
+        self.reads_suffixes = _is_valid("engine", engine) and Options(engine=engine).reads_suffixes
         self.new_part_ids = bool(record.options.get("part_ids"))
         in_force = self.options.recorded()
         self.waived = {option: checks for option, checks in WAIVED_BY.items() if option in in_force}
