@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from shapes import box, quad, terrain
+from support.bake import VILLAGE
 from support.project import asset, write
 from support.scenes import RED, crates, forklift, noisy
 
@@ -75,6 +76,14 @@ def test_a_step_does_not_break_a_limit_that_held(b):
     (free,) = meshbake.check(b.glb(), **limits).files[0].failures
     (bound,) = meshbake.check(b.glb(), **limits, max_primitive_vertices=200).files[0].failures
     assert PROMISE.search(free.mend)[1].endswith("--max-vertices 0") and not PROMISE.search(bound.mend)
+
+
+def test_the_command_mends_a_limit_that_the_bake_itself_would_break(cli):
+    limits = "--max-draws 100 --max-download 300kB"
+    assert meshbake.optimize(VILLAGE).report.after.file_bytes > 300_000
+    (failure,) = json.loads(cli(f"check --json {limits}", VILLAGE)[1])["files"][0]["failures"]
+    follow(cli, failure["mend"], VILLAGE)
+    assert cli(f"check mended.glb {limits}")[0] == 0
 
 
 def test_what_no_option_may_do_is_left_to_the_audits_advice(b):

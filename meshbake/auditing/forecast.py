@@ -141,7 +141,7 @@ class Forecast:
         key = self.key._replace(
             **{name: np.where(changed, new, getattr(self.key, name)) for name, new in columns.items()}
         )
-        stays = self.is_free & ~changed
+        stays = self.is_free & ~changed & ~self._shares_call
         place = group(*key)[0]
         draw = group(place, self._joined_kinds(place, stays, self.kinds() if kinds is None else kinds))[0]
         limit = self.scene.options.max_vertices or np.inf
@@ -161,10 +161,16 @@ class Forecast:
         return np.isin(primitive, primitive[others & (self.calls == 0)])
 
     @cached_property
+    def _shares_call(self) -> Array:
+        """Such a batch would lose the shared call if another joined it."""
+        geometry = self.scene.draws.geometry[self.lead]
+        return np.isin(geometry, geometry[self.calls == 0])
+
+    @cached_property
     def is_whole(self) -> Array:
-        """The free batches that were not cut by space, which would only be cut again."""
+        """The free batches with a draw to themselves, but for those cut by space, which would only be cut again."""
         cuts = (Reason.VERTEX_LIMIT, Reason.CELL, Reason.CULLING, Reason.PRECISION)
-        return np.asarray(self.is_free & ~np.isin(self.cause, cuts))
+        return np.asarray(self.is_free & ~np.isin(self.cause, cuts) & ~self._shares_call)
 
     def saved_by_evening(self, kinds: Array | None = None, **columns: Array | int) -> int:
         """If the free batches no longer differed in these."""
@@ -172,9 +178,8 @@ class Forecast:
 
     @cached_property
     def _misjudged(self) -> int:
-        """What the forecast would save with no change at all. Calls that the engine shares are lost by merging."""
-        saved = self.saved(self.is_whole)
-        return saved if self.calls.all() else max(saved, 0)
+        """What the forecast would save with no change at all."""
+        return self.saved(self.is_whole)
 
     @cached_property
     def _own_calls(self) -> Array:

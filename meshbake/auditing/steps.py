@@ -35,6 +35,7 @@ ONE_ORDER = Step({"render_order": ("*=0",)}, "all is then drawn in one order")
 LITE = Step({"lite_materials": True}, "only base colour, emission and alpha stay")
 PRUNE = Step({"prune_attributes": True}, "attributes that only your own shaders read are gone")
 MESHOPT = Step({"compress": "meshopt"}, "the game needs the meshopt decoder")
+NO_SPARE_DRAWS = Step({"spare_draws": 0})
 QUANTIZE = Step({"compress": "quantize"}, "vertices are rounded")
 NO_ATLAS = Step({"atlas": False}, "it may take more draws")
 # By the code of the reason that each lifts.
@@ -64,7 +65,7 @@ def flags(options: Values) -> str:
 def together(steps: list[Step]) -> Step:
     """A later value of an option replaces an earlier one, with its catch."""
     last = {name: step for step in steps for name in step.options}
-    catches = dict.fromkeys(step.catch for step in last.values() if step.catch)
+    catches = dict.fromkeys(catch for step in last.values() for catch in step.catch.split("; ") if catch)
     return Step({name: step.options[name] for name, step in last.items()}, "; ".join(catches))
 
 
@@ -95,7 +96,7 @@ def steps_for(name: str, limit: int, bake: Report, options: Options, size: float
             yield from (PRUNE, QUANTIZE)
             yield from _fewer_bytes(bake, options, size)
         case "file_bytes":
-            yield from (MESHOPT, PRUNE)
+            yield from (MESHOPT, together([MESHOPT, NO_SPARE_DRAWS]), PRUNE)
             if bake.after.largest_texture:
                 yield Step(
                     {"texture_format": "webp" if ENGINES[options.engine].webp else "jpeg"},

@@ -49,7 +49,8 @@ class Trials:
 
     def mend(self, name: str, drawn: Drawn, figures: Figures, limits: Figures) -> str:
         """For a figure of `drawn` that is over its limit."""
-        if (best := self._best(name, drawn, limits)) is None:
+        held = [other for other, limit in limits.items() if figures[other] <= limit]
+        if (best := self._best([name, *held], drawn, limits)) is None:
             return f"{BY_HAND.capitalize()}."
         reached = best.figures[name]
         sentences = []
@@ -57,25 +58,31 @@ class Trials:
             command = f"meshbake optimize {flags(_on_top(self._typed, best.step.options))}".strip()
             catch = best.step.catch and f", but {best.step.catch}"
             sentences.append(f"`{command}` brings it to {figure(name, reached)}{catch}.")
+            sentences += [
+                f"It takes the {MEASURES[other].title} over its limit, to {figure(other, best.figures[other])}."
+                for other in held
+                if best.figures[other] > limits[other]
+            ]
         if reached > limits[name]:
             by_hand = f"For the rest, {BY_HAND}." if sentences else f"No option helps: {BY_HAND}."
             sentences += _by_reason(name, best.report) or [by_hand]
         return " ".join(sentences)
 
-    def _best(self, name: str, drawn: Drawn, limits: Figures) -> Trial | None:
-        """Adds one step after the other, and keeps those that help."""
+    def _best(self, names: list[str], drawn: Drawn, limits: Figures) -> Trial | None:
+        """Adds one step after the other, and keeps those that help. The bake itself may break a limit that held."""
         if (plain := self._trial([])) is None:
             return None
         best = plain
         kept: list[Step] = []
         size = float(np.ptp(heart(drawn), axis=0).max())
-        for step in steps_for(name, limits[name], plain.report, Options(**self._options), size):
-            if best.figures[name] <= limits[name]:
-                break
-            trial = self._trial([*kept, step])
-            if trial and _is_better(name, trial.figures, best.figures, limits):
-                best = trial
-                kept.append(step)
+        for name in names:
+            for step in steps_for(name, limits[name], plain.report, Options(**self._options), size):
+                if best.figures[name] <= limits[name]:
+                    break
+                trial = self._trial([*kept, step])
+                if trial and _is_better(name, trial.figures, best.figures, limits):
+                    best = trial
+                    kept.append(step)
         return best
 
     def _trial(self, steps: list[Step]) -> Trial | None:
