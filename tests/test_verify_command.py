@@ -21,7 +21,7 @@ def test_a_match_says_what_was_checked(b, tmp_path):
     crates(b)
     ran = verify(tmp_path, b, recorded(b, min_caster_size=0.1))
     assert ran.returncode == 0
-    for expected in ("draws the same as", "36 triangles", "tolerances", "shadow casting (--min-caster-size)"):
+    for expected in ("matches source.glb", "36 triangles", "tolerances", "allowing for --min-caster-size"):
         assert expected in ran.stdout
 
 

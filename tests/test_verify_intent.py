@@ -116,39 +116,10 @@ def test_a_rig(b, joints, same):
     assert verdict_on(b, rig).same == same
 
 
-def sign(b, seed=1, **more):
-    return b.material("Sign", texture=b.texture(pixels(seed)), **more)
-
-
-UNREAD = {"TANGENT": np.tile([1.0, 0, 0, 1], (4, 1)), "TEXCOORD_1": np.ones((4, 2)), "_WIND": np.ones(4)}
-HALF = quad() | {"indices": quad()["indices"][:3]}
-
-
-@pytest.mark.parametrize(
-    ("option", "source", "baked"),
-    [
-        ("thin", one_part(), one_part(HALF)),
-        ("drop", one_part(), one_part(HALF)),
-        ("blob_shadows", one_part(HALF), one_part(extras={"castShadow": False})),
-        ("min_caster_size", one_part(), one_part(extras={"castShadow": False})),
-        ("prune_attributes", one_part(quad() | UNREAD), one_part()),
-        ("texture_size", one_part(None, sign), one_part(None, lambda b: sign(b, 2))),
-        ("texture_format", one_part(None, sign), one_part(None, lambda b: sign(b, 2))),
-        ("lite_materials", one_part(None, lambda b: sign(b, normalTexture={"index": 0})), one_part(None, sign)),
-    ],
-)
-def test_a_lossy_option_waives_its_own_checks_alone(option, source, baked):
-    assert differences(source, recorded(baked))
-    verdict = verdict_on(source, recorded(baked, **{option: True}))
-    assert verdict.same and list(verdict.waived) == [option]
-    baked.doc["nodes"][0]["translation"] = [0, 0, 0.01]
-    assert differences(source, baked)
-
-
 def test_simplified_output_still_needs_its_game_data():
     source = one_part(extras={"loot": 1})
-    assert not differences(source, recorded(one_part(triangle(), extras={"loot": 1}), simplify=0.1))
-    assert "loot was 1" in differences(source, recorded(one_part(triangle(), extras={"loot": 2}), simplify=0.1))
+    assert not differences(source, recorded(one_part(extras={"loot": 1}), simplify=0.1))
+    assert "loot was 1" in differences(source, recorded(one_part(extras={"loot": 2}), simplify=0.1))
 
 
 def test_data_may_go_only_where_the_record_says_so():

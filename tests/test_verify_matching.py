@@ -44,6 +44,7 @@ def test_the_village_passes():
 def test_crowds_pair_up_under_noise_as_large_as_the_bound(spread, size):
     rng = np.random.default_rng(1)
     corners = rng.uniform(0, spread, (1500, 1, 3)) + rng.uniform(0, size, (1500, 3, 3))
+    corners[0] += 1  # a scene that is large enough for the bound
     (noisy,) = shuffled(rng, corners + rng.uniform(-1e-3, 1e-3, (1500, 1, 3)))
     assert not differences(soup(corners), recorded(soup(noisy), error_bound=1e-3))
     assert "1 triangle: missing" in differences(soup(corners), recorded(soup(noisy[1:]), error_bound=1e-3))

@@ -1,19 +1,28 @@
 """A verdict as plain text."""
 
 from ..fields import flag_name
-from ..verifying.verdict import Checked, Tolerances, Verdict
-from .terminal import wrapped
+from ..verifying.verdict import Checked, LeftOut, Tolerances, Verdict
+from .terminal import as_text, wrapped
 
 NO_RECORD = "The baked file has no record of a bake, so nothing counts as dropped or flagged on purpose."
 
 
 def verified_line(verdict: Verdict) -> str:
     """What `optimize --verify` says of a bake that passed."""
-    return "Verified: the bake draws what the source draws."
+    if limits := _limits(verdict):
+        return f"Verified {limits}."
+    return f"Verified: the bake draws what the source draws ({_drawn(verdict.checked)})."
 
 
 def render_verdict(verdict: Verdict, source: str, baked: str) -> str:
-    lines = wrapped(f"{baked} {'draws the same as' if verdict.same else 'differs from'} {source}")
+    bound = verdict.tolerances.error_bound
+    if not verdict.same:
+        headline = f"{baked} differs from {source}" + (f" (its error bound is {bound:.3g})" if bound else "")
+    elif limits := _limits(verdict):
+        headline = f"{baked} matches {source} {limits}"
+    else:
+        headline = f"{baked} draws the same as {source} ({_drawn(verdict.checked)})"
+    lines = [as_text(headline)]  # whole, so that the first line never claims more than the second would allow
     if verdict.differences:
         lines += ["", *(line for difference in verdict.differences for line in wrapped(difference.message, "  - "))]
     rows = [("checked", _checked(verdict.checked)), ("tolerances", _tolerances(verdict.tolerances))]
@@ -26,8 +35,32 @@ def _counted(**amounts: int) -> str:
     return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in amounts.items() if count)
 
 
+def _drawn(amounts: Checked | LeftOut) -> str:
+    return _counted(triangle=amounts.triangles, line=amounts.lines, point=amounts.points) or "no geometry"
+
+
+def _limits(verdict: Verdict) -> str:
+    """All that keeps a match from being exact, the greatest first. Empty if it is exact."""
+    allowed = verdict.tolerances
+    clauses = []
+    if parts := verdict.left_out.parts:
+        clauses.append(f"without {_counted(part=parts)} ({_drawn(verdict.left_out)}) left out on purpose")
+    if allowed.simplified:
+        clauses.append(f"with surfaces simplified by up to {allowed.simplified:.3g}")
+    if allowed.error_bound:
+        clauses.append(f"within an error bound of {allowed.error_bound:.3g}")
+    if verdict.lossy:
+        clauses.append(f"allowing for {', '.join(map(flag_name, verdict.lossy))}")
+    if not clauses:
+        return ""
+    unchecked = dict.fromkeys(check for checks in verdict.waived.values() for check in checks)
+    return f"{', '.join(clauses)}: {_drawn(verdict.checked)} compared" + "".join(f"; not {each}" for each in unchecked)
+
+
 def _checked(checked: Checked) -> str:
-    drawn = _counted(triangle=checked.triangles, line=checked.lines, point=checked.points) or "no geometry"
+    drawn = _drawn(checked)
+    if checked.simplified_triangles:
+        drawn += f" ({checked.simplified_triangles:,} by distance)"
     parts = [f"{drawn} in {_counted(scene=checked.scenes) or 'no scene'}"]
     if checked.nodes:
         parts.append(f"{_counted(node=checked.nodes)} that a game relies on ({checked.moved_nodes:,} moved)")

@@ -2,28 +2,30 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 import msgspec
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, totals
 from ..errors import MeshbakeError
 from ..gltf.document import Document
 from ..gltf.extensions import INSTANCING
 from ..gltf.record import read_record
+from .allowances import Allowances
+from .claims import excessive_claims
 from .contents import content_differences
-from .explain import explain
-from .intent import Check, Intent
+from .discs import find_discs
+from .geometry import Geometry
+from .intent import Intent
 from .judge import BAKED, ROUNDING, SOURCE, Judge, Labels, Slack
 from .landmarks import Landmarks
 from .lite import with_lite_materials
-from .matching import Matching
 from .materials import Textures
-from .poses import Trial, trials
+from .parts import Parts
+from .poses import trials
 from .side import Elements, Side
 from .texels import Texels
-from .verdict import Checked, Difference, Verdict
+from .verdict import Checked, Difference, LeftOut, Tolerances, Verdict
 
 MOST_DIFFERENCES = 50
 
@@ -36,80 +38,79 @@ def compare(source: Document, baked: Document) -> Verdict:
     ours = Side(source, textures, intent, apply_rules=True)
     with _in_baked_file():
         theirs = Side(baked, textures, intent, apply_rules=False)
-    kinds = {corners: (Elements(ours, corners), Elements(theirs, corners)) for corners in (3, 2, 1)}
-    slack = Slack(ours, np.sum([pair[SOURCE].boxes() for pair in kinds.values()], 0), intent.error_bound)
-    if not intent.applies(Check.TRIANGLES):
-        del kinds[3]
-    rest, labels, texels = (ours.tree.rest, theirs.tree.rest), Labels(ours, theirs, intent), Texels(textures)
-    landmarks, node_slack = Landmarks(ours, theirs, intent), ROUNDING * slack.reach
+    kinds = [(Elements(ours, corners), Elements(theirs, corners)) for corners in (3, 2, 1)]
+    parts = Parts([pair[SOURCE] for pair in kinds])
+    found = excessive_claims(intent, parts)
+    error_bound = 0 if found else intent.error_bound  # a large one would make one crowd of all vertices
+    slack = Slack(ours, parts.mesh_boxes, error_bound)
+    allowances = Allowances(parts, theirs, intent)
+    is_disc = np.zeros(len(kinds[0][BAKED]), bool)
+    may_stop_casting = allowances.tiny_casters()
+    if intent.options.blob_shadows:
+        is_disc, has_disc = find_discs(parts, allowances.blob_tops(), kinds[0][BAKED], slack.at_rest.max(initial=0))
+        may_stop_casting = may_stop_casting | has_disc
+    rest = ours.tree.rest, theirs.tree.rest
+    labels = Labels(ours, theirs, may_stop_casting)
+    texels = Texels(textures)
+    landmarks = Landmarks(ours, theirs, intent)
+    node_slack = ROUNDING * slack.reach
 
-    found = content_differences(source, baked, intent) + landmarks.differences()
+    found += content_differences(source, baked, intent) + landmarks.differences()
     found += landmarks.displaced(rest, node_slack, "")
-    pairings = []
-    for pair in kinds.values():
-        if any(map(len, pair)):
-            pairings.append(Pairing(Judge(pair, rest, labels, slack, intent, texels)))
-            found += pairings[-1].differences
+    judges = [Judge(pair, rest, labels, slack, intent, texels) for pair in kinds if any(map(len, pair))]
+    geometry = Geometry(judges, parts, allowances, is_disc)
+    found += geometry.differences
 
     poses, failed = 1, set()
-    for trial in trials(ours, theirs, landmarks, stride=slack.reach / 4 + 1000 * intent.error_bound):
+    for trial in trials(ours, theirs, landmarks, stride=slack.reach / 4 + 1000 * error_bound):
         if trial.series not in failed and len(found) <= MOST_DIFFERENCES:
             poses += 1
-            new = [difference for pairing in pairings for difference in pairing.in_pose(trial)]
+            new = geometry.in_pose(trial)
             known = {difference.node for difference in found + new}
             new += [d for d in landmarks.displaced(trial.poses, node_slack, trial.when) if d.node not in known]
             found += new
             failed |= {trial.series} if new else set()
 
-    counts = {corners: len(pair[SOURCE]) for corners, pair in kinds.items()}
+    compared = ~geometry.absent & ~geometry.unseen
     checked = Checked(
         scenes=len(source.items("scenes")),
-        triangles=counts.get(3, 0),
-        lines=counts[2],
-        points=counts[1],
+        **_elements(ours, compared),
+        simplified_triangles=_elements(ours, compared & allowances.simplified)["triangles"],
         nodes=len(landmarks.due),
         moved_nodes=int(landmarks.movable.sum()),
         clips=len(ours.clips.tracks),
         poses=poses,
     )
-    return _verdict(found, checked, intent, slack)
-
-
-class Pairing:
-    """The pairs of one kind of element at rest, which spare a pose from matching anew."""
-
-    def __init__(self, judge: Judge) -> None:
-        matching = Matching(judge, *(np.arange(len(elements)) for elements in judge.elements))
-        self._judge, self._partner = judge, matching.partner
-        self.differences = explain(matching, "")
-
-    def in_pose(self, trial: Trial) -> list[Difference]:
-        judge, partner = replace(self._judge, poses=trial.poses), self._partner
-        ours, theirs = (elements.moving(pose) for elements, pose in zip(judge.elements, trial.poses, strict=True))
-        ours = _distinct(np.concatenate([ours[partner[SOURCE][ours] >= 0], partner[BAKED][theirs]]))
-        same = judge.same(ours, partner[SOURCE][ours], trial.surfaces)
-        # Elements that coincide at rest may have been paired crosswise.
-        parted = ours[~same]
-        return explain(Matching(judge, parted, partner[SOURCE][parted]), trial.when) if len(parted) else []
-
-
-def _distinct(ids: Array) -> Array:
-    """In rising order, without -1."""
-    ids = np.sort(ids)
-    return np.asarray(ids[np.diff(ids, prepend=-1) > 0])
-
-
-def _verdict(found: list[Difference], checked: Checked, intent: Intent, slack: Slack) -> Verdict:
     if len(found) > MOST_DIFFERENCES:
         found[MOST_DIFFERENCES:] = [Difference(f"and at least {len(found) - MOST_DIFFERENCES:,} more", "more")]
-    least, most = (float(end(slack.at_rest)) if len(slack.at_rest) else 0.0 for end in (np.min, np.max))
+    unseen = _elements(ours, geometry.unseen)["triangles"]
+    waived = {"simplify": [f"{unseen:,} triangles that are scaled to nothing at rest"]} if unseen else {}
     return Verdict(
         same=not found,
         differences=found,
         recorded=intent.recorded,
         checked=checked,
-        tolerances=msgspec.structs.replace(intent.tolerances, least_position=least, most_position=most),
-        waived={option: [check.value for check in checks] for option, checks in intent.waived.items()},
+        left_out=LeftOut(parts=parts.count(geometry.absent), **_elements(ours, geometry.absent)),
+        tolerances=_tolerances(intent, slack, geometry),
+        lossy=msgspec.to_builtins(intent.lossy),
+        waived=waived,
+    )
+
+
+def _elements(side: Side, draws: Array) -> dict[str, int]:
+    counts = side.document.primitives.elements[side.draws.primitive[draws]]
+    _, points, lines, triangles = totals(side.draws.corners[draws], counts, 4).tolist()
+    return {"triangles": triangles, "lines": lines, "points": points}
+
+
+def _tolerances(intent: Intent, slack: Slack, geometry: Geometry) -> Tolerances:
+    positions = slack.at_rest if len(slack.at_rest) else np.zeros(1)
+    return msgspec.structs.replace(
+        intent.tolerances,
+        least_position=float(positions.min()),
+        most_position=float(positions.max()),
+        error_bound=intent.error_bound,
+        simplified=geometry.simplified.error if geometry.simplified else 0,
     )
 
 

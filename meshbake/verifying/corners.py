@@ -21,10 +21,9 @@ class Corners:
         self.pose, self.draw = pose, elements.draw[ids]
         self.primitive, self.node = side.draws.primitive[self.draw], side.draws.node[self.draw]
         self.vertex = elements.vertices(ids)
-        if elements.corners == 3:  # engines take the front from the node alone, whatever an instance does
-            flipped = pose.mirrored[self.node]
-            if side.instances_are_nodes:
-                flipped = self._handedness(self.draw) < 0
+        self.faceted = elements.faceted
+        if elements.corners == 3:
+            flipped = side.reverses(pose, self.draw)
             self.vertex[flipped] = self.vertex[flipped, ::-1]
         self.draws, self.draw_row = np.unique(self.draw, return_inverse=True)
         self.matrices = side.matrices(pose, self.draws)
@@ -34,7 +33,7 @@ class Corners:
         self._skin = np.empty((0, elements.corners, 3, 4))
         if (rows := self._skinned).any():
             self._skin = side.skins.matrices(pose.world, self.draw[rows], self.primitive[rows], self.vertex[rows])
-        self.position = self._turned(local, self.matrices[:, :3, :3])
+        self.position = self.directions(local)
         shift = self.matrices[:, None, :3, 3].take(self.draw_row, axis=0)
         if len(self._skin):
             shift = np.repeat(shift, elements.corners, 1)
@@ -85,22 +84,31 @@ class Corners:
 
     def normals(self) -> Array:
         """Unit length, or zero where there is no direction."""
+        return self._as_normals(self.attribute("NORMAL", 3))
+
+    def faceted_normals(self) -> Array:
+        """The normals that triangles would have if their mesh stored that of each face."""
+        face = face_directions(self.attribute("POSITION").astype(float), thinnest=1e-3)
+        face[self.side.reverses(self.pose, self.draw)] *= -1
+        return self._as_normals(np.repeat(face, 3, axis=1))
+
+    def directions(self, vectors: Array) -> Array:
+        """From the space of the mesh to the world."""
+        return self._turned(vectors, self.matrices[:, :3, :3])
+
+    def _as_normals(self, vectors: Array) -> Array:
         x, y, z = (self.matrices[:, :3, axis] for axis in range(3))
         cofactors = np.stack([np.cross(y, z), np.cross(z, x), np.cross(x, y)], -1)
         cofactors /= np.square(self.matrices[:, :3, :3]).sum((1, 2), keepdims=True)
         cofactors *= self._handedness(self.draws)[:, None, None]
-        return _unit(self._turned(self.attribute("NORMAL", 3), cofactors))
+        return _unit(self._turned(vectors, cofactors))
 
     def face_normals(self) -> Array:
         """Of triangles. Zero for one that is too thin to have a direction."""
-        first, second = (self.position[:, [corner]] - self.position[:, :1] for corner in (1, 2))
-        face = np.cross(first, second) / np.square(first + second).sum(2, keepdims=True).clip(
-            np.square(first - second).sum(2, keepdims=True)
-        )
-        return _unit(face * (np.abs(face).max(2, keepdims=True) > 1e-4))
+        return face_directions(self.position, thinnest=1e-4)
 
     def tangents(self) -> Array:
-        return _unit(self._turned(self.attribute("TANGENT", 4)[..., :3], self.matrices[:, :3, :3]))
+        return _unit(self.directions(self.attribute("TANGENT", 4)[..., :3]))
 
     def bitangent_signs(self) -> tuple[Array, Array]:
         """As the specification has them, where a mirror flips them, and as three.js has them."""
@@ -120,6 +128,14 @@ class Corners:
         if len(self._skin):
             turned[self._skinned] = np.einsum("nkij,nkj->nki", self._skin[..., :3], vectors[self._skinned])
         return turned
+
+
+def face_directions(points: Array, thinnest: float) -> Array:
+    """Of triangles (N, 3, 3), as (N, 1, 3). Zero for one whose width is less than a share of its length."""
+    first, second = (points[:, [corner]] - points[:, :1] for corner in (1, 2))
+    longest = np.square([first + second, first - second]).sum(3, keepdims=True).max(0)
+    face = np.cross(first, second) / longest
+    return _unit(face * (np.abs(face).max(2, keepdims=True) > thinnest))
 
 
 def _unit(vectors: Array) -> Array:

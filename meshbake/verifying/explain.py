@@ -6,9 +6,8 @@ import numpy as np
 
 from ..arrays import Array, group
 from .gaps import apart
-from .intent import Check
 from .judge import BAKED, SOURCE, Judge
-from .matching import Matching
+from .side import Elements
 from .values import first_change
 from .verdict import Difference
 
@@ -22,50 +21,46 @@ class Finding(NamedTuple):
     amount: float | None = None
 
 
-def explain(matching: Matching, when: str) -> list[Difference]:
-    judge, lost, added = matching.judge, matching.free(SOURCE), matching.free(BAKED)
-    if not judge.intent.applies(Check.NOTHING_MISSING):
-        return _added(matching, added, when) if judge.intent.applies(Check.NOTHING_ADDED) else []
+def explain(judge: Judge, lost: Array, strays: Array, when: str) -> list[Difference]:
+    """Why source elements are `lost`. `strays` are the baked elements that they may have turned into."""
+    if not len(lost):
+        return []
     found, source = [], judge.elements[SOURCE]
-    is_draco = judge.elements[BAKED].side.document.codec == "draco"
-    if is_draco and judge.intent.error_bound and source.corners == 3:  # it leaves out what rounding has collapsed
-        lost = lost[~judge.may_collapse(matching.ids[SOURCE][lost])]
-    nodes, spare = _by_node(matching, SOURCE, lost), matching.centres[BAKED][added]
-    for node, place, count in nodes[:MOST_LISTED]:
+    nodes, spare = _by_node(source, lost), judge.centres(BAKED, strays)
+    for node, element, count in nodes[:MOST_LISTED]:
         finding = Finding("missing", "missing from the baked file")
-        if len(added):
-            candidates = matching.ids[BAKED][added[_nearest(spare, matching.centres[SOURCE][place])]]
-            finding = _cause(judge, matching.ids[SOURCE][place], candidates)
+        if len(strays):
+            finding = _cause(judge, element, strays[_nearest(spare, judge.centres(SOURCE, np.array([element]))[0])])
         message = f"{source.side.describe(node)}, {_counted(count, source.corners)}{when}: {finding.text}"
         found.append(Difference(message, finding.what, node, finding.amount))
     if len(nodes) > MOST_LISTED:
         found.append(Difference(f"{NOUNS[source.corners]}s of {len(nodes) - MOST_LISTED:,} more nodes differ", "more"))
-    if len(added) > len(lost) and judge.intent.applies(Check.NOTHING_ADDED):
-        found += _added(matching, added, when)
     return found
 
 
-def _added(matching: Matching, added: Array, when: str) -> list[Difference]:
-    (source, baked), found = matching.judge.elements, []
-    for node, place, count in _by_node(matching, BAKED, added)[:MOST_LISTED]:
-        message, near = (
-            f"baked {baked.side.describe(node)}, {_counted(count, baked.corners)}{when}: not in the source",
-            None,
-        )
-        if len(matching.ids[SOURCE]):
-            nearest = _nearest(matching.centres[SOURCE], matching.centres[BAKED][place])[0]
-            near = int(source.side.draws.node[source.draw[matching.ids[SOURCE][nearest]]])
+def added_differences(judge: Judge, added: Array, absent: Array) -> list[Difference]:
+    """`absent` marks the draws of the source that count as left out."""
+    if not len(added):
+        return []
+    (source, baked), found = judge.elements, []
+    places = judge.centres(SOURCE, np.arange(len(source)))
+    for node, element, count in _by_node(baked, added)[:MOST_LISTED]:
+        message = f"baked {baked.side.describe(node)}, {_counted(count, baked.corners)}: not in the source"
+        near = None
+        if len(source):
+            draw = source.draw[_nearest(places, judge.centres(BAKED, np.array([element]))[0])[0]]
+            near = int(source.side.draws.node[draw])
             message += f", or drawn twice; the nearest there is {source.side.describe(near)}"
+            message += ", which may be left out only as a whole" if absent[draw] else ""
         found.append(Difference(message, "added", near))
     return found
 
 
-def _by_node(matching: Matching, side: int, places: Array) -> list[tuple[int, int, int]]:
+def _by_node(elements: Elements, ids: Array) -> list[tuple[int, int, int]]:
     """Each node that has such elements, its first, and their number."""
-    elements = matching.judge.elements[side]
-    node = elements.side.draws.node[elements.draw[matching.ids[side][places]]]
-    ids, first = group(node)
-    return list(zip(node[first].tolist(), places[first].tolist(), np.bincount(ids).tolist(), strict=True))
+    node = elements.side.draws.node[elements.draw[ids]]
+    groups, first = group(node)
+    return list(zip(node[first].tolist(), ids[first].tolist(), np.bincount(groups).tolist(), strict=True))
 
 
 def _counted(count: int, corners: int) -> str:

@@ -1,6 +1,7 @@
 """Shadow flags and render order of every draw."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..arrays import Array, lookup, nearest
 from ..gltf.document import Document
@@ -15,7 +16,7 @@ HUBS_KEYS = ("cast", "receive", None)
 UNSET = (1.0, 1.0, 0.0)
 
 
-def stated_flags(document: Document, node: Array, primitive: Array) -> Array:
+def stated_flags(document: Document, node: Array, primitive: Array, unset: ArrayLike = UNSET) -> Array:
     """What the file's extras say for each draw: (D, 3)."""
     nodes, primitives = document.items("nodes"), document.primitives
     on_node, on_mesh = _stated(nodes), _stated(document.items("meshes"))
@@ -29,7 +30,7 @@ def stated_flags(document: Document, node: Array, primitive: Array) -> Array:
     for scene, flags in reversed(list(zip(document.items("scenes"), _stated(document.items("scenes")), strict=True))):
         on_root[scene.get("nodes", [])] = flags
     of_scene = on_root[nearest(document.parents, document.parents < 0)[node]]
-    return _first_set(*own, inherited[node], of_scene, np.array(UNSET))
+    return _first_set(*own, inherited[node], of_scene, np.array(unset))
 
 
 def ruled_flags(document: Document, node: Array, primitive: Array, options: Options) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Array, row_max
 from .corners import Corners
-from .intent import Check, Intent
+from .intent import Intent
 
 COMPARED_ELSEWHERE = ("POSITION", "NORMAL", "TANGENT", "COLOR_0", "_COLOR_0", "JOINTS_", "WEIGHTS_")
 FLAT_ENOUGH = 0.05
@@ -39,11 +39,16 @@ def unequal(what: str, differs: Array) -> Gap:
 
 def direction_gaps(ours: Corners, theirs: Corners, intent: Intent) -> Iterator[Gap]:
     allowed, shaded = intent.tolerances.direction, ours.has("NORMAL")
-    derived = shaded & ~theirs.has("NORMAL") & (ours.vertex.shape[1] == 3) & (not intent.applies(Check.UNREAD))
+    derived = shaded & ~theirs.has("NORMAL") & (ours.vertex.shape[1] == 3) & intent.options.prune_attributes
     yield unequal("presence of normals", (shaded != theirs.has("NORMAL")) & ~derived)
     if shaded.any():
         normals = ours.normals()
-        yield Gap("normal", np.where(derived, 0, _turned_by(normals, theirs.normals())), allowed)
+        turned = np.where(derived, 0, _turned_by(normals, theirs.normals()))
+        if ours.faceted is not None and (faceted := ours.faceted[ours.primitive]).any():
+            is_flat = derived | (_turned_by(ours.faceted_normals(), theirs.normals()) <= FLAT_ENOUGH)
+            turned[faceted & is_flat] = 0
+            derived &= ~faceted
+        yield Gap("normal", turned, allowed)
         if derived.any():  # an engine shades a mesh without normals flat
             yield Gap("flat normal", np.where(derived, _turned_by(ours.face_normals(), normals), 0), FLAT_ENOUGH)
     had, has = ours.has("TANGENT"), theirs.has("TANGENT")

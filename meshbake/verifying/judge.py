@@ -9,8 +9,8 @@ from ..arrays import Array, group, intern
 from ..threads import in_threads
 from .corners import Corners
 from .flags import CAST, ORDER, RECEIVE
-from .gaps import Gap, apart, attribute_gaps, carried, carried_names, direction_gaps, volume_gaps
-from .intent import Check, Intent
+from .gaps import Gap, apart, attribute_gaps, carried, carried_names, direction_gaps, unequal, volume_gaps
+from .intent import Intent
 from .shading import TITLES, multiplier, surface_gaps
 from .side import Elements, Side, chunks
 from .texels import Texels
@@ -26,12 +26,13 @@ COPY_SHARE = 2e-5  # of the part's size: how well an instance has to fit the cop
 class Labels:
     """The properties of draws that must be equal, numbered alike on both sides."""
 
-    def __init__(self, source: Side, baked: Side, intent: Intent) -> None:
+    def __init__(self, source: Side, baked: Side, may_stop_casting: Array) -> None:
+        self.may_stop_casting = may_stop_casting if may_stop_casting.any() else None  # marks draws of the source
         numbers = intern(canonical(found) for side in (source, baked) for found in side.surfaces.settings)[0]
         self.columns: list[dict[str, Array]] = []
         for side, settings in zip((source, baked), np.split(numbers, [len(source.surfaces.settings)]), strict=True):
             columns = {"scene": side.draws.scene, "level of detail": side.draws.level, "visible": ~side.draws.hidden}
-            if intent.applies(Check.CASTING):
+            if self.may_stop_casting is None:
                 columns["castShadow"] = side.flags[:, CAST] > 0
             columns |= {"receiveShadow": side.flags[:, RECEIVE] > 0, "renderOrder": side.flags[:, ORDER]}
             self.columns.append(columns | {"material": settings[side.surface]})
@@ -44,7 +45,9 @@ class Slack:
     """How far each part of the source may move."""
 
     def __init__(self, source: Side, boxes: Array, error_bound: float) -> None:
-        self._side, self._extent, self._error_bound = source, boxes[1] - boxes[0], error_bound
+        self._side = source
+        self._extent = boxes[1] - boxes[0]
+        self.error_bound = error_bound
         draws = np.arange(len(source.surface))
         matrices = np.abs(source.matrices(source.tree.rest, draws)[:, :3])
         reach = (matrices[..., :3] @ np.abs(boxes).max(0)[source.draws.primitive, :, None])[..., 0] + matrices[..., 3]
@@ -57,7 +60,7 @@ class Slack:
         size = self._size(draw, matrices)
         growth = np.fmax(size / self._rest_size[draw], 1)  # a clip that enlarges a part enlarges its errors
         rounding = np.minimum(ROUNDING * self.reach * growth, np.maximum(MOST_ROUNDING, MOST_ROUNDING_SHARE * size))
-        return np.asarray(rounding + COPY_SHARE * size + self._error_bound * np.where(growth < np.inf, growth, 1))
+        return np.asarray(rounding + COPY_SHARE * size + self.error_bound * np.where(growth < np.inf, growth, 1))
 
     def _size(self, draw: Array, matrices: Array) -> Array:
         extent = np.abs(matrices[:, :3, :3]) @ self._extent[self._side.draws.primitive[draw], :, None]
@@ -122,6 +125,9 @@ class Judge:
     def gaps(self, ours: Corners, theirs: Corners, surfaces: bool = True) -> Iterator[Gap]:
         """All but position and labels, for elements whose corners are lined up."""
         yield from direction_gaps(ours, theirs, self.intent)
+        if (may_stop := self.labels.may_stop_casting) is not None:
+            cast, casts = (corners.side.flags[corners.draw, CAST] > 0 for corners in (ours, theirs))
+            yield unequal("castShadow", np.where(cast, ~casts & ~may_stop[ours.draw], casts))
         if surfaces:
             yield from surface_gaps(ours, theirs, self.intent, self.texels)
             yield from attribute_gaps(ours, theirs, self.intent)

@@ -10,7 +10,7 @@ from ..arrays import Array, intern
 from ..gltf.extensions import INSTANCING, extension
 from ..gltf.schema import Json
 from .gaps import apart
-from .intent import Check, Intent
+from .intent import Intent
 from .lite import signature
 from .marks import Marks
 from .side import Side
@@ -70,7 +70,7 @@ class Landmarks:
         for node in self.due.tolist():
             if node in self._partner:
                 was, now = self._holding(0, node, node), self._holding(1, self._partner[node], node)
-                if not self._intent.applies(Check.NOTHING_MISSING) and self._lost_its_mesh(node):
+                if self._intent.drops_parts and self._lost_its_mesh(node):
                     was = {key: value for key, value in was.items() if key not in OF_THE_MESH}
                 if self._intent.instances_are_nodes and extension(source.document.items("nodes")[node], INSTANCING):
                     was = {key: value for key, value in was.items() if key != "morph target names"}  # on its copies

@@ -19,14 +19,17 @@ HOPELESS = 200_000  # when a round leaves this many and pairs next to none, the 
 
 
 class Matching:
-    """`ids` holds the elements to pair on each side; `partner` each one's place in the other side's ids, or -1."""
+    """`ids` holds the elements to pair on each side; `partner` each one's place in the other side's ids, or -1.
 
-    def __init__(self, judge: Judge, source: Array, baked: Array) -> None:
+    Source elements that are marked `optional` get a partner only where no other needs it.
+    """
+
+    def __init__(self, judge: Judge, source: Array, baked: Array, optional: Array) -> None:
         self.judge, self.ids = judge, (source, baked)
         self.partner = np.full(len(source), -1), np.full(len(baked), -1)
-        self.centres = judge.centres(SOURCE, source), judge.centres(BAKED, baked)
         if not len(source) or not len(baked):
             return
+        self.centres = judge.centres(SOURCE, source), judge.centres(BAKED, baked)
         self._labels = judge.label(SOURCE, source), judge.label(BAKED, baked)
         for number in range(len(ROUNDS)):
             if self._done():
@@ -35,16 +38,24 @@ class Matching:
             self._pair_by_sorting(number)
             if number and len(self.free(SOURCE)) > max(0.99 * free, HOPELESS):
                 break
-        neighbours = Neighbours(self.centres[BAKED], self._labels[BAKED])
-        for _ in range(MOST_SEARCHES):
-            if self._done() or not self._pair_by_searching(neighbours):
-                break
+        self._search(np.ones(len(source), bool))
+        if optional.any() and not optional[self.free(SOURCE)].all():
+            self.partner[BAKED][self.partner[SOURCE][optional & (self.partner[SOURCE] >= 0)]] = -1
+            self.partner[SOURCE][optional] = -1
+            self._search(~optional)
+            self._search(optional)
 
     def free(self, side: int) -> Array:
         return np.flatnonzero(self.partner[side] < 0)
 
     def _done(self) -> bool:
         return any(partner.min() >= 0 for partner in self.partner)
+
+    def _search(self, seeking: Array) -> None:
+        neighbours = Neighbours(self.centres[BAKED], self._labels[BAKED])
+        for _ in range(MOST_SEARCHES):
+            if self._done() or not self._pair_by_searching(neighbours, seeking):
+                break
 
     def _same(self, ours: Array, theirs: Array) -> Array:
         return self.judge.same(self.ids[SOURCE][ours], self.ids[BAKED][theirs])
@@ -80,12 +91,12 @@ class Matching:
             order = np.lexsort((prints + centres @ SLANT, cells))
         return free[order], cells[order]
 
-    def _pair_by_searching(self, neighbours: Neighbours) -> bool:
+    def _pair_by_searching(self, neighbours: Neighbours, seeking: Array) -> bool:
         """Pairs free elements, by shifting a chain of earlier pairs along where their partner is taken.
 
         One breadth-first tree grows from each free source element. No two share an element, so all can shift at once.
         """
-        frontier = self.free(SOURCE)
+        frontier = np.flatnonzero(seeking & (self.partner[SOURCE] < 0))
         root, came_from = np.arange(len(self.ids[SOURCE])), np.full(len(self.ids[BAKED]), -1)
         served = np.zeros(len(root), bool)
         while len(frontier):

@@ -54,9 +54,23 @@ class Side:
             matrices[skinned] = self.skins.first_matrices(pose.world, draw[skinned])
         return matrices
 
+    def reverses(self, pose: Pose, draw: Array) -> Array:
+        """Whether the corners of draws run the other way. Engines go by the node alone, whatever an instance does."""
+        mirrored: Array = pose.mirrored[self.draws.node[draw]]
+        if self.instances_are_nodes:
+            mirrored ^= self.draws.placement_mirrors[self.draws.instance[draw]]
+        return mirrored
+
+    def moving_draws(self, pose: Pose) -> Array:
+        """Marks those that a pose may change."""
+        bends = (self.skins.skin >= 0) & pose.changed[self.skins.joints].any()
+        return np.asarray(pose.changed[self.draws.node] | bends)
+
 
 class Elements:
     """All triangles, all lines or all points of a side, numbered draw by draw."""
+
+    faceted: Array | None = None  # marks the primitives whose normals may be those of their faces
 
     def __init__(self, side: Side, corners: int) -> None:
         self.side, self.corners = side, corners
@@ -82,6 +96,13 @@ class Elements:
         rows = ids - self._first[draw] + self._list_start[self.side.draws.primitive[draw]]
         return np.asarray(self._lists.take(rows, axis=0))
 
+    def of_draws(self, draws: Array) -> Array:
+        return runs(self._first[draws], self._counts[draws])
+
+    def spread_over(self, draws: Array, count: int) -> Array:
+        """So many elements of each draw, which repeat if it has fewer."""
+        return np.ravel(self._first[draws, None] + self._counts[draws, None] * np.arange(count) // count)
+
     def boxes(self) -> Array:
         """The box around the finite vertices that each primitive uses, in mesh space: (2, P, 3)."""
         primitives = self.side.document.primitives
@@ -103,3 +124,17 @@ class Elements:
             bent = self._skinned[(self._joint < 0) | pose.changed[self._joint]]
             found = np.concatenate([found, bent])
         return found
+
+
+class Assembled(Elements):
+    """Elements that a file does not draw, made of the vertices (N, corners) of its draws. Only for `Corners`."""
+
+    def __init__(self, side: Side, draw: Array, vertices: Array, faceted: Array) -> None:
+        self.side = side
+        self.corners = vertices.shape[1]
+        self.draw = draw
+        self.faceted = faceted
+        self._vertices = vertices
+
+    def vertices(self, ids: Array) -> Array:
+        return np.asarray(self._vertices.take(ids, axis=0))

@@ -1,5 +1,7 @@
 """What verify found. The API and `--json` give these fields as they are."""
 
+from typing import Any
+
 import msgspec
 
 from ..stored import Stored
@@ -16,7 +18,8 @@ class Checked(msgspec.Struct, frozen=True, kw_only=True):
     """How much of the source was compared."""
 
     scenes: int
-    triangles: int
+    triangles: int  # without those that were left out
+    simplified_triangles: int = 0  # of these: held to a distance, and not paired one by one
     lines: int
     points: int
     nodes: int  # that a game relies on
@@ -25,11 +28,22 @@ class Checked(msgspec.Struct, frozen=True, kw_only=True):
     poses: int
 
 
+class LeftOut(msgspec.Struct, frozen=True, kw_only=True):
+    """What the baked file lacks, and the rules in its record let it lack."""
+
+    parts: int = 0
+    triangles: int = 0
+    lines: int = 0
+    points: int = 0
+
+
 class Tolerances(msgspec.Struct, frozen=True, kw_only=True):
     """The largest difference that passes, in any one component."""
 
     least_position: float = 0  # in scene units; each part has its own, between these two
     most_position: float = 0
+    error_bound: float = 0  # how much of that the record asks for, to allow for rounding
+    simplified: float = 0  # how much further a simplified surface may lie
     direction: float = 2e-3  # of unit normals and tangents
     factor: float = 1e-4  # of linear colours and other material factors
     uv: float = 1e-5
@@ -41,9 +55,11 @@ class Tolerances(msgspec.Struct, frozen=True, kw_only=True):
 
 class Verdict(Stored, frozen=True, kw_only=True):
     version: int = 1
-    same: bool
+    same: bool  # but for what `left_out`, `tolerances`, `lossy` and `waived` say
     differences: list[Difference]
     recorded: bool  # whether the baked file says what its bake meant to do
     checked: Checked
+    left_out: LeftOut
     tolerances: Tolerances
-    waived: dict[str, list[str]]  # the checks that no longer apply, by the option that ends them
+    lossy: dict[str, Any]  # the options that were allowed for, with their values
+    waived: dict[str, list[str]]  # what could not be checked, by the option that is the cause
