@@ -54,7 +54,7 @@ def _averages(pixels: Array, rows: Array, columns: Array, roles: set[str]) -> li
 
     levels = np.linspace(0, 1, 256, dtype=np.float32)
     alpha = mean(levels[pixels[..., 3]])
-    colours = []
+    colours: list[Array] = []
     for in_light in (False, True) if "colour" in roles else (False,):
         table = to_linear(levels) if in_light else levels
         means = [np.dstack([mean(table[pixels[..., channel]]) for channel in range(3)])]

@@ -202,7 +202,9 @@ class Images:
     def _shift(self, rows: Array) -> Array:
         """In texels, (N, 2). Outside an atlas, UVs are rounded as if the image had not changed."""
         tolerances = self._intent.tolerances
-        return np.maximum(tolerances.texel_shift, tolerances.uv * self._size[rows] * ~self._is_packed[rows, None])
+        return np.asarray(
+            np.maximum(tolerances.texel_shift, tolerances.uv * self._size[rows] * ~self._is_packed[rows, None])
+        )
 
     def _stored(
         self, corners: Corners, rows: Array, probe: Probe, view: View, offset: Array | tuple[float, ...] = (0, 0)

@@ -155,4 +155,4 @@ def _wrapped(index: Array, size: int, wrap: int, margin: int = 0) -> Array:
         return np.asarray((index + margin).clip(0, size + 2 * margin - 1))
     if wrap == MIRROR:
         return np.asarray(np.minimum(index % (2 * size), ~index % (2 * size)) + margin)
-    return index % size + margin
+    return np.asarray(index % size + margin)
