@@ -114,6 +114,12 @@ def test_a_name_that_godot_acts_on_is_merged_away(names):
     assert differences(yard(**names), baked_with(yard()))
 
 
+def test_a_name_that_counts_only_in_a_bake_for_godot():
+    assert differences(yard("cart_wheel"), baked_with(yard())) == ""
+    baked_with(yard("cart_wheel"), engine="godot")
+    assert "'cart_wheel'" in differences(yard("cart_wheel"), baked_with(yard(), engine="godot"))
+
+
 def behaviour(template, **values):
     node = {"configuration": {"pointer": {"value": [template]}}, "values": values}
     return {"KHR_interactivity": {"graphs": [{"nodes": [node]}]}}
