@@ -9,6 +9,7 @@ from .boxtree import BoxTree
 from .explain import added_differences, explain
 from .judge import BAKED, SOURCE, Judge
 from .matching import Matching
+from .mipmaps import bleeding
 from .poses import Trial
 from .verdict import Difference
 
@@ -42,7 +43,8 @@ class Pairing:
     def differences(self, strays: Array, strangers: Array, absent: Array) -> list[Difference]:
         """`strays` are the baked elements that nothing accounts for, and `strangers` those that nothing explains."""
         lost = _due(self._judge, self._free[~self._is_optional[self._free]])
-        found = explain(self._judge, lost, strays, "")
+        paired = np.flatnonzero(self._partner[SOURCE] >= 0)
+        found = explain(self._judge, lost, strays, "") + bleeding(self._judge, paired, self._partner[SOURCE][paired])
         return found + (added_differences(self._judge, strangers, absent) if len(strangers) > len(lost) else [])
 
     def in_pose(self, trial: Trial) -> list[Difference]:
