@@ -345,3 +345,11 @@ def test_the_first_line_says_what_was_checked(options, expected):
     for line in (verified_line(verdict), render_verdict(verdict, "a.glb", "b.glb").splitlines()[0]):
         assert re.search(expected, line)
         assert ("draws" in line) == (not options)
+
+
+def test_a_skinned_mesh_may_lose_its_tangents_to_lite_materials(b):
+    lite = Builder()
+    skinned(b, terrain(3, 3) | {"TANGENT": np.tile([1.0, 0, 0, 1], (9, 1))})
+    skinned(lite, terrain(3, 3))
+    assert not differences(b, recorded(lite, lite_materials=True))
+    assert "tangents" in differences(b, recorded(lite, prune_attributes=True))

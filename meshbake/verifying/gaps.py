@@ -55,7 +55,8 @@ def direction_gaps(ours: Corners, theirs: Corners, intent: Intent) -> Iterator[G
     if not (had | has).any():
         return
     read = ours.side.surfaces.reads_tangents[ours.surface]
-    may_go = _is_prunable(ours) & (intent.options.prune_attributes or intent.options.lite_materials)
+    may_go = _is_prunable(ours) & intent.options.prune_attributes
+    may_go |= ~ours.side.surfaces.has_variants[ours.surface] & intent.options.lite_materials
     yield unequal("presence of tangents", (had != has) & (read | (had & ~may_go)))
     both = had & has
     yield Gap("tangent", np.where(both, _turned_by(ours.tangents(), theirs.tangents()), 0), allowed)

@@ -42,7 +42,8 @@ class Meshes:
         return _rows(self._triangle_counts, primitive)
 
     def read(self, name: str, primitive: Array, vertex: Array) -> Array:
-        return np.nan_to_num(self.side.columns[name].read(primitive, vertex).astype(float), posinf=0, neginf=0)
+        values = self.side.columns[name].read(primitive, vertex).astype(float)
+        return np.asarray(np.nan_to_num(values, posinf=0, neginf=0))
 
     def _flat_shaded(self, owner: Array, corners: Array, points: Array) -> Array:
         size = len(self._triangle_counts)

@@ -114,7 +114,7 @@ class Rebuilder:
         corner, (G, 3), the start and the length of its run in a list of such vertices, likeliest first."""
         position = corners.position.reshape(-1, 3)
         point, first = group(np.repeat(corners.draw, 3), corners.vertex.ravel())
-        pairs = [np.zeros((2, 0), int), *self._tree.meeting(position[first], position[first])]
+        pairs = [np.zeros((2, 0), int), *map(np.array, self._tree.meeting(position[first], position[first]))]
         query, vertex = np.concatenate(pairs, axis=1)
         vertex = vertex[np.argsort(query)]
         near = np.bincount(query, minlength=len(first))
@@ -137,7 +137,7 @@ class Rebuilder:
         def gap(ours: Array, theirs: Array) -> Array:
             return row_max(np.abs(ours[vertex] - theirs.reshape(-1, ours.shape[1])[corner]))
 
-        other_normal = (gap(self._normals, corners.normals()) > allowed.direction) & self._normals.any(1)[vertex]
+        other_normal = (gap(self._normals, corners.normals()) > allowed.direction) & self._normals[vertex].any(1)
         other_uv = gap(self._uvs, corners.attribute("TEXCOORD_0", 2)[..., :2]) > allowed.uv
         distance = np.floor(32 * gap(self._points, corners.position) / self._reach[vertex])
         inward = unit(corners.position.mean(1, keepdims=True) - corners.position).reshape(-1, 3)
