@@ -141,7 +141,9 @@ def _unread_attributes(graph: Graph, keeps: Keeps, traits: Traits, options: Opti
         )
 
     names = (() if is_whole else tuple(p["attributes"]) for p, is_whole in zip(primitives.items, whole, strict=True))
-    return list(map(unread, names, uv_sets, tangents))
+    found = map(unread, names, uv_sets, tangents)
+    # The material of a variant stays whole, and may read tangents where the default one does not.
+    return [frozenset() if switches else each for each, switches in zip(found, graph.has_variants, strict=True)]
 
 
 def _scaled_volume(graph: Graph, traits: Traits, draws: Draws) -> Array:
