@@ -293,16 +293,14 @@ def test_a_part_that_is_left_out_may_coincide_with_one_that_stays(b):
     assert not differences(b, recorded(one_part(box()), drop=["Copy"]))
 
 
-def test_thinned_parts_that_crowd_within_the_bound_pair_up(b):
+def test_what_is_left_out_does_not_keep_a_crowd_within_the_bound_from_pairing_up(b):
     rng = np.random.default_rng(0)
-    crumbs = [{"POSITION": rng.uniform(0, 0.01, (600, 3))} for _ in range(16)]
+    crumbs = rng.uniform(0, 0.03, (9000, 3))
+    b.part("Grass", terrain(190, 190))
     baked = Builder()
-    for scene, shapes in ((b, crumbs), (baked, crumbs[::2])):
-        scene.part("Ground", box(10, 1, 10))
-        for shape in shapes:
-            noise = rng.uniform(-1e-3, 1e-3, (600, 3)) * (scene is baked)
-            scene.part("Crumbs", {"POSITION": shape["POSITION"] + noise})
-    assert not differences(b, recorded(baked, error_bound=0.004, scatter=["Crumbs"], thin=0.5))
+    for scene, points in ((b, crumbs), (baked, crumbs + rng.uniform(-0.004, 0.004, crumbs.shape))):
+        scene.part("Crumbs", {"POSITION": points})
+    assert not differences(b, recorded(baked, error_bound=0.004, scatter=["Grass"], thin=0.5))
 
 
 @pytest.mark.parametrize(
@@ -353,3 +351,24 @@ def test_a_skinned_mesh_may_lose_its_tangents_to_lite_materials(b):
     skinned(lite, terrain(3, 3))
     assert not differences(b, recorded(lite, lite_materials=True))
     assert "tangents" in differences(b, recorded(lite, prune_attributes=True))
+
+
+def test_a_simplified_part_that_is_scaled_to_nothing_is_named_as_unchecked(b):
+    b.part("Ground", box())
+    b.animate(b.part("Bubble", ball(), scale=[0, 0, 0]), "scale", [[0, 0, 0], [1, 1, 1]])
+    verdict = meshbake.optimize(b.glb(), simplify=0.05, verify=True).verdict
+    assert re.search(r"12 triangles compared; not [\d,]+ triangles that are scaled to nothing", verified_line(verdict))
+
+
+@pytest.mark.parametrize("scale", [[1, 0, 1], [-1, 1, 1], [5, 0.2, 1]])
+def test_flattened_mirrored_and_stretched_parts_verify_when_simplified(scale):
+    assert meshbake.optimize(one_part(ball(), scale=scale).glb(), simplify=0.1, verify=True).verdict.same
+
+
+def test_a_damaged_mesh_verifies_beside_simplified_ones(b):
+    b.part("Ball", ball())
+    b.part("Damaged", ball(2), at=[5, 0, 0])
+    damaged = Edited(b.glb())
+    attributes = damaged.part_of(damaged.named("Damaged"))["attributes"]
+    damaged.change(attributes, "POSITION", lambda points: np.vstack([points[:-1], [np.nan, 0, 0]]))
+    assert meshbake.optimize(damaged.glb(), simplify=0.1, verify=True).verdict.same
