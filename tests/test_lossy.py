@@ -105,6 +105,11 @@ def test_tiny_parts_stop_casting_where_that_saves_a_draw(b):
     assert out["materials"][silent["material"]]["doubleSided"]
 
 
+def test_a_tiny_mesh_with_large_instances_goes_on_casting(b):
+    b.instances(b.part("Rocks", box(0.1, 0.1, 0.1)), TRANSLATION=[[0, 0, 0], [9, 0, 0]], SCALE=[[50] * 3] * 2)
+    assert bake_lossy(b, min_caster_size=0.3, keep="Rocks").report.after.shadow_draws == 1
+
+
 def test_a_blob_shadow_lies_under_its_prop_and_follows_it(b):
     forklift(b)
     out = bake_lossy(b, blob_shadows="Body")

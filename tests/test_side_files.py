@@ -164,3 +164,11 @@ def test_a_bad_bin_is_named(b, tmp_path, data, told):
     b.part("Sign", quad())
     with pytest.raises(meshbake.MeshbakeError, match=rf"buffers\[0\]\.uri: 'a\.bin' {told}"):
         meshbake.optimize(with_bin(b, tmp_path, data))
+
+
+def test_images_that_share_a_uri_stay_one(b, tmp_path):
+    color, data = (b.add("textures", {"source": b.add("images", {"uri": "wall.png"})}) for _ in range(2))
+    b.part("Wall", quad(), b.material("Wall", texture=color, occlusionTexture={"index": data}))
+    (tmp_path / "wall.png").write_bytes(PNG)
+    out = Baked(meshbake.optimize(b.save(tmp_path / "wall.glb"), verify=True))
+    assert len({image["bufferView"] for image in out["images"]}) == 1

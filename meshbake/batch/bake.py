@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import limits
 from ..arrays import Array, group, members, offsets, owners
-from ..gltf import limits
 from ..gltf.formats import Format
 from ..scene import transforms
 from ..scene.geometry import Geometries, Layout, Pool

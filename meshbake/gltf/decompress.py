@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from .. import limits
 from ..errors import MeshbakeError
 from ..threads import in_threads
-from . import limits
 from .append import INDICES, VERTICES, add_accessor
 from .document import Document
 from .dracoheader import stated_counts

@@ -39,7 +39,7 @@ class Format(NamedTuple):
         if self.component == FLOAT:
             return values
         floats = values.astype(np.float32)
-        return np.maximum(floats / np.float32(np.iinfo(values.dtype).max), -1) if self.normalized else floats
+        return np.maximum(floats / np.float32(np.iinfo(self.dtype).max), -1) if self.normalized else floats
 
     def from_float(self, values: Array) -> Array:
         if self.normalized:

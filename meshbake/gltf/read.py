@@ -3,8 +3,8 @@
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
+from .. import limits
 from ..errors import MeshbakeError
-from . import limits
 from .checks import check_data
 from .container import CUT_OFF, impostor, parse
 from .decompress import decode_draco, decode_meshopt
@@ -112,12 +112,15 @@ def _join_buffers(json: Json) -> None:
 def _embed_images(document: Document, side_files: SideFiles) -> None:
     find = Finder(document.json)
     sampled = {index for path in paths_to("images") for index in find(path)}
+    view_of_uri: dict[str, int] = {}  # three.js makes one texture of the images that share a URI, or a view
     for index, image in enumerate(document.items("images")):
         place, must_be_known = f"images[{index}]", index in sampled
         if "bufferView" in image:
             image.pop("uri", None)
         elif uri := image.pop("uri", None):
-            image["bufferView"] = document.add_view(side_files.load(uri, f"{place}.uri"))
+            if uri not in view_of_uri:
+                view_of_uri[uri] = document.add_view(side_files.load(uri, f"{place}.uri"))
+            image["bufferView"] = view_of_uri[uri]
             if not DATA_URI.match(uri):
                 image.setdefault("name", PurePosixPath(unquote(uri).replace("\\", "/")).name)
                 place, must_be_known = f"{place}.uri: {uri!r:.200}", True

@@ -6,9 +6,9 @@ import unicodedata
 from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes
 
+from .. import limits
 from ..errors import MeshbakeError, suggestion
 from ..files import default_root
-from . import limits
 
 DATA_URI = re.compile(r"data:([^,]*),", re.IGNORECASE)
 ABSOLUTE = re.compile(r"/|[a-zA-Z][a-zA-Z0-9+.-]*:")

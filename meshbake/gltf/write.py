@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 import msgspec
 
+from .. import limits
 from ..errors import MeshbakeError
 from ..files import Pieces, size
 from ..writing.checksums import checksum, sealed
-from . import limits
 from .container import BIN_CHUNK, CHUNK, HEADER, JSON_CHUNK, MAGIC
 from .document import Document
 from .extensions import KNOWN, MESHOPT, extension

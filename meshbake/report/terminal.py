@@ -96,7 +96,11 @@ def losses(report: Report, idle: bool = True) -> list[str]:
     codec, bound, error = astuple(report.compression)
     moved = f"vertices moved by at most {error:.2g}, within a bound of {bound:.2g}" if bound else "no vertex moved"
     found = [f"stored with {codec}: {moved}"] if codec != "none" else []
-    return found + [f"{flag_name(loss.option)}: {loss.description}" for loss in report.losses if idle or loss.amount]
+    return found + [f"{_cause(loss.option)}: {loss.description}" for loss in report.losses if idle or loss.amount]
+
+
+def _cause(option: str) -> str:
+    return "atlases" if option == "atlas" else flag_name(option)  # they are on by default, so no flag asks for them
 
 
 def _reasons(heading: str, holdouts: list[Holdout]) -> list[str]:

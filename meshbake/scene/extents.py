@@ -63,10 +63,18 @@ def mesh_scales(scene: Scene) -> tuple[Array, Array]:
         if skin >= 0:
             joints, binds = joint_binds(graph, skin)
             of_mesh[rows] = (largest[joints] * transforms.axis_lengths(binds).max(axis=1)).max(initial=1e-30)
-    still_instanced = np.flatnonzero(graph.instanced[draws.node] & (draws.instance < 0))
+    return of_anchor, of_mesh * instance_scales(scene)
+
+
+def instance_scales(scene: Scene) -> Array:
+    """For a row whose node keeps its instances, the most that one of them scales a length. For any other, 1."""
+    draws = scene.draws
+    scales = np.ones(len(draws))
+    still_instanced = np.flatnonzero(scene.graph.instanced[draws.node] & (draws.instance < 0))
     for node, rows in members(draws.node[still_instanced]):
-        of_mesh[still_instanced[rows]] *= transforms.axis_lengths(instance_matrices(graph, node)).max(initial=1e-30)
-    return of_anchor, of_mesh
+        lengths = transforms.axis_lengths(instance_matrices(scene.graph, node))
+        scales[still_instanced[rows]] = lengths.max(initial=1e-30)
+    return scales
 
 
 def world_bounds(scene: Scene) -> tuple[Array, Array]:

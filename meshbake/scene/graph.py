@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .. import limits
 from ..arrays import Array, holding, intern, ints, lookup, mask, nearest, owners, picked, runs
-from ..gltf import limits
 from ..gltf.document import Document
 from ..gltf.extensions import INSTANCING, VARIANTS, VISIBILITY, extension
 from . import transforms

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from .. import limits
 from ..arrays import Array, ints, lookup, mask, nearest, offsets, owners, runs
-from ..gltf import limits
 from ..gltf.document import Document
 from ..gltf.extensions import INSTANCING, LOD, VISIBILITY, extension
 from .tree import compose, mirrors
 from .vertices import CORNERS_BY_MODE, Column, pooled
 
-ELEMENTS = limits.Limit(100_000_000, "drawn triangles, lines and points to verify")
+ELEMENTS = limits.Limit(12_000_000, "drawn triangles, lines and points to verify")
 PLACEMENT = {"TRANSLATION": (0, 0, 0), "ROTATION": (0, 0, 0, 1), "SCALE": (1, 1, 1)}
 
 

@@ -8,6 +8,7 @@ from urllib.parse import unquote_to_bytes
 
 import msgspec
 
+from ..limits import FILE_BYTES, JSON_BYTES
 from .checksums import checksum, is_intact
 
 GLB_START = struct.Struct("<4s8xI4x")  # the magic, and the length of the JSON
@@ -38,6 +39,9 @@ class Head(NamedTuple):
         extras = self.outline.asset.get("extras")
         record = extras.get("meshbake") if isinstance(extras, dict) else None
         return record if isinstance(record, dict) and "version" in record else {}
+
+
+NO_GLTF = Head(b"", Outline(), None)
 
 
 def has_record(path: Path) -> bool:
@@ -86,20 +90,22 @@ def untouched_side_files(path: Path) -> set[Path]:
 
 
 def _head(path: Path) -> Head:
-    """Empty for what is no glTF."""
     try:
         if path.suffix.lower() in (".glb", ".gltf") and path.is_file():  # a pipe may never end
             with path.open("rb") as file:
                 start = file.read(GLB_START.size)
                 magic, length = GLB_START.unpack(start)
                 is_glb = magic == b"glTF"
-                text = file.read(min(length, path.stat().st_size)) if is_glb else start + file.read()
+                size = path.stat().st_size
+                if size > (FILE_BYTES if is_glb else JSON_BYTES).most:  # the reader says why it is refused
+                    return NO_GLTF
+                text = file.read(min(length, size)) if is_glb else start + file.read()
                 binary_start = file.tell() + CHUNK_HEADER_BYTES if is_glb else None
             text = text.removeprefix(b"\xef\xbb\xbf").rstrip(b"\0")
             return Head(text, msgspec.json.decode(text, type=Outline), binary_start)
     except UNREADABLE:
         pass
-    return Head(b"", Outline(), None)
+    return NO_GLTF
 
 
 def _linked(path: Path, outline: Outline) -> dict[Path, Linked]:

@@ -8,7 +8,7 @@ from ...amounts import number
 from ...arrays import distinct, float_ids, group, totals
 from ...batch.assign import preview
 from ...batch.cost import TRIANGLE_BYTES
-from ...scene.extents import part_sizes, world_bounds
+from ...scene.extents import instance_scales, part_sizes, world_bounds
 from ...scene.flags import CAST, resolved
 from ...scene.reasons import Reason
 from ...scene.table import Scene
@@ -19,7 +19,8 @@ def stop_tiny_casters(scene: Scene) -> Scene:
     if not options.min_caster_size:
         return scene
     # A part that is told to cast does so, whatever its size.
-    stops = np.isnan(draws.flags[:, CAST]) & (part_sizes(scene, *world_bounds(scene)) < options.min_caster_size)
+    sizes = part_sizes(scene, *world_bounds(scene)) * instance_scales(scene)
+    stops = np.isnan(draws.flags[:, CAST]) & (sizes < options.min_caster_size)
     free = np.flatnonzero(draws.reason == Reason.NONE)
     some, tiny, found = draws.take(free), stops[free], preview(scene, free)
     flags = resolved(some.flags)

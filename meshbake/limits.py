@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..errors import MeshbakeError
+from .errors import MeshbakeError
 
 
 class Limit(NamedTuple):
