@@ -7,12 +7,12 @@ from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 
-from meshbake.budget import Budget, Frame
-from meshbake.config import load_config
 from meshbake.errors import MeshbakeError
-from meshbake.fields import declared, flag_name
-from meshbake.files import label
-from meshbake.options import Options
+from meshbake.settings.budgets import Budget, Frame
+from meshbake.settings.config import load_config
+from meshbake.settings.fields import declared, flag_name
+from meshbake.settings.options import Options
+from meshbake.support.files import label
 from meshbake.writing.gate import Gate
 from meshbake.writing.kinds import PAGE
 

@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 import meshbake
-from meshbake.budget import Frame
-from meshbake.options import Options
 from meshbake.report.terminal import render_audit
+from meshbake.settings.budgets import Frame
+from meshbake.settings.options import Options
 
 from .arguments import (
     add_config_choice,

@@ -4,10 +4,10 @@ import argparse
 import gc
 
 import meshbake
-from meshbake.assets import as_paths
-from meshbake.budget import Budget, Frame
-from meshbake.options import Options
+from meshbake.inputs.assets import as_paths
 from meshbake.report.check import FORMATS
+from meshbake.settings.budgets import Budget, Frame
+from meshbake.settings.options import Options
 
 from .arguments import add_config_choice, add_force_switch, add_report_choice, add_settings, given_settings, open_gate
 from .console import complain, print_utf8, progress

@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from meshbake.progress import listener
 from meshbake.report.terminal import as_text
+from meshbake.support.progress import listener
 
 PATIENCE, TICK = 1.0, 0.1  # seconds
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import meshbake
 from meshbake import MeshbakeError
-from meshbake.assets import GLTF_SUFFIXES, as_paths, baked_name, is_folder, is_glob
-from meshbake.options import Options
+from meshbake.inputs.assets import GLTF_SUFFIXES, as_paths, baked_name, is_folder, is_glob
 from meshbake.report.terminal import render_report, wrapped
+from meshbake.settings.options import Options
 from meshbake.writing.kinds import BAKE, NAMED
 
 from .arguments import (
@@ -121,7 +121,7 @@ def _bake_many(arguments: argparse.Namespace, executor: "Executor | None", side_
 
 
 def _watch(arguments: argparse.Namespace, bake: Callable[[], int], side_files: set[Path]) -> int:
-    from meshbake.folders.watch import saves, watched_files
+    from meshbake.project.watch import saves, watched_files
 
     output, given = arguments.output and Path(arguments.output), given_settings(arguments)
     with suppress(KeyboardInterrupt):

@@ -5,7 +5,7 @@ import gc
 from pathlib import Path
 
 import meshbake
-from meshbake.options import Options
+from meshbake.settings.options import Options
 
 from .arguments import add_config_choice, add_force_switch, add_json_switch, add_settings, given_settings
 from .console import progress

@@ -5,8 +5,8 @@ import gc
 from contextlib import suppress
 from pathlib import Path
 
-from meshbake.options import Options
 from meshbake.report.terminal import as_text
+from meshbake.settings.options import Options
 
 from .arguments import add_config_choice, add_settings, add_three_choice, given_settings
 from .console import progress

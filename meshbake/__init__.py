@@ -12,15 +12,15 @@ __version__ = VERSION
 _HOMES = {
     ".api": ("audit", "optimize", "verify"),
     ".auditing.figures": ("Audit", "Counts", "Holdout", "Report"),
-    ".budget": ("Budget", "Frame"),
+    ".settings.budgets": ("Budget", "Frame"),
     ".checking.figures": ("CheckReport",),
     ".checking.run": ("check",),
-    ".folders.figures": ("FolderReport",),
-    ".folders.run": ("optimize_folder",),
-    ".options": ("Options",),
+    ".project.figures": ("FolderReport",),
+    ".project.folders": ("optimize_folder",),
+    ".settings.options": ("Options",),
     ".result": ("Result",),
-    ".starter": ("init",),
-    ".tiering": ("Tiers", "tiers"),
+    ".project.init": ("init",),
+    ".project.tiers": ("Tiers", "tiers"),
     ".verifying.verdict": ("Verdict",),
 }
 
@@ -32,17 +32,17 @@ if TYPE_CHECKING:
     from .auditing.figures import Counts as Counts
     from .auditing.figures import Holdout as Holdout
     from .auditing.figures import Report as Report
-    from .budget import Budget as Budget
-    from .budget import Frame as Frame
     from .checking.figures import CheckReport as CheckReport
     from .checking.run import check as check
-    from .folders.figures import FolderReport as FolderReport
-    from .folders.run import optimize_folder as optimize_folder
-    from .options import Options as Options
+    from .project.figures import FolderReport as FolderReport
+    from .project.folders import optimize_folder as optimize_folder
+    from .project.init import init as init
+    from .project.tiers import Tiers as Tiers
+    from .project.tiers import tiers as tiers
     from .result import Result as Result
-    from .starter import init as init
-    from .tiering import Tiers as Tiers
-    from .tiering import tiers as tiers
+    from .settings.budgets import Budget as Budget
+    from .settings.budgets import Frame as Frame
+    from .settings.options import Options as Options
     from .verifying.verdict import Verdict as Verdict
 
 else:

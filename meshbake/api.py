@@ -7,16 +7,16 @@ from msgspec.structs import replace
 
 from . import pipeline
 from .auditing.figures import Audit
-from .budget import Frame
-from .config import Choice, load_config, merged
 from .errors import MeshbakeError, MismatchError
-from .fields import Values, parse_fields
-from .files import PathLike
-from .options import Options
-from .progress import stage
+from .inputs.sources import Source, path_of, read_source, working_on
 from .result import Result, claim_outputs
 from .scene.patterns import Misses
-from .sources import Source, path_of, read_source, working_on
+from .settings.budgets import Frame
+from .settings.config import Choice, load_config, merged
+from .settings.fields import Values, parse_fields
+from .settings.options import Options
+from .support.files import PathLike
+from .support.progress import stage
 from .verifying.verdict import Verdict
 from .writing.gate import Gate
 

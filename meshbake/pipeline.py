@@ -5,46 +5,46 @@ from itertools import compress
 
 from msgspec.structs import asdict
 
-from .auditing.blame import blame
 from .auditing.cameras import views
 from .auditing.counts import Drawn, count
+from .auditing.draw_explanations import blame
 from .auditing.figures import Audit, Compression, Report
 from .auditing.holdouts import holdouts
 from .auditing.needs import needs
-from .auditing.notices import warnings
-from .batch.codecs import pack
-from .batch.emit import emit
-from .batch.parts import map_parts
-from .batch.plan import plan_batches
-from .budget import Frame
-from .engines import ENGINES
-from .files import size
+from .auditing.warnings import warnings
+from .emit.document import emit
+from .emit.pack import pack
+from .emit.part_map import map_parts
 from .gltf.document import Document
 from .gltf.write import encode_glb
-from .options import Options
 from .passes.atlas import pack_atlases
-from .passes.flat import drop_flat_normals
+from .passes.blob_shadows import add_blob_shadows
+from .passes.deduplicate import intern_materials
+from .passes.drop_flat_normals import drop_flat_normals
+from .passes.drop_parts import drop_above_level, drop_named, drop_small
 from .passes.fold import fold_materials
-from .passes.intern import intern_materials
-from .passes.lossy.blobs import add_blob_shadows
-from .passes.lossy.casters import stop_tiny_casters
-from .passes.lossy.drop import drop_above_level, drop_named, drop_small
-from .passes.lossy.scatter import thin_scatter
-from .passes.lossy.simplify import simplify_meshes
-from .passes.lossy.textures import convert_textures, scale_textures
-from .passes.outline import restore_outlines
-from .passes.precision import chosen_tolerances, inherited_tolerances
-from .passes.recover import recover_copies
+from .passes.instance_tints import tints_into_materials
+from .passes.recover_copies import recover_copies
+from .passes.restore_bounds import restore_outlines
 from .passes.rig import rig_parts, unrig_lone_parts
-from .passes.split import split_large
-from .passes.tints import tints_into_materials
+from .passes.simplify import simplify_meshes
+from .passes.split_large import split_large
+from .passes.stop_tiny_casters import stop_tiny_casters
+from .passes.textures import convert_textures, scale_textures
+from .passes.thin_scatter import thin_scatter
+from .passes.tolerances import chosen_tolerances, inherited_tolerances
 from .passes.weld import weld
-from .progress import stage
+from .plan.planner import plan_batches
 from .result import Result
 from .scene.flatten import flatten
 from .scene.graph import Graph
 from .scene.patterns import Misses
 from .scene.table import Scene
+from .settings.budgets import Frame
+from .settings.engines import ENGINES
+from .settings.options import Options
+from .support.files import size
+from .support.progress import stage
 
 PASSES = (
     inherited_tolerances,

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from .auditing.blame import Blame
+from .auditing.draw_explanations import Blame
 from .auditing.figures import Report
-from .batch.emit import for_engine
-from .batch.parts import PartMap
-from .engines import PLAINEST
+from .emit.document import for_engine
+from .emit.part_map import PartMap
 from .errors import MeshbakeError
-from .files import PathLike, Pieces, label, size
 from .gltf.document import Document
 from .gltf.read import read
 from .gltf.write import encode_glb, encode_gltf
-from .progress import stage
+from .settings.engines import PLAINEST
+from .support.files import PathLike, Pieces, label, size
+from .support.progress import stage
 from .verifying.verdict import Verdict
 from .writing.bakes import side_files
 from .writing.gate import Gate

@@ -256,7 +256,7 @@ def fuzz():
 
     with atheris.instrument_imports(include=["meshbake"]):
         import meshbake.api
-        import meshbake.gltf.foreign.convert  # noqa: F401
+        import meshbake.inputs.formats.convert  # noqa: F401
 
     class Choices(Random):
         """Lets the fuzzer's bytes make each choice."""

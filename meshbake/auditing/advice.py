@@ -10,20 +10,20 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import Array, distinct, group, intern, lookup, mask, nearest, totals, variety
-from ..batch.cost import FEWEST_CELLS, TRIANGLE_BYTES
-from ..batch.rigging import riggable_rows
 from ..gltf.record import Kept, read_record
 from ..gltf.references import pointed_at, texture_uses
 from ..gltf.schema import Json
+from ..keep.game_data import NEVER_DROPPED, data_keys
+from ..plan.cost import FEWEST_CELLS, TRIANGLE_BYTES
+from ..plan.rigging import riggable_rows
 from ..scene.extents import skins_of
-from ..scene.gamedata import NEVER_DROPPED, data_keys
 from ..scene.materials import canonical
 from ..scene.motion import find_joints
 from ..scene.reasons import KEEPING, Reason
+from ..support.arrays import Array, distinct, group, intern, lookup, mask, nearest, totals, variety
 from .forecast import Forecast
 from .names import EXAMPLES, listed, material_data_keys, material_names, node_data_keys
-from .steps import (
+from .remedies import (
     MERGE_BLENDED,
     MERGE_COPIES,
     NO_CASTERS,

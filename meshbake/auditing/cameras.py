@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from ..arrays import Array, members
 from ..errors import MeshbakeError
 from ..gltf.schema import Json
 from ..scene import transforms
 from ..scene.instances import instance_matrices
+from ..support.arrays import Array, members
 from .counts import Drawn
 from .figures import View
 

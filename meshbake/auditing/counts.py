@@ -4,16 +4,16 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, distinct, group, ints, mask, variety
-from ..batch.cost import INSTANCE_BYTES
-from ..engines import DEFAULT_ENGINE, ENGINES, Engine
 from ..gltf.document import Document
 from ..gltf.images import image_kind, image_of, image_pixels, image_size
 from ..gltf.primitives import TRIANGLES
-from ..gltf.slots import sampled_textures
+from ..gltf.texture_slots import sampled_textures
+from ..plan.cost import INSTANCE_BYTES
 from ..scene.flags import CAST, file_flags, resolved
 from ..scene.graph import Graph
 from ..scene.materials import Traits, material_traits
+from ..settings.engines import DEFAULT_ENGINE, ENGINES, Engine
+from ..support.arrays import Array, distinct, group, ints, mask, variety
 from .figures import Counts
 from .shared_meshes import draw_ids
 

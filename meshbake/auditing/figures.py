@@ -2,9 +2,9 @@
 
 import msgspec
 
-from ..engines import DEFAULT_ENGINE
-from ..losses import Loss
-from ..stored import Stored
+from ..scene.losses import Loss
+from ..settings.engines import DEFAULT_ENGINE
+from ..writing.versioned import Stored
 
 REPORT_VERSION = 1
 

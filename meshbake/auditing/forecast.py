@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, float_ids, group, intern, lookup, nearest, owners
-from ..batch.layouts import padding
-from ..batch.plan import Kind, Plan
 from ..gltf.primitives import TRIANGLES
+from ..plan.planner import Kind, Plan
+from ..plan.vertex_layouts import padding
 from ..scene import transforms
 from ..scene.extents import world_bounds
-from ..scene.factors import Factors, split_factors
 from ..scene.flags import CAST, ORDER, RECEIVE, resolved
+from ..scene.material_factors import Factors, split_factors
 from ..scene.reasons import UNTOUCHED, Reason
 from ..scene.table import Scene
+from ..support.arrays import Array, float_ids, group, intern, lookup, nearest, owners
 
 FILL = 0.8  # the share of the vertex limit that batches reach when they are cut
 

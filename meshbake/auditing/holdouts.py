@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, first_that_holds, float_ids, group, lookup, mask, members
-from ..batch.plan import Kind, Plan
-from ..engines import ENGINES
-from ..scene.factors import split_factors
+from ..plan.planner import Kind, Plan
 from ..scene.flags import DEFAULTS, resolved
+from ..scene.material_factors import split_factors
 from ..scene.reasons import Reason
 from ..scene.table import Scene
+from ..settings.engines import ENGINES
+from ..support.arrays import Array, first_that_holds, float_ids, group, lookup, mask, members
 from .advice import DESCRIPTIONS, remedy
 from .figures import Holdout
 from .forecast import Forecast, source_materials

@@ -5,9 +5,9 @@ from itertools import islice
 
 import numpy as np
 
-from ..arrays import Array
-from ..scene.gamedata import data_keys
+from ..keep.game_data import data_keys
 from ..scene.table import Scene
+from ..support.arrays import Array
 from .forecast import source_materials
 
 EXAMPLES = 3

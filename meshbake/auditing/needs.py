@@ -1,10 +1,10 @@
 """What a game must have to load a file: decoders, and a release of its engine that is late enough."""
 
-from ..engines import Engine, Release
 from ..gltf.document import Document
 from ..gltf.extensions import DRACO, EXT_MESHOPT, INSTANCING, KHR_MESHOPT, extension
 from ..gltf.references import texture_uses
 from ..scene.materials import uv_set
+from ..settings.engines import Engine, Release
 from .figures import Needs
 
 DECODERS = {DRACO: "Draco", EXT_MESHOPT: "meshopt", KHR_MESHOPT: "meshopt", "KHR_texture_basisu": "KTX2"}

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, members, offsets, owners
 from ..scene import transforms
 from ..scene.extents import joint_binds, skins_of
 from ..scene.instances import instance_matrices
+from ..support.arrays import Array, members, offsets, owners
 from .counts import Drawn
 
 OUTSKIRTS = 0.04  # the share of the detail that may lie beyond each side of the heart

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, group, mask
-from ..batch.emit import emit
-from ..batch.plan import Kind, Plan
-from ..batch.restrict import copy_count
-from ..engines import ENGINES, Engine
+from ..emit.document import emit
+from ..emit.engine_fallbacks import copy_count
 from ..gltf.primitives import TRIANGLES
+from ..plan.planner import Kind, Plan
 from ..scene.graph import Graph
 from ..scene.table import Scene
+from ..settings.engines import ENGINES, Engine
+from ..support.arrays import Array, group, mask
 from .counts import calls, shown_nodes
 from .shared_meshes import draw_ids
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..arrays import Array, group, lookup
-from ..engines import Engine
 from ..scene import transforms
 from ..scene.graph import Graph
+from ..settings.engines import Engine
+from ..support.arrays import Array, group, lookup
 
 
 def draw_ids(graph: Graph, engine: Engine) -> Array:

@@ -4,12 +4,12 @@ import json
 import os
 from pathlib import Path
 
-from ..budget import MEASURES
 from ..errors import MeshbakeError
-from ..files import label, read_text, relative
-from ..stored import Versioned, decode_stored
+from ..settings.budgets import MEASURES
+from ..support.files import label, read_text, relative
 from ..writing.gate import FORCE, Gate
 from ..writing.kinds import BASELINE
+from ..writing.versioned import Versioned, decode_stored
 from .figures import Figures
 
 FORMAT_VERSION = 1

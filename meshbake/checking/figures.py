@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 from ..auditing.figures import REPORT_VERSION
-from ..stored import Stored
+from ..writing.versioned import Stored
 
 Figures = dict[str, int]  # by the names in `budget.MEASURES`
 

@@ -6,20 +6,20 @@ from pathlib import Path
 import numpy as np
 
 from ..auditing.counts import Drawn, count
-from ..budget import MEASURES, Budget, Frame, figure, limits_of
-from ..engines import ENGINES
 from ..errors import MeshbakeError, suggestion
-from ..fields import Values, parse_fields
 from ..gltf.document import Document
 from ..gltf.record import Record, read_record
-from ..options import Options
+from ..inputs.sources import Source, read_source, working_on
 from ..result import Result
 from ..scene.graph import Graph
 from ..scene.patterns import MOST_NEAR_NAMES, Matcher, Misses
-from ..sources import Source, read_source, working_on
-from .costs import costs
+from ..settings.budgets import MEASURES, Budget, Frame, figure, limits_of
+from ..settings.engines import ENGINES
+from ..settings.fields import Values, parse_fields
+from ..settings.options import Options
+from .contributors import costs
 from .figures import Checked, Cost, Failure, Figures
-from .mends import GROWTH, Trials, figures_of
+from .trial_bakes import GROWTH, Trials, figures_of
 
 
 class Asset:

@@ -6,20 +6,20 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..api import bake
-from ..assets import GLTF_SUFFIXES, as_paths, find_assets, idle_override_warnings, project_assets, shipped
-from ..budget import MEASURES, Budget, Frame, limits_of
-from ..config import Choice, Config, Section, load_config, merged
 from ..errors import MeshbakeError
-from ..fields import Values, parse_fields
-from ..files import absolute
-from ..options import Options
-from ..progress import stage
-from ..runs import new_run, within
+from ..inputs.assets import GLTF_SUFFIXES, as_paths, find_assets, idle_override_warnings, project_assets, shipped
+from ..inputs.sources import Source, name_of, path_of
 from ..scene.patterns import Misses
-from ..sources import Source, name_of, path_of
+from ..settings.budgets import MEASURES, Budget, Frame, limits_of
+from ..settings.config import Choice, Config, Section, load_config, merged
+from ..settings.fields import Values, parse_fields
+from ..settings.options import Options
+from ..support.attempts import new_run, within
+from ..support.files import absolute
+from ..support.progress import stage
 from ..writing.gate import Gate
 from .baseline import Baseline
-from .costs import MOST, most
+from .contributors import MOST, most
 from .figures import Checked, CheckReport
 from .judge import Asset, over_budget
 from .tiers import Levels, manifests_of

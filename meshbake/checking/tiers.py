@@ -4,14 +4,14 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..assets import search
-from ..budget import Budget, limits_of
-from ..config import Config, merged
-from ..fields import Values
-from ..files import absolute
-from ..levels import BUDGETS
-from ..manifest import SUFFIX, Entry, read_manifest
-from ..options import LEVELS
+from ..auditing.manifest import SUFFIX, Entry, read_manifest
+from ..inputs.assets import search
+from ..settings.budgets import Budget, limits_of
+from ..settings.config import Config, merged
+from ..settings.fields import Values
+from ..settings.levels import BUDGETS
+from ..settings.options import LEVELS
+from ..support.files import absolute
 
 NO_SHADOWS = {"directional_lights": 0, "spot_lights": 0, "point_lights": 0}
 

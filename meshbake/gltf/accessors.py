@@ -4,9 +4,9 @@ from operator import getitem, methodcaller
 
 import numpy as np
 
-from .. import limits
-from ..arrays import Array, bounds, group, holding, intern, ints, lookup, members, offsets, picked
 from ..errors import MeshbakeError
+from ..support import limits
+from ..support.arrays import Array, bounds, group, holding, intern, ints, lookup, members, offsets, picked
 from .formats import FLOAT, Format
 from .schema import Json
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, bounds, offsets
+from ..support.arrays import Array, bounds, offsets
 from .document import Document
 from .formats import UINT, USHORT, Format
 from .schema import Json

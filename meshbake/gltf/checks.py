@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Array
 from ..errors import MeshbakeError
+from ..support.arrays import Array
 from .document import Document
 from .extensions import INSTANCING, extension, without_extension
 from .formats import FLOAT

@@ -7,8 +7,8 @@ import struct
 import msgspec
 import numpy as np
 
-from .. import limits
 from ..errors import MeshbakeError
+from ..support import limits
 from .schema import Json
 
 MAGIC, JSON_CHUNK, BIN_CHUNK = b"glTF", b"JSON", b"BIN\0"

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from .. import limits
 from ..errors import MeshbakeError
-from ..threads import in_threads
+from ..support import limits
+from ..support.threads import in_threads
 from .append import INDICES, VERTICES, add_accessor
 from .document import Document
-from .dracoheader import stated_counts
+from .draco_header import stated_counts
 from .extensions import DRACO, MESHOPT, extension, without_extension
 from .formats import FLOAT, UINT, USHORT, WIDTHS, Format
 from .meshoptimizer import decode_view

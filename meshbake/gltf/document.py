@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..arrays import Array
+from ..support.arrays import Array
 from .accessors import Accessors, view_columns
 from .hierarchy import find_parents
 from .primitives import Primitives

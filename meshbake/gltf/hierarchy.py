@@ -4,8 +4,8 @@ from itertools import chain
 
 import numpy as np
 
-from ..arrays import Array, ints, nearest, owners, picked
 from ..errors import MeshbakeError
+from ..support.arrays import Array, ints, nearest, owners, picked
 from .schema import Json
 
 

@@ -7,8 +7,8 @@ from importlib import import_module
 from io import BytesIO
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .. import limits
 from ..errors import MeshbakeError
+from ..support import limits
 from .container import CUT_OFF, impostor
 from .extensions import IMAGE_FORMATS, extension
 from .schema import Json

@@ -7,8 +7,8 @@ from typing import Any
 import meshopt
 import numpy as np
 
-from ..arrays import Array
 from ..errors import MeshbakeError
+from ..support.arrays import Array
 from .schema import Json
 
 LOCK_BORDER, ABSOLUTE_ERROR = 1, 4

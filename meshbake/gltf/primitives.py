@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, group, intern, ints, lookup, members, offsets, owners, picked
 from ..errors import MeshbakeError
+from ..support.arrays import Array, group, intern, ints, lookup, members, offsets, owners, picked
 from .accessors import Accessors
 from .formats import UBYTE, UINT, USHORT, Format
 from .schema import Json

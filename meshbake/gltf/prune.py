@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from ..arrays import Array, ints, mask
+from ..support.arrays import Array, ints, mask
 from .document import Document
 from .references import Finder, paths_to, pointed_at, renumber
 from .schema import Json, copied

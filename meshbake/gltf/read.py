@@ -3,8 +3,8 @@
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
-from .. import limits
 from ..errors import MeshbakeError
+from ..support import limits
 from .checks import check_data
 from .container import CUT_OFF, impostor, parse
 from .decompress import decode_draco, decode_meshopt
@@ -13,7 +13,7 @@ from .extensions import KNOWN, MESHOPT, extension
 from .images import check_image, image_kind, known_kind
 from .references import Finder, check_references, paths_to
 from .schema import Gltf, Json, check_shape, tidy
-from .sidefiles import DATA_URI, SideFiles, read_file
+from .side_files import DATA_URI, SideFiles, read_file
 
 FOREIGN_SUFFIXES = (".obj", ".ply", ".stl")
 
@@ -26,7 +26,7 @@ def read(source: Path | bytes, root: Path | None = None, folder: Path | None = N
     data = source if isinstance(source, bytes) else _file_bytes(source)
     side_files = SideFiles(folder if isinstance(source, bytes) else source.parent, root)
     if isinstance(source, Path) and source.suffix.lower() in FOREIGN_SUFFIXES:
-        from .foreign.convert import convert
+        from ..inputs.formats.convert import convert
 
         document = convert(source, data, side_files)
     else:

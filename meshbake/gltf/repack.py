@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, distinct, group, ints, lookup, mask, members
+from ..support.arrays import Array, distinct, group, ints, lookup, mask, members
 from .append import INDICES, VERTICES, add_accessors, add_sparse_accessor, finite_bounds, is_mostly_zero
 from .document import Document
 from .formats import USHORT, Format

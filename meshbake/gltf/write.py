@@ -8,9 +8,9 @@ from urllib.parse import quote
 
 import msgspec
 
-from .. import limits
 from ..errors import MeshbakeError
-from ..files import Pieces, size
+from ..support import limits
+from ..support.files import Pieces, size
 from ..writing.checksums import checksum, sealed
 from .container import BIN_CHUNK, CHUNK, HEADER, JSON_CHUNK, MAGIC
 from .document import Document

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import group, members, variety
-from ..batch.assign import preview
-from ..batch.rigging import riggable_rows
-from ..engines import ENGINES
+from ..plan.buckets import preview
+from ..plan.rigging import riggable_rows
 from ..scene import transforms
 from ..scene.motion import find_joints, swept_boxes
 from ..scene.table import Rig, Scene
+from ..settings.engines import ENGINES
+from ..support.arrays import group, members, variety
 
 
 def rig_parts(scene: Scene) -> Scene:

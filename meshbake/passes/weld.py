@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..scene.geometry import Geometries
 from ..scene.table import Scene
 from ..scene.welding import weld_pool
-from ..threads import in_threads
+from ..support.threads import in_threads
 
 
 def weld(scene: Scene) -> Scene:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
-from ..amounts import number
-from ..budget import MEASURES, figure
 from ..checking.figures import Checked, CheckReport, Failure
+from ..settings.budgets import MEASURES, figure
+from ..settings.units import number
 from .terminal import as_text, warning_lines, wrapped
 
 MOST_ROWS = 50  # a comment on a pull request holds 65,536 characters

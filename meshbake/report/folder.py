@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from ..budget import figure
-from ..folders.figures import FolderReport
+from ..project.figures import FolderReport
+from ..settings.budgets import figure
 from .terminal import as_text, warning_lines, wrapped
 
 NAME_WIDTH = 44

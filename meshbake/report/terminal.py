@@ -6,11 +6,11 @@ import unicodedata
 
 from msgspec.structs import astuple
 
-from ..amounts import number
 from ..auditing.figures import Audit, Counts, Holdout, Needs, Report, View
-from ..budget import figure
-from ..engines import ENGINES
-from ..fields import flag_name
+from ..settings.budgets import figure
+from ..settings.engines import ENGINES
+from ..settings.fields import flag_name
+from ..settings.units import number
 
 WIDTH = 80
 ROWS = {

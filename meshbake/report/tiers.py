@@ -1,7 +1,7 @@
 """The levels of one source side by side, and what each gave up."""
 
-from ..budget import figure
-from ..tiering import Tiers
+from ..project.tiers import Tiers
+from ..settings.budgets import figure
 from .terminal import ROWS, losses, warning_lines, wrapped
 
 

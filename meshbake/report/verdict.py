@@ -1,6 +1,6 @@
 """A verdict as plain text."""
 
-from ..fields import flag_name
+from ..settings.fields import flag_name
 from ..verifying.verdict import Checked, LeftOut, Tolerances, Verdict
 from .terminal import as_text, wrapped
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, ints, lookup, members, picked
+from ..support.arrays import Array, ints, lookup, members, picked
 from . import transforms
 from .graph import Graph
 from .instances import instance_matrices

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from msgspec.json import encode
 
-from ..arrays import Array, group, holding, intern, ints, lookup, nearest, picked
 from ..gltf.schema import Json
-from ..options import Options
+from ..settings.options import Options
+from ..support.arrays import Array, group, holding, intern, ints, lookup, nearest, picked
 from .graph import Graph
 from .patterns import Matcher
 

@@ -5,22 +5,22 @@ from functools import cache
 
 import numpy as np
 
-from ..arrays import Array, first_that_holds, lookup, mask, nearest
-from ..engines import ENGINES
 from ..gltf.checks import unbalanced_weights
 from ..gltf.record import Record, read_record
-from ..losses import Loss
-from ..options import Options
+from ..keep.game_data import drop_data
+from ..keep.godot_suffixes import with_suffix
+from ..keep.rules import Keeps, decide_keeps
+from ..passes.lite_materials import lite_materials
+from ..settings.engines import ENGINES
+from ..settings.options import Options
+from ..support.arrays import Array, first_that_holds, lookup, mask, nearest
 from . import transforms
 from .flags import ruled_flags
-from .gamedata import drop_data
 from .geometry import Geometries
-from .godot import with_suffix
 from .graph import Graph
 from .instances import expand_instances
-from .keeping import Keeps, decide_keeps
-from .lite import lite_materials
 from .loading import load_geometries
+from .losses import Loss
 from .materials import Traits, material_traits
 from .patterns import Matcher, Misses
 from .reasons import KEEPING, UNTOUCHED, Reason

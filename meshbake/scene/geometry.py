@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, bounds, intern, ints, members, offsets, owners, runs
 from ..gltf.formats import Format
+from ..support.arrays import Array, bounds, intern, ints, members, offsets, owners, runs
 
 NO_FREE_SET = 99
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .. import limits
-from ..arrays import Array, holding, intern, ints, lookup, mask, nearest, owners, picked, runs
 from ..gltf.document import Document
 from ..gltf.extensions import INSTANCING, VARIANTS, VISIBILITY, extension
+from ..support import limits
+from ..support.arrays import Array, holding, intern, ints, lookup, mask, nearest, owners, picked, runs
 from . import transforms
 
 

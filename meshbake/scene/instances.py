@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, lookup, members, owners
 from ..gltf.primitives import TRIANGLES
-from ..options import Options
+from ..settings.options import Options
+from ..support.arrays import Array, lookup, members, owners
 from . import transforms
 from .geometry import Geometries
 from .graph import Graph

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..arrays import Array, group, intern, ints, inverse, members
 from ..gltf import primitives as modes
 from ..gltf.document import Document
 from ..gltf.primitives import Family
+from ..support.arrays import Array, group, intern, ints, inverse, members
 from .geometry import Geometries, Layout, Pool
 
 CORNERS = np.array([1, 2, 2, 2, 3, 3, 3])  # of one element, by primitive mode

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from ..arrays import Array, ints
 from ..gltf.extensions import LOD, TRANSFORM, extension
 from ..gltf.references import texture_uses
 from ..gltf.schema import Json
-from ..gltf.slots import foreign_uses
+from ..gltf.texture_slots import foreign_uses
+from ..support.arrays import Array, ints
 
 COLOR_SLOTS = frozenset(
     f"{name}Texture"

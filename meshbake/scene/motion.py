@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, depths, lookup, mask, nearest
 from ..gltf.extensions import LIGHTS, VISIBILITY
 from ..gltf.references import pointed_at
+from ..support.arrays import Array, depths, lookup, mask, nearest
 from . import transforms
 from .graph import Graph
 from .reasons import Reason

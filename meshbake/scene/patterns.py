@@ -7,11 +7,11 @@ from fnmatch import translate
 from functools import cached_property, lru_cache
 from itertools import accumulate, chain, islice
 
-from ..arrays import Array, mask
 from ..errors import MeshbakeError, suggestion
-from ..fields import flag_name
+from ..settings.fields import flag_name
+from ..support.arrays import Array, mask
 from .graph import Graph
-from .threenames import loaded_names, sanitized
+from .three_names import loaded_names, sanitized
 
 Misses = dict[str, str]  # for each option and pattern that matched nothing, what to tell the user
 MOST_NEAR_NAMES = 20_000  # that are searched for a suggestion

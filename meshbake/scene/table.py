@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, float_ids, group, lookup, row_max
 from ..gltf.document import Document
 from ..gltf.primitives import TRIANGLES
-from ..losses import Loss
-from ..options import Options
+from ..keep.rules import Keeps
+from ..settings.options import Options
+from ..support.arrays import Array, float_ids, group, lookup, row_max
 from .flags import resolved
 from .geometry import Geometries
 from .graph import Graph
-from .keeping import Keeps
+from .losses import Loss
 from .materials import Traits, material_traits
 from .patterns import Matcher
 

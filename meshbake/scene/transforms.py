@@ -4,8 +4,8 @@ from itertools import chain
 
 import numpy as np
 
-from ..arrays import Array, holding, lookup, picked, row_max
 from ..gltf.schema import Json
+from ..support.arrays import Array, holding, lookup, picked, row_max
 
 IDENTITY = np.eye(3, 4)
 MIRROR = np.array([-1.0, 1.0, 1.0])  # the scale of the node that mirrored batches hang on

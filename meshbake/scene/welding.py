@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, group_runs, owners
 from ..gltf.meshoptimizer import reorder
+from ..support.arrays import Array, group_runs, owners
 from .geometry import Pool
 
 

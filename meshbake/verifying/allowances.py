@@ -5,15 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, distinct, group, lookup, mask, nearest, with_ancestors
 from ..gltf.extensions import LOD, extension
-from ..options import LEVELS
+from ..settings.options import LEVELS
+from ..support.arrays import Array, distinct, group, lookup, mask, nearest, with_ancestors
+from .compared_file import Side
 from .flags import CAST, stated_flags
 from .intent import Intent
-from .marks import Marks
+from .node_roles import Marks
 from .parts import Parts
 from .patterns import NodeFinder, sanitized
-from .side import Side
 from .verdict import Difference
 
 MOST_WHOLE = 12  # triangles: a primitive with no more is never simplified

@@ -7,11 +7,11 @@ from hashlib import blake2b
 
 import numpy as np
 
-from ..arrays import Array
 from ..errors import MeshbakeError
 from ..gltf.document import Document
 from ..gltf.extensions import POINTER, extension
 from ..gltf.schema import Json
+from ..support.arrays import Array
 from .tree import AT_REST, Settings
 
 POINTER_PARTS = re.compile(r"(?:/extensions/\w+)?/(\w+)/([0-9]{1,12})/(.+)")

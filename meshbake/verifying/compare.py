@@ -6,13 +6,14 @@ from contextlib import contextmanager
 import msgspec
 import numpy as np
 
-from ..arrays import Array, totals
 from ..errors import MeshbakeError
 from ..gltf.document import Document
 from ..gltf.extensions import INSTANCING
 from ..gltf.record import read_record
+from ..support.arrays import Array, totals
 from .allowances import Allowances
 from .claims import excessive_claims
+from .compared_file import Elements, Side
 from .contents import content_differences
 from .discs import find_discs
 from .geometry import Geometry
@@ -23,7 +24,6 @@ from .lite import with_lite_materials
 from .materials import Textures
 from .parts import Parts
 from .poses import trials
-from .side import Elements, Side
 from .texels import Texels
 from .verdict import Checked, Difference, LeftOut, Tolerances, Verdict
 

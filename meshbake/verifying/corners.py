@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Array
 from ..gltf.primitives import target_attribute
-from .side import Elements
+from ..support.arrays import Array
+from .compared_file import Elements
 from .tree import Pose
 
 NOWHERE = 1e9  # stands in for a position that is not finite, so that two such are equal

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import distinct, ints
 from ..gltf.document import Document
 from ..gltf.extensions import (
     DRACO,
@@ -22,6 +21,7 @@ from ..gltf.extensions import (
 )
 from ..gltf.formats import FLOAT, UBYTE, USHORT
 from ..gltf.schema import Json
+from ..support.arrays import distinct, ints
 from .intent import Intent
 from .verdict import Difference
 

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ..arrays import Array, group, ints, lookup, mask
-from .boxtree import BoxTree
+from ..support.arrays import Array, group, ints, lookup, mask
+from .box_tree import BoxTree
+from .compared_file import Elements, chunks
 from .corners import Corners
 from .flags import CAST
-from .gaps import largest
 from .materials import BASE
 from .parts import Parts, joined_boxes
 from .shading import multiplier
-from .side import Elements, chunks
+from .vertex_errors import largest
 
 MOST_ALPHA = 0.46
 BLACK = 1 / 255

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, mask, row_max
-from ..threads import in_threads
-from .boxtree import BoxTree
+from ..support.arrays import Array, mask, row_max
+from ..support.threads import in_threads
+from .box_tree import BoxTree
 from .filters import to_srgb
 
 COLOUR_CHANGE = 4 / 255  # in sRGB

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .. import limits
-from ..arrays import Array, ints, lookup, mask, nearest, offsets, owners, runs
 from ..gltf.document import Document
 from ..gltf.extensions import INSTANCING, LOD, VISIBILITY, extension
+from ..support import limits
+from ..support.arrays import Array, ints, lookup, mask, nearest, offsets, owners, runs
 from .tree import compose, mirrors
 from .vertices import CORNERS_BY_MODE, Column, pooled
 

@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, group
-from .gaps import apart
+from ..support.arrays import Array, group
+from .compared_file import Elements
 from .judge import BAKED, SOURCE, Judge
-from .side import Elements
 from .values import first_change
 from .verdict import Difference
+from .vertex_errors import apart
 
 NOUNS = {1: "point", 2: "line", 3: "triangle"}
 MOST_LISTED, CANDIDATES = 20, 16

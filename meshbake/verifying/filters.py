@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from ..arrays import Array
+from ..support.arrays import Array
 
 CLAMP, MIRROR = 33071, 33648
 PADDING = {CLAMP: "edge", MIRROR: "symmetric"}

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, lookup, nearest
 from ..gltf.document import Document
 from ..gltf.extensions import extension
 from ..gltf.schema import Json
-from ..options import Options
+from ..settings.options import Options
+from ..support.arrays import Array, lookup, nearest
 from .intent import FLAG_KEYS, HUBS
 from .patterns import NameFinder, NodeFinder
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Array, mask
+from ..support.arrays import Array, mask
 from .allowances import Allowances
 from .judge import SOURCE, Judge
 from .pairing import Pairing, plainly_absent

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from ..arrays import Array, inverse, members, offsets, owners, runs
+from ..support.arrays import Array, inverse, members, offsets, owners, runs
 
 MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0xD6E8FEB86659FD93], np.uint64)
 FEWEST_CANDIDATES, CANDIDATES_IN_ALL, CANDIDATES_IN_HAND = 32, 1 << 21, 1 << 20

@@ -6,11 +6,11 @@ from typing import Any
 import msgspec
 
 from ..errors import MeshbakeError
-from ..fields import parse_fields
 from ..gltf.extensions import KNOWN
 from ..gltf.record import Record
 from ..gltf.schema import Json, check_shape
-from ..options import Options
+from ..settings.fields import parse_fields
+from ..settings.options import Options
 from .patterns import matches
 from .verdict import Tolerances
 

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, group, intern
-from ..threads import in_threads
+from ..support.arrays import Array, group, intern
+from ..support.threads import in_threads
+from .compared_file import Elements, Side, chunks
 from .corners import Corners
 from .flags import CAST, ORDER, RECEIVE
-from .gaps import Gap, apart, attribute_gaps, carried, carried_names, direction_gaps, unequal, volume_gaps
 from .intent import Intent
 from .shading import TITLES, multiplier, surface_gaps
-from .side import Elements, Side, chunks
 from .texels import Texels
 from .tree import Pose
 from .values import canonical
+from .vertex_errors import Gap, apart, attribute_gaps, carried, carried_names, direction_gaps, unequal, volume_gaps
 
 SOURCE, BAKED = 0, 1
 ROUNDING = 4 * 2.0**-23  # of the largest coordinate

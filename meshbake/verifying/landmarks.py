@@ -6,17 +6,17 @@ from itertools import compress
 
 import numpy as np
 
-from ..arrays import Array, intern
 from ..gltf.extensions import INSTANCING, extension
 from ..gltf.schema import Json
-from .gaps import apart
+from ..support.arrays import Array, intern
+from .compared_file import Side
 from .intent import Intent
 from .lite import signature
-from .marks import Marks
-from .side import Side
+from .node_roles import Marks
 from .tree import Pose, down_the_tree
 from .values import canonical, first_change
 from .verdict import Difference
+from .vertex_errors import apart
 
 MATRIX_TOLERANCE = 1e-5  # of the length of each axis
 OF_THE_MESH = (

@@ -5,7 +5,7 @@ Sorting proposes nearly all pairs, and a search among neighbours the rest. The j
 
 import numpy as np
 
-from ..arrays import Array
+from ..support.arrays import Array
 from .grid import Neighbours, cell_keys, pair_in_order
 from .judge import BAKED, SOURCE, Judge
 

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, intern, ints
 from ..gltf.document import Document
 from ..gltf.extensions import KNOWN, LOD, SHADING, TRANSFORM, VARIANTS, extension
 from ..gltf.images import image_of
 from ..gltf.references import texture_uses
 from ..gltf.schema import Json
-from ..gltf.slots import FOREIGN, sampled_textures
+from ..gltf.texture_slots import FOREIGN, sampled_textures
+from ..support.arrays import Array, intern, ints
 from .clips import Clips
-from .colorspaces import SRGB, data_slots_read_as_colour
+from .color_spaces import SRGB, data_slots_read_as_colour
 from .intent import Intent
 from .patterns import has_godot_suffix
 from .pointers import pointer_targets

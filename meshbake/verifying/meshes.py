@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Array, group, offsets, owners, row_max, runs
+from ..support.arrays import Array, group, offsets, owners, row_max, runs
+from .compared_file import Elements
 from .corners import face_directions
-from .side import Elements
 
 FLAT = 0.0101  # between each normal of a flat-shaded mesh and that of its triangle
 

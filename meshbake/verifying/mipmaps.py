@@ -7,14 +7,14 @@ from itertools import count
 
 import numpy as np
 
-from ..arrays import Array, members
+from ..support.arrays import Array, members
+from .compared_file import chunks
 from .corners import Corners
 from .filters import FIRST_SMALL_LEVEL
-from .gaps import apart, largest
 from .judge import BAKED, SOURCE, Judge
 from .shading import TITLES, Images, slot_uvs, spread_spots
-from .side import chunks
 from .verdict import Difference
+from .vertex_errors import apart, largest
 
 # A bake allows itself 64 pixels and 12/255. Both sides only sample, so these leave room.
 VISIBLE = 24 / 255

@@ -5,7 +5,7 @@ All is measured in the space of the mesh, so copies that were simplified alike a
 
 import numpy as np
 
-from ..arrays import Array, group, mask
+from ..support.arrays import Array, group, mask
 from .distance import Faces, Points, Surface
 from .materials import BASE
 from .meshes import Meshes, mixed

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, distinct, group, mask
-from .boxtree import BoxTree
+from ..support.arrays import Array, distinct, group, mask
+from .box_tree import BoxTree
 from .explain import added_differences, explain
 from .judge import BAKED, SOURCE, Judge
 from .matching import Matching

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, distinct, group, mask, row_max
+from ..support.arrays import Array, distinct, group, mask, row_max
+from .compared_file import Elements, chunks
 from .corners import Corners
-from .side import Elements, chunks
 
 
 class Parts:

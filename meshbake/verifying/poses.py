@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .compared_file import Side
 from .landmarks import Landmarks
-from .side import Side
 from .tree import Pose
 
 CLIP_SHARES = (0.137, 0.561, 0.923)  # of a clip's length; uneven, so that a symmetric motion is not at rest in all

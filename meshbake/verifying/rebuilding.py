@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, group, mask, offsets, owners, row_max, runs
-from ..threads import in_threads
-from .boxtree import BoxTree
+from ..support.arrays import Array, group, mask, offsets, owners, row_max, runs
+from ..support.threads import in_threads
+from .box_tree import BoxTree
+from .compared_file import Assembled, chunks
 from .corners import Corners
 from .judge import BAKED, SOURCE, Judge
 from .meshes import Meshes, unit
-from .side import Assembled, chunks
 
 # At a seam, each corner has a choice of vertices. Those choices are tried first whose ranks have the least product.
 BUDGETS = (1, 4, 16, 64, 256, 1024)

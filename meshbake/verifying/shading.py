@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, members
-from .colorspaces import SRGB
+from ..support.arrays import Array, members
+from .color_spaces import SRGB
 from .corners import Corners
 from .filters import to_srgb
-from .gaps import Gap, apart, largest, unequal
 from .intent import Intent
 from .materials import BASE, EMISSIVE, METAL, OCCLUSION, SPECULAR, SPECULAR_COLOR, is_normal_map, slot_key
 from .texels import AS_STORED, Texels, View
+from .vertex_errors import Gap, apart, largest, unequal
 
 TITLES = {
     BASE: "base colour",

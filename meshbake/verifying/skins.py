@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Array, distinct, group, ints, offsets
 from ..errors import MeshbakeError
 from ..gltf.document import Document
+from ..support.arrays import Array, distinct, group, ints, offsets
 from .draws import Draws
 from .vertices import Column
 

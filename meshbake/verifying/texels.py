@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, members
 from ..errors import MeshbakeError
 from ..gltf.images import image_kind, image_size, open_image
+from ..support.arrays import Array, members
 from .filters import CLAMP, FIRST_SMALL_LEVEL, MIRROR, blurred, contrast, halved, scaled_range, thumbnail, to_linear
 from .materials import Texture, Textures
 

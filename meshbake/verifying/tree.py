@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, inverse, lookup, mask, nearest
 from ..gltf.document import Document
+from ..support.arrays import Array, inverse, lookup, mask, nearest
 
 AT_REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 Settings = dict[int, dict[str, Array]]  # new values of node properties, by node

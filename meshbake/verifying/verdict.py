@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from ..stored import Stored
+from ..writing.versioned import Stored
 
 
 class Difference(msgspec.Struct, frozen=True):

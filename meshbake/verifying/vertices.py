@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, group, lookup, offsets
 from ..gltf.document import Document
 from ..gltf.formats import UINT
 from ..gltf.primitives import LINE_LOOP, LINE_STRIP, LINES, POINTS, TRIANGLE_STRIP, TRIANGLES
+from ..support.arrays import Array, group, lookup, offsets
 
 CORNERS_BY_MODE = np.array([1, 2, 2, 2, 3, 3, 3])
 

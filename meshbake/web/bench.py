@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 
 from ..errors import MeshbakeError
-from ..fields import Values
-from ..files import label
-from ..progress import stage
+from ..settings.fields import Values
+from ..support.files import label
+from ..support.progress import stage
 from .chromium import Launch, chromium, first_line, require_playwright
 from .flights import SOFTWARE, BenchReport, Frame, summarize
 from .server import serving

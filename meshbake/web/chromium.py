@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import MeshbakeError
-from ..files import absolute
+from ..support.files import absolute
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser

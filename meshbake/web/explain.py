@@ -6,16 +6,16 @@ from pathlib import Path
 import msgspec
 
 from ..api import bake
-from ..batch.parts import PartMap
-from ..config import merged
+from ..emit.part_map import PartMap
 from ..errors import MeshbakeError
-from ..fields import parse_fields
-from ..files import label, read_text
 from ..gltf.container import parse
 from ..gltf.record import read_record
-from ..options import UNRECORDED, Options
 from ..result import Result
 from ..scene.patterns import Misses
+from ..settings.config import merged
+from ..settings.fields import parse_fields
+from ..settings.options import UNRECORDED, Options
+from ..support.files import label, read_text
 
 NO_SOURCE = "not known without the source. Name it before the manifest: meshbake view SOURCE MANIFEST"
 OTHER_SOURCE = "not known: baking the source does not give this very file. Leave BAKED out to bake in memory."

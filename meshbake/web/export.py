@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..files import PathLike, Pieces
+from ..support.files import PathLike, Pieces
 from ..version import VERSION
 from ..writing import kinds
 from ..writing.gate import Gate

@@ -9,7 +9,7 @@ import msgspec
 
 from ..auditing.figures import REPORT_VERSION
 from ..report.terminal import as_text, wrapped
-from ..stored import Stored
+from ..writing.versioned import Stored
 
 SLOW = 50  # milliseconds
 SOFTWARE = re.compile("swiftshader|llvmpipe|softpipe|lavapipe|software|basic render", re.IGNORECASE)

@@ -8,23 +8,23 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ..amounts import format_bytes
 from ..auditing.counts import Drawn, count
 from ..auditing.figures import Counts
+from ..auditing.manifest import Entry, read_manifest
 from ..auditing.places import heart
-from ..config import load_config
 from ..errors import MeshbakeError
-from ..fields import Values, parse_fields
-from ..files import label
 from ..gltf.container import parse
 from ..gltf.document import Document
 from ..gltf.read import FOREIGN_SUFFIXES
-from ..gltf.sidefiles import DATA_URI, SideFiles
+from ..gltf.side_files import DATA_URI, SideFiles
 from ..gltf.write import encode_glb
-from ..manifest import Entry, read_manifest
-from ..options import Options
+from ..inputs.sources import read_source, working_on
 from ..scene.graph import Graph
-from ..sources import read_source, working_on
+from ..settings.config import load_config
+from ..settings.fields import Values, parse_fields
+from ..settings.options import Options
+from ..settings.units import format_bytes
+from ..support.files import label
 from .server import Route, Routes, file_routes
 from .three import Three
 

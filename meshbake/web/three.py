@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import MeshbakeError
-from ..files import label
+from ..support.files import label
 from .server import Routes, file_routes
 
 CDN = "https://cdn.jsdelivr.net/npm/three@0.188.0/"

@@ -9,9 +9,9 @@ import msgspec
 
 from ..api import bake
 from ..errors import MeshbakeError
-from ..fields import Values
-from ..files import label
 from ..scene.patterns import Misses
+from ..settings.fields import Values
+from ..support.files import label
 from .explain import Explanation, explain, explain_again, read_parts, unexplained
 from .server import Routes
 from .site import Named, Site, scenes_in, size_of

@@ -8,7 +8,7 @@ from urllib.parse import unquote_to_bytes
 
 import msgspec
 
-from ..limits import FILE_BYTES, JSON_BYTES
+from ..support.limits import FILE_BYTES, JSON_BYTES
 from .checksums import checksum, is_intact
 
 GLB_START = struct.Struct("<4s8xI4x")  # the magic, and the length of the JSON

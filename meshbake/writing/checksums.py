@@ -7,7 +7,7 @@ import zlib
 
 import msgspec
 
-from ..files import Pieces
+from ..support.files import Pieces
 
 UNSEALED = "unsealed"  # as long as a checksum
 

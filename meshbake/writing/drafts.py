@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ..errors import MeshbakeError
-from ..files import Pieces, label
+from ..support.files import Pieces, label
 
 DRAFTS = f".{'[0-9a-f]' * 12}.meshbake"
 LONGEST_WRITE = 600  # seconds. Where folders cannot be locked, a draft that is older is left over

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import MeshbakeError
-from ..files import Pieces, label
+from ..support.files import Pieces, label
 from .bakes import side_files
 from .drafts import clear_left_over_drafts, write_whole
 from .kinds import NAMED, Kind

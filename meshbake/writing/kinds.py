@@ -6,7 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..files import label
+from ..support.files import label
 from .bakes import is_bake, untouched_side_files
 from .checksums import is_intact
 

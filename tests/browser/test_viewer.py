@@ -16,7 +16,7 @@ from support.project import asset, write, yard
 from support.viewer import Viewer, changed
 
 import meshbake
-from meshbake.amounts import format_bytes
+from meshbake.settings.units import format_bytes
 from meshbake.web.server import serving
 from meshbake.web.three import NEEDED, find_three
 from meshbake.web.view import view_routes

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...amounts import number
-from ...arrays import Array
 from ...scene.geometry import Pool
 from ...scene.table import Scene
+from ...settings.units import number
+from ...support.arrays import Array
 from .budget import affordable
 from .members import find_members
 from .paint import add_materials

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array
 from ...gltf.formats import linear_to_srgb, srgb_to_linear
 from ...scene.materials import COLOR_SLOTS
 from ...scene.table import Scene
+from ...support.arrays import Array
 from .layout import Layout
 from .members import GUTTER, Member
 from .paint import times_factor

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ...batch.cost import LEAST_SAVING
 from ...gltf.images import image_of, image_pixels
-from ...gltf.slots import sampled_textures
-from ...scene.pictures import map_images
+from ...gltf.texture_slots import sampled_textures
+from ...plan.cost import LEAST_SAVING
+from ...scene.images import map_images
 from ...scene.table import Scene
-from ...threads import Outcome
+from ...support.threads import Outcome
 from .bleeding import bleeding_members
 from .encode import Encoded, encode
 from .layout import Layout

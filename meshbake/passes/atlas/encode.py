@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array
+from ...scene.images import LOSSLESS_WEBP, Codec, decode_image, encode_image
 from ...scene.materials import COLOR_SLOTS
-from ...scene.pictures import LOSSLESS_WEBP, Codec, decode_image, encode_image
-from ..lossy.pixels import Use, converted
+from ...support.arrays import Array
+from ..textures.pixels import Use, converted
 from .layout import Layout
 from .members import GUTTER
 from .sheets import LOSSY_FORMATS, Sheet

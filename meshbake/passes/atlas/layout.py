@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ...arrays import Array
+from ...support.arrays import Array
 from .members import GUTTER, Look, Member
 from .sheets import Sheet
 from .sources import EMISSIVE, METAL_ROUGH, NEAREST, NORMAL, REPEAT, SLOTS

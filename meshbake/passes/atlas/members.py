@@ -5,20 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, float_ids, group, intern, members, totals, variety
-from ...batch.assign import preview
-from ...batch.layouts import family
-from ...engines import ENGINES
 from ...gltf.extensions import without_extension
 from ...gltf.images import image_of
 from ...gltf.references import texture_uses
 from ...gltf.schema import Json
-from ...scene.colorspaces import DualUse, dual_use_textures
-from ...scene.factors import STRENGTH, emission, split_factors
+from ...plan.buckets import preview
+from ...plan.uv_sets import UV_BYTES
+from ...plan.vertex_layouts import family
+from ...scene.color_spaces import DualUse, dual_use_textures
+from ...scene.material_factors import STRENGTH, emission, split_factors
 from ...scene.materials import canonical
 from ...scene.reasons import Reason
 from ...scene.table import Scene
-from ..uvsets import UV_BYTES
+from ...settings.engines import ENGINES
+from ...support.arrays import Array, float_ids, group, intern, members, totals, variety
 from .sources import NORMAL, OCCLUSION, SLOTS, Source, find_source, is_dual_use, stays_shared
 from .uvs import used_range
 

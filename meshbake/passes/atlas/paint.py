@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ...arrays import Array
 from ...gltf.document import Document
 from ...gltf.formats import linear_to_srgb, srgb_to_linear
-from ...scene.factors import with_emission
+from ...scene.images import add_texture
+from ...scene.material_factors import with_emission
 from ...scene.materials import COLOR_SLOTS, canonical
-from ...scene.pictures import add_texture
 from ...scene.table import Scene
+from ...support.arrays import Array
 from .layout import WHITE, Layout
 from .members import GUTTER, without_textures
 from .sheets import Sheet

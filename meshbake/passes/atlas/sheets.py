@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass, field
 
-from ...options import Options
-from ...scene.pictures import Codec
+from ...scene.images import Codec
+from ...settings.options import Options
 from .members import Member
 from .sources import EMISSIVE, SLOTS
 

@@ -8,9 +8,9 @@ from ...gltf.extensions import IMAGE_FORMATS, TRANSFORM, extension
 from ...gltf.images import image_of, image_size
 from ...gltf.references import texture_uses
 from ...gltf.schema import Json
-from ...scene.colorspaces import DualUse
+from ...scene.color_spaces import DualUse
+from ...scene.images import Codec, can_rewrite, codec_of, format_of
 from ...scene.materials import uv_set
-from ...scene.pictures import Codec, can_rewrite, codec_of, format_of
 
 BASE, METAL_ROUGH, EMISSIVE = "baseColorTexture", "metallicRoughnessTexture", "emissiveTexture"
 NORMAL, OCCLUSION = "normalTexture", "occlusionTexture"

@@ -5,9 +5,9 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from ...arrays import Array
 from ...gltf.document import Document
-from ...scene.pictures import decode_image
+from ...scene.images import decode_image
+from ...support.arrays import Array
 from .members import GUTTER
 from .sources import CLAMP, MIRROR
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, distinct, group, members, owners
-from ...batch.layouts import SWATCH
 from ...gltf.formats import VEC2
+from ...plan.vertex_layouts import SWATCH
 from ...scene.geometry import Pool
 from ...scene.table import Scene
+from ...support.arrays import Array, distinct, group, members, owners
 from .sources import CLAMP, MIRROR, Sampling, Source
 
 OVERHANG = 0.25  # of a tile. The atlas repeats this much of a texture; what reaches further truly tiles

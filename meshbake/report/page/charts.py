@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from ...auditing.figures import Counts, Holdout
-from ...budget import MEASURES, figure
 from ...checking.figures import Figures
+from ...settings.budgets import MEASURES, figure
 from ..terminal import ROWS, change
 from .markup import Content, Html, table, tag
 

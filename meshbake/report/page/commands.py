@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from ...amounts import number
 from ...auditing.figures import Audit, Counts
-from ...budget import MEASURES, figure
 from ...checking.figures import Checked, CheckReport
 from ...errors import MeshbakeError
-from ...fields import Values
-from ...files import PathLike, label
-from ...folders.figures import FolderReport, Outcome
+from ...project.figures import FolderReport, Outcome
 from ...result import Result
-from ...runs import new_run, within
+from ...settings.budgets import MEASURES, figure
+from ...settings.fields import Values
+from ...settings.units import number
+from ...support.attempts import new_run, within
+from ...support.files import PathLike, label
 from ...writing.gate import Gate
 from ..check import summary, title
 from ..terminal import change

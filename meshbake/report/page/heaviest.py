@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-from ...amounts import number
 from ...auditing.counts import Drawn
 from ...auditing.names import EXAMPLES
-from ...batch.parts import Holder, PartMap
+from ...emit.part_map import Holder, PartMap
 from ...result import Result
+from ...settings.units import number
 from .charts import bar
 from .map import Map
 from .markup import Content, Html, table, tag

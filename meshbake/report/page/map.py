@@ -8,8 +8,8 @@ from io import BytesIO
 import numpy as np
 from PIL import Image
 
-from ...arrays import Array, inverse
 from ...auditing.counts import Drawn
+from ...support.arrays import Array, inverse
 from .markup import Content, Html, tag
 from .overhead import Overhead, overhead
 

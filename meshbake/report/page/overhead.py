@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, members, owners, runs
 from ...auditing.counts import Drawn
 from ...auditing.places import copies
 from ...scene import transforms
 from ...scene.loading import as_list
 from ...scene.materials import material_traits
+from ...support.arrays import Array, members, owners, runs
 
 CHUNK = 2**17  # triangles, rows or pixels at a time
 MOST_TRIANGLES = 2_000_000  # over all copies of one primitive. Past that they are specks, and a sample will do

@@ -6,25 +6,25 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ...amounts import number
 from ...api import bake
-from ...assets import as_paths
 from ...auditing.counts import Drawn
 from ...auditing.figures import Counts
 from ...auditing.places import heart
-from ...budget import PRESETS, Budget, Frame, limits_of
 from ...checking.judge import Asset
-from ...checking.mends import figures_of
-from ...config import load_config, merged
-from ...engines import ENGINES
-from ...fields import Values, parse_fields
-from ...files import PathLike
-from ...options import Options
-from ...progress import stage
+from ...checking.trial_bakes import figures_of
+from ...inputs.assets import as_paths
+from ...inputs.sources import read_source, working_on
 from ...result import Result
 from ...scene.graph import Graph
 from ...scene.patterns import Misses
-from ...sources import read_source, working_on
+from ...settings.budgets import PRESETS, Budget, Frame, limits_of
+from ...settings.config import load_config, merged
+from ...settings.engines import ENGINES
+from ...settings.fields import Values, parse_fields
+from ...settings.options import Options
+from ...settings.units import number
+from ...support.files import PathLike
+from ...support.progress import stage
 from ..terminal import losses
 from .budget import budget_card, verdict
 from .charts import before_and_after, reasons

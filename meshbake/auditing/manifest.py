@@ -1,0 +1,60 @@
+"""NAME.tiers.json: each level's file, audit and render settings."""
+
+import json
+from pathlib import Path
+from typing import ClassVar, Literal
+
+import msgspec
+
+from ..errors import MeshbakeError
+from ..settings.levels import MOST_CASCADES, Render
+from ..settings.options import Level
+from ..support.files import PathLike, label, read_text
+from ..writing.checksums import UNSEALED, checksum
+from ..writing.kinds import MANIFEST, Kind
+from ..writing.versioned import Stored, decode_stored
+from .figures import Counts
+
+FORMAT_VERSION = 1
+SUFFIX = ".tiers.json"
+
+
+class Settings(Render, frozen=True, kw_only=True):
+    materials: Literal["lite", "full"]
+
+
+class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    name: Level
+    file: str  # beside the manifest
+    parts: str = ""  # its part map, if one was written
+    audit: Counts
+    render: Settings
+
+
+class Manifest(Stored, frozen=True, kw_only=True):
+    file_kind: ClassVar[Kind] = MANIFEST
+    version: int = FORMAT_VERSION
+    checksum: str = UNSEALED  # by which `tiers` sees that it was edited
+    levels: list[Entry]  # the lowest first
+
+
+def new_manifest(levels: list[Entry]) -> Manifest:
+    compact = json.dumps(msgspec.to_builtins(Manifest(levels=levels)), separators=(",", ":"))
+    return Manifest(checksum=checksum([compact.encode()]), levels=levels)
+
+
+def read_manifest(path: PathLike) -> Manifest:
+    try:
+        manifest = decode_stored(read_text(Path(path)), Manifest, FORMAT_VERSION, label(path))
+        for name in (name for entry in manifest.levels for name in (entry.file, entry.parts or "none")):
+            if name in ("", ".", "..") or set(name) & set("/\\\0"):
+                raise ValueError(f"{name!r:.80} is no name of a file beside it")
+        if not manifest.levels:
+            raise ValueError("it has no levels")
+        if len({entry.file for entry in manifest.levels}) < len(manifest.levels):
+            raise ValueError("two levels name one file")
+        if any(not 0 <= entry.render.shadow_cascades <= MOST_CASCADES for entry in manifest.levels):
+            raise ValueError(f"shadow_cascades must be 0 to {MOST_CASCADES}")
+    except ValueError as error:
+        raise MeshbakeError(f"{label(path)}: is no tiers manifest ({error}). Write it with `meshbake tiers`.") from None
+    return manifest

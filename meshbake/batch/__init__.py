@@ -1,1 +1,0 @@
-"""Decides what is merged, instanced or left, and builds the output document."""

@@ -1,0 +1,1 @@
+"""What the API takes as a scene, and how assets are found."""

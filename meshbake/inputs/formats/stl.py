@@ -1,0 +1,42 @@
+"""STL files, checked for what trimesh would pass over: it reads a cut-off file as far as it goes."""
+
+import re
+from io import BytesIO
+from typing import Any
+
+from trimesh.exchange.stl import load_stl_ascii, load_stl_binary
+
+from ...errors import MeshbakeError
+from ...gltf.container import CUT_OFF
+from .mtl import MaterialLibrary
+from .parts import Part
+
+HEADER_BYTES, TRIANGLE_BYTES = 84, 50
+
+
+def stl_parts(data: bytes, _: MaterialLibrary) -> list[Part]:
+    count = int.from_bytes(data[HEADER_BYTES - 4 : HEADER_BYTES], "little")
+    size = HEADER_BYTES + count * TRIANGLE_BYTES
+    loaded: Any
+    if size <= len(data) < size + TRIANGLE_BYTES:
+        loaded = load_stl_binary(BytesIO(data[:size]))
+    elif b"\0" not in data[:HEADER_BYTES]:  # a binary header may begin with "solid" too, but its count holds a NUL
+        loaded = load_stl_ascii(BytesIO(_plain_text(data).encode()))
+    elif len(data) < size:
+        raise MeshbakeError(f"has {len(data):,} of its {size:,} bytes: it {CUT_OFF}")
+    else:
+        raise MeshbakeError(f"holds more than the {count:,} triangles that its header counts. Export it again.")
+    meshes = loaded.get("geometry", {loaded.get("metadata", {}).get("name", ""): loaded})
+    return [Part(name, "", {"POSITION": mesh["vertices"]}, mesh["faces"]) for name, mesh in meshes.items()]
+
+
+def _plain_text(data: bytes) -> str:
+    text = "\n".join(data.decode("utf-8-sig", errors="replace").splitlines())
+    if not re.match(r"(?i)\s*solid", text):
+        raise MeshbakeError("is not an STL file. Export it again.")
+    if re.findall(r"(?im)^[ \t]*(end)?solid", text)[-1:] == [""]:
+        raise MeshbakeError(f"has no endsolid: it {CUT_OFF}")
+    if comma := re.search(r"(?im)^[ \t]*vertex\s.*,", text):
+        line = text.count("\n", 0, comma.end()) + 1
+        raise MeshbakeError(f"line {line}: a number has a decimal comma. Export with a decimal point.")
+    return re.sub(r"(?im)^[ \t]*facet\b.*", "", text)  # normals go unused, and trimesh logs a traceback for odd ones

@@ -1,0 +1,1 @@
+"""Finds what a game relies on, which must survive the bake."""

@@ -1,1 +1,0 @@
-"""The passes that change the picture on request. Each notes what it took."""

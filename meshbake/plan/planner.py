@@ -1,0 +1,138 @@
+"""Turns assigned rows into batches: cut by space, each merged, instanced or left on its node."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from ..emit.skins import CORNER_VERTICES
+from ..scene import transforms
+from ..scene.geometry import Layout
+from ..scene.reasons import Reason
+from ..scene.table import Draws, Scene
+from ..support.arrays import Array, bounds, first_that_holds, group, lookup, members, offsets, runs, totals
+from .buckets import Assignment, assign
+from .cost import culling_cells
+from .spatial_splits import ROUNDING, Parts, cut, origins, tolerances
+
+FEWEST_INSTANCES = 16  # in a batch that is cut for culling
+
+
+class Kind(IntEnum):
+    LEFT = 0
+    MERGED = 1
+    INSTANCED = 2
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Batches, each of which is one draw. But for `rows` and `layouts`, every field has one entry for each."""
+
+    rows: Array  # of the draw table, batch after batch
+    counts: Array
+    copy_rows: Array  # how many rows make one instance: more than one for a prop of several primitives
+    kind: Array
+    cause: Array  # what, beyond its bucket, gave the batch a draw of its own
+    layout: Array  # into `layouts`: what its vertices turn into if they are baked
+    mirrored: Array  # it hangs on a mirrored node
+    origin: Array  # (B, 3): the translation of that node
+    layouts: list[Layout]
+
+    @cached_property
+    def starts(self) -> Array:
+        return offsets(self.counts)[:-1]
+
+    @cached_property
+    def first_rows(self) -> Array:
+        rows: Array = self.rows[self.starts]
+        return rows
+
+
+def plan_batches(scene: Scene) -> Plan:
+    is_free = scene.draws.reason == Reason.NONE
+    free, bound = np.flatnonzero(is_free), np.flatnonzero(~is_free)
+    plan = _plan_free(scene, scene.draws.take(free))
+
+    def with_bound(column: Array, value: int | Array) -> Array:
+        return np.concatenate([column, np.broadcast_to(value, (len(bound), *column.shape[1:])).astype(column.dtype)])
+
+    return Plan(
+        rows=with_bound(free[plan.rows], bound),
+        counts=with_bound(plan.counts, 1),
+        copy_rows=with_bound(plan.copy_rows, 1),
+        kind=with_bound(plan.kind, Kind.LEFT),
+        cause=with_bound(plan.cause, scene.draws.reason[bound]),
+        layout=with_bound(plan.layout, -1),
+        mirrored=with_bound(plan.mirrored, False),
+        origin=with_bound(plan.origin, 0),
+        layouts=plan.layouts,
+    )
+
+
+def _plan_free(scene: Scene, draws: Draws) -> Plan:
+    assigned = assign(scene, draws)
+    # The rows of one copy are cut as one part.
+    rows = np.lexsort((assigned.copy, _drawing_order(scene, draws)[assigned.copy], assigned.batch))
+    starts = np.flatnonzero(np.diff(assigned.copy[rows], prepend=-1))
+    sizes = np.diff(starts, append=len(rows))
+    parts = _parts(scene, draws, assigned, rows, starts)
+    order, copies, cause = cut(parts, np.bincount(assigned.batch[rows[starts]]), scene.options.cell_size)
+    rows, copy_rows = rows[runs(starts[order], sizes[order])], sizes[order][offsets(copies)[:-1]]
+    counts = copies * copy_rows
+    lead = rows[offsets(counts)[:-1]]
+
+    apart, is_rigged = assigned.apart[lead], draws.rig[lead] >= 0
+    is_changed = draws.adrift | draws.tinted | (draws.palette_set >= 0) | (draws.rig >= 0)
+    # A rounded part is baked even when it is alone, so that it shares the grid of its neighbours.
+    is_left = (
+        (counts == 1) & ~is_changed[lead] & (apart | ((draws.tolerance[lead] == 0) & (not scene.options.part_ids)))
+    )
+    is_instanced = apart & (counts > 1)
+    kind = first_that_holds((Kind.LEFT, is_left), (Kind.INSTANCED, is_instanced), otherwise=Kind.MERGED)
+    cause = first_that_holds(
+        (Reason.CULLING, apart & (cause == Reason.VERTEX_LIMIT)),
+        (cause, cause != Reason.NONE),
+        (Reason.INSTANCED, is_instanced),
+        (Reason.SHARED, apart),
+        (Reason.MIRRORED, assigned.keeps_mirror[lead]),
+    )
+    mirrored = np.where(is_instanced, transforms.determinants(draws.matrix[lead]) < 0, assigned.keeps_mirror[lead])
+    origin = origins(parts.take(order), copies, draws.tolerance.max(initial=0) * (scene.options.compress != "auto"))
+    origin = np.where(is_rigged[:, None], 0, origin)  # a skin ignores its node
+    return Plan(rows, counts, copy_rows, kind, cause, assigned.layout[lead], mirrored, origin, assigned.layouts)
+
+
+def _drawing_order(scene: Scene, draws: Draws) -> Array:
+    """three.js draws opaque meshes material by material, and of two faces in one plane the later shows."""
+    material = scene.graph.document.primitives.material[draws.primitive]
+    return np.where(scene.traits.blended[draws.material], 0, group(material)[0])
+
+
+def _parts(scene: Scene, draws: Draws, assigned: Assignment, rows: Array, starts: Array) -> Parts:
+    geometries, lead = scene.geometries, rows[starts]
+    low, high = transforms.transformed_bounds(draws.matrix, *(end[draws.geometry] for end in geometries.bounds))
+    if len(starts) < len(rows):
+        low[lead], high[lead] = bounds(low[rows], starts)[0], bounds(high[rows], starts)[1]
+    unit = np.ones(len(lead))
+    if np.any(draws.anchor >= 0):
+        scale = lookup(transforms.axis_lengths(scene.graph.world).max(axis=1), draws.anchor[lead], 1)
+        unit = 1 / np.where((scale > 0) & np.isfinite(scale), scale, 1)
+
+    batch = assigned.batch[lead]
+    copies = np.bincount(batch)
+    cells = culling_cells(totals(assigned.batch, geometries.corners[draws.geometry]) / 3, scene.options)
+    room = (scene.options.max_vertices or np.inf) - CORNER_VERTICES * (draws.rig[lead] >= 0)
+    per_cell = np.maximum(np.ceil(copies / cells), FEWEST_INSTANCES)
+    load = np.where(assigned.apart[lead], 1 / per_cell[batch], geometries.vertices[draws.geometry[lead]] / room)
+    slack, low, high = _instance_rounding(draws, low, high)[lead], low.take(lead, axis=0), high.take(lead, axis=0)
+    return Parts(low, high, load, unit, np.maximum(tolerances(low, high, unit), slack))
+
+
+def _instance_rounding(draws: Draws, low: Array, high: Array) -> Array:
+    """The instances of one source node were float32 already, so their spread is no reason to part them."""
+    rounding = np.zeros(len(draws))
+    rows = np.flatnonzero(draws.instance >= 0)
+    for _, some in members(draws.node[rows]):
+        rounding[rows[some]] = ROUNDING * (high[rows[some]].max(axis=0) - low[rows[some]].min(axis=0)).max()
+    return rounding

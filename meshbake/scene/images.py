@@ -1,0 +1,139 @@
+"""Decodes the scene's images, and adds new ones."""
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from io import BytesIO
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import MeshbakeError
+from ..gltf.document import Document
+from ..gltf.extensions import IMAGE_FORMATS, without_extension
+from ..gltf.images import KINDS, image_kind, is_cut_off, open_image
+from ..gltf.schema import Json
+from ..support.arrays import Array
+from ..support.threads import Job, Outcome, in_threads
+
+EXTENSIONS = {"image/webp": "EXT_texture_webp", "image/avif": "EXT_texture_avif"}
+LOSSLESS_WEBP = "lossless WebP"
+# Lossy formats get a quality at which a second encoding does not show.
+ENCODINGS: dict[str, dict[str, Any]] = {
+    "PNG": {"format": "PNG", "compress_level": 6},
+    "JPEG": {"format": "JPEG", "quality": 95, "subsampling": 0},
+    "WEBP": {"format": "WEBP", "quality": 95, "method": 2, "exact": True},
+    LOSSLESS_WEBP: {"format": "WEBP", "lossless": True, "method": 2, "exact": True},
+    "AVIF": {"format": "AVIF", "quality": 90, "subsampling": "4:4:4", "speed": 8, "max_threads": 1},
+}
+EXIF_ORIENTATION = 274
+LARGEST_WEBP_OR_AVIF = 8192**2  # texels. Their codecs hold several copies of an image, which must fit in 4 GB
+LONGEST_SIDE = 2**16  # so that a row is small
+LARGEST_IN_THREADS = 4096**2
+BAND = 2**22  # texels that are worked on at once
+
+
+class Codec(NamedTuple):
+    """How an image is stored."""
+
+    name: str  # a key of `ENCODINGS`
+    tables: tuple[tuple[int, ...], ...] = ()  # JPEG's, for quantization
+    subsampling: int = 0
+
+    @property
+    def is_lossy(self) -> bool:
+        return self.name not in ("PNG", LOSSLESS_WEBP)
+
+
+def format_of(data: memoryview) -> str:
+    """A key of `ENCODINGS`, or nothing for a GPU format."""
+    name = image_kind(data).plugin.upper()
+    return LOSSLESS_WEBP if name == "WEBP" and b"VP8L" in bytes(data[:2048]) else name
+
+
+def codec_of(data: memoryview) -> Codec:
+    if (name := format_of(data)) != "JPEG":
+        return Codec(name)
+    from PIL.JpegImagePlugin import get_sampling
+
+    header: Any = open_image(data)
+    return Codec(name, tuple(tuple(table) for _, table in sorted(header.quantization.items())), get_sampling(header))
+
+
+def can_rewrite(data: memoryview, most_texels: float = np.inf) -> bool:
+    """Engines differ on an image that its EXIF data turns, and on one that is cut off."""
+    if not format_of(data) or is_cut_off(data):
+        return False
+    header = open_image(data)
+    if format_of(data) not in ("PNG", "JPEG"):
+        most_texels = min(most_texels, LARGEST_WEBP_OR_AVIF)
+    if header.width * header.height > most_texels or max(header.size) > LONGEST_SIDE:
+        return False
+    is_turned = "exif" in header.info and header.getexif().get(EXIF_ORIENTATION, 1) != 1
+    return header.mode in ("1", "L", "LA", "P", "RGB", "RGBA") and not is_turned
+
+
+def decode_image(data: memoryview, place: str) -> Array:
+    """(height, width, 4) bytes."""
+    try:
+        image = open_image(data)
+        pixels = np.empty((image.height, image.width, 4), np.uint8)
+        # Band by band, since converting the whole would take three more copies of it.
+        for top, bottom in bands(image.height, image.width):
+            pixels[top:bottom] = np.asarray(image.crop((0, top, image.width, bottom)).convert("RGBA"))
+        return pixels
+    except (OSError, SyntaxError, ValueError, RuntimeError, EOFError) as error:
+        raise MeshbakeError(f"{place} is a damaged image ({error}). Save it again.") from None
+
+
+def bands(rows: int, texels_in_a_row: float) -> list[tuple[int, int]]:
+    """The top and bottom of runs of rows that take little memory."""
+    step = max(int(BAND / texels_in_a_row), 1)
+    return [(top, min(top + step, rows)) for top in range(0, rows, step)]
+
+
+def map_images(work: Callable[[Job], Outcome], jobs: Sequence[Job], most_texels: int) -> list[Outcome]:
+    """Side by side, unless the images are so large that several would not fit in memory."""
+    return in_threads(work, jobs) if most_texels <= LARGEST_IN_THREADS else list(map(work, jobs))
+
+
+def encode_image(pixels: Array, encoding: str, **settings: Any) -> bytes:
+    from PIL import Image
+
+    settings = ENCODINGS[encoding] | settings
+    for kind in KINDS:
+        if kind.plugin.upper() == settings["format"]:  # loading the one plugin spares Pillow its search
+            import_module(f"PIL.{kind.plugin}ImagePlugin")
+    Image.fromarray(pixels).save(file := BytesIO(), **settings)
+    return file.getvalue()
+
+
+def may_be_transparent(data: memoryview) -> bool:
+    """Also true of an image that cannot be decoded here, or only slowly."""
+    try:
+        if not image_kind(data).plugin:
+            return True
+        header = open_image(data)
+        if not header.has_transparency_data:
+            return False
+        return header.width * header.height > LARGEST_IN_THREADS or bool(decode_image(data, "")[..., 3].min() < 255)
+    except MeshbakeError:
+        return True
+
+
+def add_image(assets: Document, like: Json, data: bytes) -> int:
+    return assets.add("images", like | {"mimeType": image_kind(data).mime, "bufferView": assets.add_view(data)})
+
+
+def showing(assets: Document, texture: Json, image: int) -> Json:
+    """The texture with this image and no other."""
+    texture = {key: value for key, value in texture.items() if key != "source"}
+    for name in IMAGE_FORMATS:
+        texture = without_extension(texture, name)
+    if not (needed := EXTENSIONS.get(assets.json["images"][image]["mimeType"])):
+        return texture | {"source": image}
+    assets.json["extensionsRequired"] = [*assets.json.get("extensionsRequired", ()), needed]
+    return texture | {"extensions": texture.get("extensions", {}) | {needed: {"source": image}}}
+
+
+def add_texture(assets: Document, name: str, data: bytes, sampler: int) -> int:
+    return assets.add("textures", showing(assets, {"sampler": sampler}, add_image(assets, {"name": name}, data)))

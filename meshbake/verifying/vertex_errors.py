@@ -1,0 +1,130 @@
+"""How far paired elements are apart in the data on their vertices."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..support.arrays import Array, row_max
+from .corners import Corners
+from .intent import Intent
+
+COMPARED_ELSEWHERE = ("POSITION", "NORMAL", "TANGENT", "COLOR_0", "_COLOR_0", "JOINTS_", "WEIGHTS_")
+FLAT_ENOUGH = 0.05
+
+
+class Gap(NamedTuple):
+    what: str
+    amount: Array  # (N,); infinite where the difference is no number
+    allowed: Array | float
+
+
+def largest(values: Array) -> Array:
+    """The greatest value of each element."""
+    return row_max(values.reshape(len(values), np.prod(values.shape[1:])))
+
+
+def apart(ours: Array, theirs: Array) -> Array:
+    """The largest difference in each element. NaN equals NaN, and nothing else."""
+    gap = largest(np.abs(ours - theirs))
+    if np.isnan(gap).any():
+        equal = (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))
+        gap = largest(np.where(equal, 0, np.nan_to_num(np.abs(ours - theirs), nan=np.inf, posinf=np.inf)))
+    return gap
+
+
+def unequal(what: str, differs: Array) -> Gap:
+    return Gap(what, np.where(differs, np.inf, 0), 0)
+
+
+def direction_gaps(ours: Corners, theirs: Corners, intent: Intent) -> Iterator[Gap]:
+    allowed, shaded = intent.tolerances.direction, ours.has("NORMAL")
+    derived = shaded & ~theirs.has("NORMAL") & (ours.vertex.shape[1] == 3) & intent.options.prune_attributes
+    yield unequal("presence of normals", (shaded != theirs.has("NORMAL")) & ~derived)
+    if shaded.any():
+        normals = ours.normals()
+        turned = np.where(derived, 0, _turned_by(normals, theirs.normals()))
+        if ours.faceted is not None and (faceted := ours.faceted[ours.primitive]).any():
+            is_flat = derived | (_turned_by(ours.faceted_normals(), theirs.normals()) <= FLAT_ENOUGH)
+            turned[faceted & is_flat] = 0
+            derived &= ~faceted
+        yield Gap("normal", turned, allowed)
+        if derived.any():  # an engine shades a mesh without normals flat
+            yield Gap("flat normal", np.where(derived, _turned_by(ours.face_normals(), normals), 0), FLAT_ENOUGH)
+    had, has = ours.has("TANGENT"), theirs.has("TANGENT")
+    if not (had | has).any():
+        return
+    read = ours.side.surfaces.reads_tangents[ours.surface]
+    may_go = _is_prunable(ours) & intent.options.prune_attributes
+    may_go |= ~ours.side.surfaces.has_variants[ours.surface] & intent.options.lite_materials
+    yield unequal("presence of tangents", (had != has) & (read | (had & ~may_go)))
+    both = had & has
+    yield Gap("tangent", np.where(both, _turned_by(ours.tangents(), theirs.tangents()), 0), allowed)
+    by_spec, by_three = (
+        apart(*signs) > 0 for signs in zip(ours.bitangent_signs(), theirs.bitangent_signs(), strict=True)
+    )
+    mapped = ours.side.surfaces.slot("normalTexture").texture[ours.surface] >= 0
+    yield unequal("tangent handedness", both & (by_spec | (by_three & mapped)))
+
+
+def _is_prunable(corners: Corners) -> Array:
+    """Skinned and morphed meshes, and those with variants, keep every attribute."""
+    side = corners.side
+    is_deformed = (side.skins.skin[corners.draw] >= 0) | side.document.primitives.morphed[corners.primitive]
+    return np.asarray(~is_deformed & ~side.surfaces.has_variants[corners.surface])
+
+
+def _was_pruned(ours: Corners, theirs: Corners, name: str) -> Array:
+    """The place of a pruned UV set may now hold the UVs of a palette or an atlas, or zeros as padding."""
+    is_gone = ~theirs.has(name)
+    if name.startswith("TEXCOORD_"):
+        is_gone |= theirs.side.surfaces.sampling(name)[theirs.surface] | ~theirs.attribute(name).any((1, 2))
+    if of_instances := ours.side.draws.columns.get(name):
+        is_gone &= ~of_instances.has(ours.node)
+    return np.asarray(is_gone & _is_prunable(ours))
+
+
+def volume_gaps(ours: Corners, theirs: Corners) -> Iterator[Gap]:
+    """Thickness is in mesh space, so the scale on the node is part of the look."""
+    if (thick := ours.side.surfaces.has_volume[ours.surface]).any():
+        before, after = (np.abs(np.linalg.det(each.matrices[:, :3, :3]))[each.draw_row] for each in (ours, theirs))
+        yield Gap("scale of the volume", np.where(thick & (before > 0), np.abs(np.cbrt(after / before) - 1), 0), 1e-3)
+
+
+def _turned_by(ours: Array, theirs: Array) -> Array:
+    """A source vector of no length has no direction to keep."""
+    return largest(np.abs(ours - theirs) * (np.einsum("nki,nki->nk", ours, ours) > 0)[..., None])
+
+
+def carried_names(corners: Corners, intent: Intent) -> list[str]:
+    """The attributes that only a game's own shaders read, and the UV sets."""
+    names = {*corners.side.columns, *corners.side.draws.columns} - ({"_PART_ID"} if intent.new_part_ids else set())
+    return sorted(name for name in names if ":" not in name and not name.startswith(COMPARED_ELSEWHERE))
+
+
+def carried(corners: Corners, name: str, width: int = 1) -> Array:
+    """An attribute of the vertex, or else of the instance, at least `width` wide."""
+    values, of_instance = corners.attribute(name), corners.of_instance(name)
+    if of_instance is not None:
+        width = max(width, values.shape[2], of_instance.shape[2])
+        given = corners.side.draws.columns[name].has(corners.node)[:, None, None]
+        values = np.where(given, _widened(of_instance, width), _widened(values, width))
+    return _widened(values, width)
+
+
+def _widened(values: Array, width: int) -> Array:
+    return values if values.shape[2] >= width else np.pad(values, [(0, 0), (0, 0), (0, width - values.shape[2])])
+
+
+def attribute_gaps(ours: Corners, theirs: Corners, intent: Intent) -> Iterator[Gap]:
+    for name in carried_names(ours, intent):
+        due = ours.has(name) & ~ours.side.surfaces.sampling(name)[ours.surface]
+        if intent.options.prune_attributes:
+            due &= ~_was_pruned(ours, theirs, name)
+        if not due.any():
+            continue
+        yield unequal(f"presence of {name}", due & ~theirs.has(name))
+        before = carried(ours, name)
+        after = carried(theirs, name, before.shape[2])
+        allowed = {"TEXCOORD": intent.tolerances.uv, "COLOR": intent.tolerances.factor}.get(name.split("_")[0], 0)
+        yield Gap(name, np.where(due, apart(_widened(before, after.shape[2]), after), 0), allowed or 1e-7)
