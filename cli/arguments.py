@@ -24,7 +24,9 @@ def add_settings(
     sections: dict[str, argparse._ArgumentGroup] = {}
     defaults = struct()
     for name, (kind, facts) in declared(struct).items():
-        section, text, default = facts["section"], facts["text"], getattr(defaults, name)
+        section = facts["section"]
+        text = facts["text"]
+        default = getattr(defaults, name)
         if section in without or only not in ("", section):
             continue
         if section not in sections:

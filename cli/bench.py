@@ -27,7 +27,8 @@ def run(arguments: argparse.Namespace) -> int:
     from meshbake.web.flights import render_bench
     from meshbake.web.three import find_three
 
-    course, launch = Course.parse(arguments.frames, arguments.size), Launch(arguments.chromium, arguments.headed)
+    course = Course.parse(arguments.frames, arguments.size)
+    launch = Launch(arguments.chromium, arguments.headed)
     with progress():
         report = bench(arguments.files, course, launch, find_three(arguments.three), given_settings(arguments))
     print(report.to_json() if arguments.json else render_bench(report))

@@ -11,7 +11,9 @@ from contextlib import contextmanager, suppress
 from meshbake.report.terminal import as_text
 from meshbake.support.progress import listener
 
-PATIENCE, TICK = 1.0, 0.1  # seconds
+# Seconds.
+PATIENCE = 1.0
+TICK = 0.1
 
 
 def complain(*lines: str) -> None:
@@ -40,7 +42,10 @@ def progress() -> Iterator[None]:
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield
         return
-    latest, finished, began, terminal = [""], threading.Event(), time.monotonic(), sys.stderr.fileno()
+    latest = [""]
+    finished = threading.Event()
+    began = time.monotonic()
+    terminal = sys.stderr.fileno()
 
     def show() -> None:
         if finished.wait(PATIENCE):
@@ -51,7 +56,8 @@ def progress() -> Iterator[None]:
                 finished.wait(TICK)
             _overwrite_line(terminal, "")
 
-    thread, token = threading.Thread(target=show, daemon=True), listener.set(lambda text: latest.__setitem__(0, text))
+    thread = threading.Thread(target=show, daemon=True)
+    token = listener.set(lambda text: latest.__setitem__(0, text))
     thread.start()
     try:
         yield

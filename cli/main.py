@@ -25,7 +25,8 @@ COMMANDS = {
     "init": init,
 }
 DIFFERENT, BAD_INPUT = 1, 2
-TRIM_THRESHOLD, MMAP_THRESHOLD = -1, -3
+TRIM_THRESHOLD = -1
+MMAP_THRESHOLD = -3
 
 
 class Parser(argparse.ArgumentParser):

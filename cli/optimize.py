@@ -48,7 +48,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    paths, output = as_paths(arguments.inputs), arguments.output
+    paths = as_paths(arguments.inputs)
+    output = arguments.output
     names_folder = output and (output.endswith(("/", os.sep)) or not Path(output).suffix or _is_plain_folder(output))
     is_many = bool(names_folder or len(paths) > 1 or is_folder(paths[0]) or is_glob(paths[0]) or arguments.scheduler)
     if output == "":
@@ -123,7 +124,8 @@ def _bake_many(arguments: argparse.Namespace, executor: "Executor | None", side_
 def _watch(arguments: argparse.Namespace, bake: Callable[[], int], side_files: set[Path]) -> int:
     from meshbake.project.watch import saves, watched_files
 
-    output, given = arguments.output and Path(arguments.output), given_settings(arguments)
+    output = arguments.output and Path(arguments.output)
+    given = given_settings(arguments)
     with suppress(KeyboardInterrupt):
         for _ in saves(lambda: watched_files(as_paths(arguments.inputs), output, arguments.config, given), side_files):
             try:

@@ -20,7 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from meshbake.report.verdict import render_verdict
 
-    source, baked = arguments.source, arguments.baked
+    source = arguments.source
+    baked = arguments.baked
     with progress():
         verdict = meshbake.verify(source, baked, root=arguments.root, config=arguments.config)
     print(verdict.to_json() if arguments.json else render_verdict(verdict, str(source), str(baked)))

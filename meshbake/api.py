@@ -64,7 +64,8 @@ def audit(source: Source, *, camera: bool = False, config: Choice = True, **opti
     The options are the fields of `Options` and `Frame`. `camera` also counts what each of the file's cameras sees.
     """
     given = parse_fields(options, [Options, Frame])
-    layers, misses = _layers(source, config, given), Misses()
+    layers = _layers(source, config, given)
+    misses = Misses()
     chosen = merged(Options, layers)
     with working_on(source) as name:
         found = pipeline.examine(read_source(source, chosen.root), chosen, name, merged(Frame, layers), camera, misses)

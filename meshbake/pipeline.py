@@ -105,7 +105,8 @@ def bake(source: Document, options: Options, name: str, misses: Misses | None = 
         engine=options.engine,
         needs=needs(packed.document, engine),
     )
-    parts, reasons = partial(map_parts, scene, plan, baked, packed), partial(blame, scene, plan, baked)
+    parts = partial(map_parts, scene, plan, baked, packed)
+    reasons = partial(blame, scene, plan, baked)
     return Result(report, packed.document, glb, bool(scene.keeps.unknown_extensions), parts, reasons)
 
 
@@ -113,7 +114,8 @@ def examine(source: Document, options: Options, name: str, frame: Frame, camera:
     drawn = Drawn(Graph(source), ENGINES[options.engine])
     source_needs = needs(source, drawn.engine)
     scene = prepare(drawn.graph, options, misses)
-    counts, reasons = count(drawn, source.file_bytes), holdouts(scene, plan_batches(scene))
+    counts = count(drawn, source.file_bytes)
+    reasons = holdouts(scene, plan_batches(scene))
     return Audit(
         **asdict(counts),
         file=name,

@@ -58,7 +58,9 @@ class Result:
         self.pieces = glb  # of the GLB, in order
         self.blame = blame  # finds the reason of each draw, for the viewer and the HTML report
         self.inputs = [file.absolute() for file in document.sources]  # which saving never replaces
-        self._document, self._keep_slots, self._parts = document, keep_slots, parts
+        self._document = document
+        self._keep_slots = keep_slots
+        self._parts = parts
 
     @cached_property
     def parts(self) -> PartMap:

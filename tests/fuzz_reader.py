@@ -103,7 +103,8 @@ def _rig(b):
     crates(b, parent=hip, count=2)
     face = b.node("Face", mesh=morphed_mesh(b, quad()), weights=[1, 0])
     b.animate(face, "weights", [[0, 1], [1, 0]])
-    places, values = b.view(bytes([1, 2])), b.view(np.ones((2, 3), "f4").tobytes())
+    places = b.view(bytes([1, 2]))
+    values = b.view(np.ones((2, 3), "f4").tobytes())
     sparse = {"count": 2, "indices": {"bufferView": places, "componentType": 5121}, "values": {"bufferView": values}}
     target = b.add("accessors", {"componentType": 5126, "type": "VEC3", "count": 4, "sparse": sparse})
     b.doc["meshes"][-1]["primitives"][0]["targets"][0]["NORMAL"] = target
@@ -131,7 +132,8 @@ def _looks(b):
 
 
 def _extensions(b):
-    red, blue = b.material("Red", (1, 0, 0)), b.material("Blue", (0, 0, 1))
+    red = b.material("Red", (1, 0, 0))
+    blue = b.material("Blue", (0, 0, 1))
     variants = {"KHR_materials_variants": {"mappings": [{"material": blue, "variants": [0]}]}}
     b.node("Car", mesh=b.mesh(b.primitive(quad(), red, extensions=variants)))
     b.node("Lamp", extensions=lamp(b), camera=b.add("cameras", {"type": "perspective", "perspective": {"yfov": 1}}))
@@ -173,8 +175,10 @@ def _built(name):
 
 
 def scene(name):
-    b, (text, blob) = Builder(), _built(name)
-    b.doc, b.blob = json.loads(text), bytearray(blob)
+    b = Builder()
+    (text, blob) = _built(name)
+    b.doc = json.loads(text)
+    b.blob = bytearray(blob)
     return b
 
 
@@ -190,7 +194,8 @@ def with_damaged_json(name, random):
     buffers = b.doc.pop("buffers", [{}])  # the builder fills in the first
     for _ in range(random.choice([1, 1, 2, 3])):
         slots = list(_slots(b.doc))
-        (holder, key), (other, other_key) = random.choice(slots), random.choice(slots)
+        (holder, key) = random.choice(slots)
+        (other, other_key) = random.choice(slots)
         way = random.choice(["delete", "odd", "odd", "near", "near", "copy"])
         if way == "delete":
             del holder[key]
@@ -207,10 +212,8 @@ def with_damaged_json(name, random):
 def damaged(data, random):
     data = bytearray(data)
     for _ in range(random.choice([1, 1, 2, 8])):
-        at, patch = (
-            random.choice(range(len(data))),
-            random.choice([*ODD_BYTES, *[bytes([random.choice(range(256))])] * 8]),
-        )
+        at = random.choice(range(len(data)))
+        patch = random.choice([*ODD_BYTES, *[bytes([random.choice(range(256))])] * 8])
         data[at : at + len(patch)] = patch[: len(data) - at]
     return bytes(data)
 

@@ -44,7 +44,8 @@ def test_a_result_turns_back_into_each_kind(b):
     assert "EXT_mesh_gpu_instancing" in result.to_gltf2().extensionsUsed
     for turned in (result.to_bytes(), result.to_gltf2(), "a.glb", "a.gltf"):
         assert meshbake.verify(b.glb(), turned).same
-    scene, original = result.to_trimesh(), trimesh.load_scene(write("b.glb", b.glb()))
+    scene = result.to_trimesh()
+    original = trimesh.load_scene(write("b.glb", b.glb()))
     assert len(scene.triangles) == len(original.triangles)
     np.testing.assert_allclose(scene.bounds, original.bounds, atol=1e-4)
 

@@ -21,7 +21,8 @@ def assert_close(a, b):
 
 
 def test_the_script_reproduces_the_committed_village():
-    made, committed = Gltf(village().glb()), Gltf(VILLAGE.read_bytes())
+    made = Gltf(village().glb())
+    committed = Gltf(VILLAGE.read_bytes())
     # Offsets follow the size of the PNGs, which differs between zlib versions.
     assert_close(*(gltf.json | {"buffers": None, "bufferViews": None} for gltf in (made, committed)))
     for index in range(len(made["accessors"])):

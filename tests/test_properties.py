@@ -29,7 +29,8 @@ OPTIONS = [
 @pytest.mark.parametrize("seed", range(40))
 def test_a_bake_draws_the_same_in_no_more_draws(seed):
     b, options, movable = random_scene(seed)
-    out, source = bake(b, moved=movable, **options), Gltf(b.glb())
+    out = bake(b, moved=movable, **options)
+    source = Gltf(b.glb())
     assert out.draws <= out.report.before.draws
     empties = [node["name"] for node in source["nodes"] if not node.keys() & {"mesh", "children"}]
     for name in movable + empties:

@@ -183,7 +183,7 @@ def _skinned(forecast: Forecast, held: Array) -> Iterator[Remedy]:
     def several(ids: Array, values: Array) -> int:
         return int((fits & (variety(ids, values) > 1)).any())
 
-    yield several(group(skin, material)[0], node), "join the meshes that share a skin and a material"
+    yield several(group(skin, material).ids, node), "join the meshes that share a skin and a material"
     yield several(node, material), "give each of these meshes a single material"
     yield several(skin, node), "join the meshes of each skin, and give them a single material"
 
@@ -192,7 +192,7 @@ def _blended(forecast: Forecast, held: Array) -> Iterator[Remedy]:
     yield _offer(MERGE_BLENDED, forecast.saved(held))
     yield from _keeping(forecast, held)
     factors = forecast.factors
-    opaque = intern(canonical(rest | {"alphaMode": "OPAQUE"}, ()) for rest in factors.rests)[0]
+    opaque = intern(canonical(rest | {"alphaMode": "OPAQUE"}, ()) for rest in factors.rests).ids
     kinds = forecast.kinds()
     if forecast.scene.options.fold:
         kinds = np.where(kinds < 0, kinds, lookup(opaque, factors.kind, -1))

@@ -23,7 +23,8 @@ def views(drawn: Drawn) -> list[View]:
     centre, radius = _spheres(drawn)
     found = []
     for node in cameras:
-        index, world = graph.nodes[node]["camera"], graph.world[node]
+        index = graph.nodes[node]["camera"]
+        world = graph.world[node]
         try:
             planes = _planes(graph.document.json["cameras"][index])
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
@@ -49,11 +50,13 @@ def _planes(camera: Json) -> Array:
 
 
 def _spheres(drawn: Drawn) -> tuple[Array, Array]:
-    graph, primitives = drawn.graph, drawn.graph.document.primitives
+    graph = drawn.graph
+    primitives = drawn.graph.document.primitives
     if not len(drawn.node):
         return np.empty((0, 3)), np.empty(0)
     low, high = graph.document.accessors.bounds(primitives.position[drawn.primitive])
-    centre, radius = (low + high) / 2, np.linalg.norm(high - low, axis=1) / 2
+    centre = (low + high) / 2
+    radius = np.linalg.norm(high - low, axis=1) / 2
     instanced = np.flatnonzero(graph.instanced[drawn.node])
     for node, rows in members(drawn.node[instanced]):
         matrices = instance_matrices(graph, node)

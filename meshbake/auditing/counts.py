@@ -24,12 +24,15 @@ class Drawn:
     """The parts that the default scene draws, as columns."""
 
     def __init__(self, graph: Graph, engine: Engine = ENGINES[DEFAULT_ENGINE]) -> None:
-        self.graph, primitives = graph, graph.document.primitives
+        self.graph = graph
+        primitives = graph.document.primitives
         self.engine = engine
         drawn = shown_nodes(graph, engine)[graph.part_node] & (graph.copies[graph.part_node] > 0)
         drawn &= primitives.corners[graph.part_primitive] > 0
-        self.node, self.primitive = graph.part_node[drawn], graph.part_primitive[drawn]
-        self.material, self.copies = primitives.material[self.primitive], graph.copies[self.node]
+        self.node = graph.part_node[drawn]
+        self.primitive = graph.part_primitive[drawn]
+        self.material = primitives.material[self.primitive]
+        self.copies = graph.copies[self.node]
         self.is_surface = primitives.mode[self.primitive] >= TRIANGLES
         self.casts = resolved(file_flags(graph))[drawn, CAST]
         self.stored_vertices = primitives.vertices[self.primitive]  # which its indices must be wide enough for
@@ -41,7 +44,7 @@ class Drawn:
     def calls(self, seen: Array | slice = slice(None)) -> Array:
         """Of parts that share a draw, the first has it."""
         own, again = calls(self._traits, self.material[seen], self.is_surface[seen], self.engine)
-        return np.asarray((own + again) * mask(len(own), group(self.draw[seen])[1]))
+        return np.asarray((own + again) * mask(len(own), group(self.draw[seen]).first))
 
     @cached_property
     def images(self) -> dict[int, memoryview]:
@@ -54,8 +57,10 @@ class Drawn:
     @cached_property
     def accessor_bytes(self) -> Array:
         """What each accessor takes on the GPU; nothing if no drawn primitive has it."""
-        accessors, primitives = self.graph.document.accessors, self.graph.document.primitives
-        drawn, size = mask(len(primitives.items), self.primitive), np.zeros(len(accessors.items), np.int64)
+        accessors = self.graph.document.accessors
+        primitives = self.graph.document.primitives
+        drawn = mask(len(primitives.items), self.primitive)
+        size = np.zeros(len(accessors.items), np.int64)
         indices = primitives.indices[drawn & (primitives.indices >= 0)]
         size[indices] = accessors.size[indices]
         strides = ints(form.stride for form in accessors.formats)[accessors.format_id]

@@ -66,7 +66,7 @@ class Forecast:
     def _row_vertices(self) -> Array:
         draws = self.scene.draws
         whole = self.scene.graph.document.primitives.vertices[draws.primitive]
-        copies = np.where(draws.adrift, 1, self.scene.graph.copies[draws.node])
+        copies = np.where(draws.needs_rebake, 1, self.scene.graph.copies[draws.node])
         return copies * np.where(draws.geometry < 0, whole, lookup(self.scene.geometries.vertices, draws.geometry, 0))
 
     @cached_property
@@ -77,7 +77,7 @@ class Forecast:
         primitive = draws.primitive[self.lead]
         attributes = np.zeros(len(primitives.items), np.int64)
         unpadded = (frozenset(filter(_sets_apart, each.formats)) for each in primitives.families)
-        for family, number in zip(primitives.families, intern(unpadded)[0].tolist(), strict=True):
+        for family, number in zip(primitives.families, intern(unpadded).ids.tolist(), strict=True):
             attributes[family.primitives] = number
         shows_mirror = scene.traits.uses_tangents[self.material] & primitives.having("TANGENT")[primitive]
         flags = float_ids(resolved(draws.flags[self.lead]))
@@ -99,7 +99,7 @@ class Forecast:
         if not (size := self.scene.options.cell_size):
             return np.zeros(len(self.lead), np.int64)
         low, high = world_bounds(self.scene)
-        return group(*float_ids(np.floor(np.hstack([low[self.lead], high[self.lead]]) / size)))[0]
+        return group(*float_ids(np.floor(np.hstack([low[self.lead], high[self.lead]]) / size))).ids
 
     @cached_property
     def _contents(self) -> tuple[Array, Array]:
@@ -108,7 +108,7 @@ class Forecast:
         place[self._batches] = np.arange(len(self._batches))
         batch = place[owners(self._plan.counts)]
         material = source_materials(self.scene, self._plan.rows)
-        first = group(batch, material)[1]
+        first = group(batch, material).first
         first = first[batch[first] >= 0]
         return batch[first], material[first]
 
@@ -126,7 +126,7 @@ class Forecast:
         if unkept is not None:
             is_kept &= ~unkept
         if not (self.scene.options.fold if folds is None else folds):
-            kind = np.where(kind < 0, -1, group(kind, *float_ids(self.factors.values))[0])
+            kind = np.where(kind < 0, -1, group(kind, *float_ids(self.factors.values)).ids)
         return np.where(is_kept | (kind < 0), -1 - np.arange(len(kind)), kind)
 
     def saved(
@@ -142,8 +142,8 @@ class Forecast:
             **{name: np.where(changed, new, getattr(self.key, name)) for name, new in columns.items()}
         )
         stays = self.is_free & ~changed & ~self._shares_call
-        place = group(*key)[0]
-        draw = group(place, self._joined_kinds(place, stays, self.kinds() if kinds is None else kinds))[0]
+        place = group(*key).ids
+        draw = group(place, self._joined_kinds(place, stays, self.kinds() if kinds is None else kinds)).ids
         limit = self.scene.options.max_vertices or np.inf
         load = self.vertices / limit * (changed | stays) * (key.shared_geometry < 0)
         is_large = self._row_vertices[self.lead] > limit / 2  # no two of such parts fit into one batch

@@ -35,7 +35,8 @@ def holdouts(scene: Scene, plan: Plan) -> list[Holdout]:
 def explain_batches(scene: Scene, plan: Plan) -> Explained:
     draws = scene.draws
     shown, own, again, nodes = planned_calls(scene, plan)
-    lead, reason = plan.first_rows[shown], batch_reasons(scene, plan, shown)
+    lead = plan.first_rows[shown]
+    reason = batch_reasons(scene, plan, shown)
     if not ENGINES[scene.options.engine].instancing:
         reason[nodes > 1] = Reason.ENGINE
 
@@ -51,7 +52,8 @@ def batch_reasons(scene: Scene, plan: Plan, batches: Array) -> Array:
     draws = scene.draws
     reason: Array = draws.reason[plan.first_rows[batches]]
     free = np.flatnonzero(reason == Reason.NONE)
-    cause, rows = plan.cause[batches[free]], plan.first_rows[batches[free]]
+    cause = plan.cause[batches[free]]
+    rows = plan.first_rows[batches[free]]
     order = np.lexsort(
         (
             np.isin(cause, (Reason.INSTANCED, Reason.CULLING, Reason.SHARED, Reason.MIRRORED)),
@@ -60,12 +62,16 @@ def batch_reasons(scene: Scene, plan: Plan, batches: Array) -> Array:
             draws.rig[rows] >= 0,
         )
     )
-    free, cause, rows = free[order], cause[order], rows[order]
+    free = free[order]
+    cause = cause[order]
+    rows = rows[order]
 
     def is_first(*keys: Array) -> Array:
-        return mask(len(rows), group(*keys)[1])
+        return mask(len(rows), group(*keys).first)
 
-    anchor, material, flags = draws.anchor[rows], draws.material[rows], float_ids(resolved(draws.flags[rows]))
+    anchor = draws.anchor[rows]
+    material = draws.material[rows]
+    flags = float_ids(resolved(draws.flags[rows]))
     kin = _kin(scene, material)
     of_anchor = lookup(scene.keeps.anchor, anchor, Reason.NONE)
     chunk = ~is_first(draws.node[rows], draws.primitive[rows], draws.instance[rows]) & (
@@ -95,7 +101,7 @@ def _kin(scene: Scene, material: Array) -> Array:
     if not scene.options.fold or not len(material):
         return material
     kind = split_factors(scene, material).kind[material]
-    return group(kind, np.where(kind < 0, material, 0))[0]
+    return group(kind, np.where(kind < 0, material, 0)).ids
 
 
 def _holdout(forecast: Forecast, reason: Reason, draws: int, rows: Array) -> Holdout:

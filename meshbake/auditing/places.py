@@ -22,7 +22,9 @@ class Copies(NamedTuple):
 
 
 def copies(drawn: Drawn) -> Copies:
-    graph, row, starts = drawn.graph, owners(drawn.copies), offsets(drawn.copies)
+    graph = drawn.graph
+    row = owners(drawn.copies)
+    starts = offsets(drawn.copies)
     matrix = graph.world[drawn.node[row]]
     for skin, places in members(skins_of(graph, drawn.node)[row]):
         if skin >= 0 and (joints := joint_binds(graph, skin))[0]:  # a skin ignores its node
@@ -37,7 +39,8 @@ def copies(drawn: Drawn) -> Copies:
 
 def heart(drawn: Drawn) -> Array:
     """The box to look at, (2, 3): the scene without a far horizon, a sky dome or a stray part."""
-    document, (row, matrix) = drawn.graph.document, copies(drawn)
+    document = drawn.graph.document
+    (row, matrix) = copies(drawn)
     unit = np.array([[-1.0] * 3, [1.0] * 3])
     if not len(row):
         return unit
@@ -46,7 +49,8 @@ def heart(drawn: Drawn) -> Array:
     sound = np.all(np.abs(boxes) < transforms.LARGEST, axis=(0, 2))
     if not sound.any():
         return unit
-    (lows, highs), detail = boxes[:, sound], np.sqrt(drawn.vertices[row[sound]])
+    (lows, highs) = boxes[:, sound]
+    detail = np.sqrt(drawn.vertices[row[sound]])
     low, high = (
         np.quantile(end, share, axis=0, weights=detail, method="inverted_cdf")
         for end, share in ((lows, OUTSKIRTS), (highs, 1 - OUTSKIRTS))

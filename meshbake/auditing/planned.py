@@ -34,7 +34,7 @@ def planned_calls(scene: Scene, plan: Plan) -> PlannedCalls:
     own, again = calls(scene.traits, draws.material[lead], is_surface, engine)
     nodes = _holding_nodes(scene, plan, engine)[batches]
     if engine.instances_shared_meshes:
-        nodes *= mask(len(batches), group(_output_draws(scene, plan, engine)[batches])[1])
+        nodes *= mask(len(batches), group(_output_draws(scene, plan, engine)[batches]).first)
     return PlannedCalls(batches, own, again, nodes)
 
 

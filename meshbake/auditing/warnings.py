@@ -47,7 +47,8 @@ def _no_scene(scene: Scene) -> str:
 
 
 def _oversize(scene: Scene) -> str:
-    draws, limit = scene.draws, scene.options.max_vertices
+    draws = scene.draws
+    limit = scene.options.max_vertices
     whole = scene.graph.document.primitives.vertices[draws.primitive]
     vertices = np.where(draws.geometry < 0, whole, lookup(scene.geometries.vertices, draws.geometry, 0))
     nodes = distinct(draws.node[vertices > (limit or np.inf)]).tolist()
@@ -56,7 +57,8 @@ def _oversize(scene: Scene) -> str:
 
 
 def _needless_blending(scene: Scene) -> str:
-    draws, materials = scene.draws, scene.assets.items("materials")
+    draws = scene.draws
+    materials = scene.assets.items("materials")
     rows = np.flatnonzero((draws.reason == Reason.BLENDED) & scene.traits.blended[draws.material])
     source = source_materials(scene, rows)
     opaque = [m for m, at in members(source) if _is_opaque(scene, materials[m], draws.primitive[rows[at]])]
@@ -69,7 +71,8 @@ def _needless_blending(scene: Scene) -> str:
 
 
 def _is_opaque(scene: Scene, material: Json, primitives: Array) -> bool:
-    source, pbr = scene.graph.document, material.get("pbrMetallicRoughness", {})
+    source = scene.graph.document
+    pbr = material.get("pbrMetallicRoughness", {})
     if pbr.get("baseColorFactor", [1])[-1] < 1 or "KHR_materials_pbrSpecularGlossiness" in material.get(
         "extensions", ()
     ):
@@ -91,7 +94,8 @@ def _unknown_extensions(scene: Scene) -> str:
         return ""
     accessors = scene.graph.document.accessors
     pointed = scene.keeps.pointed
-    nodes, materials = number(int(pointed.nodes.sum()), "node"), number(int(pointed.materials.sum()), "material")
+    nodes = number(int(pointed.nodes.sum()), "node")
+    materials = number(int(pointed.materials.sum()), "material")
     kept = f"The {nodes} and {materials} that it may mean are kept as they were. " if pointed.extensions else ""
     return (
         f"An unknown extension ({', '.join(first_few(names))}) may point at anything, so all {scene.graph.size:,} "

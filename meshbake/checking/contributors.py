@@ -34,7 +34,7 @@ def costs(drawn: Drawn, figure: str, frame: Frame) -> list[Cost]:
         "shadow_draws": drawn.casts,
         "frame_draws": drawn.calls() + frame.shadow_passes * drawn.casts,
         "triangles": drawn.triangles,
-        "materials": mask(len(drawn.node), group(drawn.material)[1]),
+        "materials": mask(len(drawn.node), group(drawn.material).first),
     }
     return most(_families(drawn, amounts[figure]))
 
@@ -45,8 +45,11 @@ def most(amounts: Iterable[tuple[str, float]]) -> list[Cost]:
 
 def _families(drawn: Drawn, amounts: Array) -> list[tuple[str, float]]:
     """Nodes whose names differ only in their numbers count together."""
-    graph, sums, sizes = drawn.graph, Counter[str](), Counter[str]()
-    of_node, names = np.bincount(drawn.node, amounts).tolist(), dict[str, str]()
+    graph = drawn.graph
+    sums = Counter[str]()
+    sizes = Counter[str]()
+    of_node = np.bincount(drawn.node, amounts).tolist()
+    names = dict[str, str]()
     for node, row in zip(*(found.tolist() for found in np.unique(drawn.node, return_index=True)), strict=True):
         stem = graph.names[node].rstrip("0123456789._- ")
         stem = _name(drawn, row) if stem == "batch" else stem
@@ -58,7 +61,8 @@ def _families(drawn: Drawn, amounts: Array) -> list[tuple[str, float]]:
 
 def _name(drawn: Drawn, row: int) -> str:
     """The name of a batch says little, so its material's stands beside it."""
-    name, material = drawn.graph.label(drawn.node[row]), drawn.material[row]
+    name = drawn.graph.label(drawn.node[row])
+    material = drawn.material[row]
     material_name = drawn.graph.document.json["materials"][material].get("name") if material >= 0 else None
     return f"{name} ({material_name})" if material_name and name.startswith("batch_") else name
 

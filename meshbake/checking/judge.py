@@ -42,7 +42,8 @@ class Asset:
             return self._trials.mend(name, self._drawn, self.figures, limits)
 
     def judge(self, budget: Budget, baseline: Figures) -> Checked:
-        limits, failures = limits_of(budget), []
+        limits = limits_of(budget)
+        failures = []
         for name, value in self.figures.items():
             if value > limits.get(name, value):
                 failures.append(over_budget(name, value, limits[name], self._costs(name), self.mend(name, limits)))
@@ -69,7 +70,8 @@ class Asset:
         )
 
     def _missing(self, patterns: tuple[str, ...]) -> list[Failure]:
-        graph, failures = self._drawn.graph, []
+        graph = self._drawn.graph
+        failures = []
         matcher = Matcher(graph, {}, Misses())
         for pattern in dict.fromkeys(patterns):
             if not graph.scene_set[matcher.match("require", pattern, materials=False)[0]].any():

@@ -81,9 +81,13 @@ class Run:
     def __init__(self, project: Config, given: Values, gate: Gate | None) -> None:
         """With a gate, the baseline is to be updated."""
         updating = gate is not None
-        self._project, self._given, self._updating = project, given, updating
-        self._measured, self._levels = dict[Path, Measured](), Levels()
-        self._id, self._exclude = new_run(), project.settings(Options, None, given).exclude
+        self._project = project
+        self._given = given
+        self._updating = updating
+        self._measured = dict[Path, Measured]()
+        self._levels = Levels()
+        self._id = new_run()
+        self._exclude = project.settings(Options, None, given).exclude
         file = project.settings(Budget, None, given).baseline
         if updating and not file:
             raise MeshbakeError("--update-baseline needs a file to write. Name it with --baseline FILE.")
@@ -139,7 +143,9 @@ class Run:
         parts = list(map(self.measure, covered))
         if errors := [part.checked.error for part in parts if part.checked.error]:
             return Checked(file=name, is_total=True, error=f"{name}: cannot be added up. {errors[0]}")
-        limits, figures, failures = limits_of(merged(Budget, [total.values])), {}, []
+        limits = limits_of(merged(Budget, [total.values]))
+        figures = {}
+        failures = []
         for figure, measure in MEASURES.items():
             shares = [(part.checked.file, part.checked.figures[figure]) for part in parts]
             figures[figure] = (sum if measure.adds_up else max)(amount for _, amount in shares)

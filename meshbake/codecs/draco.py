@@ -22,10 +22,15 @@ from ..support.threads import in_threads
 
 MOST_BITS = 22  # past this, Draco's own float32 arithmetic rounds
 EXACT_RANGE = 32  # from half of this on, six decimals tell every float32 apart
-NORMAL_BITS, FINE_NORMAL_BITS = 10, 14
-LEAST_UV_BITS, MOST_UV_BITS = 12, 24
+NORMAL_BITS = 10
+FINE_NORMAL_BITS = 14
+LEAST_UV_BITS = 12
+MOST_UV_BITS = 24
 SMALLEST = 600  # bytes of geometry that are worth a stream
-POSITION, NORMAL, TEX_COORD = 0, 1, 3  # Draco's attribute types
+# Draco's attribute types.
+POSITION = 0
+NORMAL = 1
+TEX_COORD = 3
 Stream = tuple[memoryview, Json]  # and the id of each attribute in it
 
 
@@ -49,9 +54,11 @@ def encode_draco(
 
     Also returns the `origins` of each primitive whose triangles were reordered.
     """
-    primitives, draft = document.primitives, document.draft(meshes=copied(document.items("meshes")))
+    primitives = document.primitives
+    draft = document.draft(meshes=copied(document.items("meshes")))
     shape = {i: (p.get("indices"), *sorted(p["attributes"].items())) for i, p in enumerate(primitives.items)}
-    uv_step, work = uv_steps(document, primitives.material), dict[object, tuple[int, Job, float]]()
+    uv_step = uv_steps(document, primitives.material)
+    work = dict[object, tuple[int, Job, float]]()
     for index, job in jobs.items():
         _, other, step = work.get(shape[index], (index, job, uv_step[index]))
         work[shape[index]] = index, Job(*map(max, job, other)), min(step, uv_step[index])
@@ -104,7 +111,8 @@ def _encode(document: Document, index: int, job: Job, uv_step: float) -> Encoded
     """None where Draco would not pay, or could not hold the primitive as it is."""
     import DracoPy
 
-    accessors, primitive = document.accessors, document.primitives.items[index]
+    accessors = document.accessors
+    primitive = document.primitives.items[index]
     values = {name: accessors.read(accessor) for name, accessor in primitive["attributes"].items()}
     faces = accessors.read(primitive["indices"]).reshape(-1, 3).astype(np.uint32)
     is_storable = all(
@@ -117,12 +125,15 @@ def _encode(document: Document, index: int, job: Job, uv_step: float) -> Encoded
     ):
         return None
     points = values.pop("POSITION")
-    settings, types = _grid(points), {POSITION: "POSITION"}
+    settings = _grid(points)
+    types = {POSITION: "POSITION"}
     if "NORMAL" in values and values["NORMAL"].dtype.kind == "f":
-        bits, types[NORMAL] = FINE_NORMAL_BITS if job.is_stretched else NORMAL_BITS, "NORMAL"
+        bits = FINE_NORMAL_BITS if job.is_stretched else NORMAL_BITS
+        types[NORMAL] = "NORMAL"
         settings |= {"normals": values.pop("NORMAL").astype(np.float64), "normal_quantization_bits": bits}
     if "TEXCOORD_0" in values and values["TEXCOORD_0"].dtype.kind == "f":
-        uv, types[TEX_COORD] = values.pop("TEXCOORD_0").astype(np.float64), "TEXCOORD_0"
+        uv = values.pop("TEXCOORD_0").astype(np.float64)
+        types[TEX_COORD] = "TEXCOORD_0"
         bits = max(math.ceil(math.log2(np.ptp(uv, axis=0).max() / uv_step + 1)), LEAST_UV_BITS)
         settings |= {"tex_coord": uv, "tex_coord_quantization_bits": bits if bits <= MOST_UV_BITS else None}
     generic = {number: np.ascontiguousarray(each) for number, each in enumerate(values.values())}
@@ -145,7 +156,8 @@ def _encode(document: Document, index: int, job: Job, uv_step: float) -> Encoded
     for name, unique_id in ids.items():
         is_normalized = accessors.format(primitive["attributes"][name]).normalized
         data = _with_normalized_flag(data, mesh.get_attribute_by_unique_id(unique_id), is_normalized)
-    new_points, new_faces = np.asarray(mesh.points, np.float32), np.asarray(mesh.faces)
+    new_points = np.asarray(mesh.points, np.float32)
+    new_faces = np.asarray(mesh.faces)
     if len(new_points) > max(len(points), 0xFFFF):  # it splits vertices where a surface is not manifold
         return _encode(document, index, job._replace(keeps_order=True), uv_step)
     origins = None if job.keeps_order else partial(_origins, points, faces, new_points, new_faces)
@@ -187,7 +199,9 @@ def _origins(points: Array, faces: Array, new_points: Array, new_faces: Array) -
             mixed ^= mixed >> np.uint64(29)
         return np.asarray(mixed[faces].sum(axis=1))
 
-    old, new = hashes(points, faces), hashes(new_points, new_faces)
-    order, new_order = np.argsort(old, kind="stable"), np.argsort(new, kind="stable")
+    old = hashes(points, faces)
+    new = hashes(new_points, new_faces)
+    order = np.argsort(old, kind="stable")
+    new_order = np.argsort(new, kind="stable")
     repeat = np.arange(len(new)) - np.searchsorted(new[new_order], new[new_order])
     return np.asarray(order[np.searchsorted(old[order], new[new_order]) + repeat][inverse(new_order)])

@@ -19,14 +19,17 @@ SMALL_VIEW = 2**17
 
 def join_small_views(document: Document) -> Document:
     """Makes those of one kind one, since each would cost more JSON than data. Each view must hold only accessors."""
-    draft, accessors, kinds = document.draft(), document.accessors, dict[object, list[tuple[int, Array]]]()
+    draft = document.draft()
+    accessors = document.accessors
+    kinds = dict[object, list[tuple[int, Array]]]()
     for index, ids in members(accessors.view):
         if index >= 0 and (view := document.json["bufferViews"][index])["byteLength"] < SMALL_VIEW:
             name, _ = document.filters.get(view["buffer"], ("", None))
             key = view.get("target"), view.get("byteStride"), name, accessors.format_id[ids[0]]
             kinds.setdefault(key, []).append((index, ids))
     for alike in (alike for alike in kinds.values() if len(alike) > 1):
-        views, pieces = [document.json["bufferViews"][i] for i, _ in alike], [document.view_bytes(i) for i, _ in alike]
+        views = [document.json["bufferViews"][i] for i, _ in alike]
+        pieces = [document.view_bytes(i) for i, _ in alike]
         joined = draft.add_view(b"".join(pieces), **{k: views[0][k] for k in ("target", "byteStride") if k in views[0]})
         if filters := [document.filters[view["buffer"]] for view in views if view["buffer"] in document.filters]:
             draft.filters[len(draft.buffers) - 1] = filters[0][0], np.concatenate([rows for _, rows in filters])
@@ -42,7 +45,8 @@ def join_small_views(document: Document) -> Document:
 
 def encode_meshopt(document: Document, name: str) -> Document:
     """The views that it packs hold their compressed bytes; the writer gives them their place in a fallback buffer."""
-    draft, accessors = document.draft(), document.accessors
+    draft = document.draft()
+    accessors = document.accessors
     jobs = [(view, int(accessors.size[ids].max())) for view, ids in members(accessors.view) if view >= 0]
     for (index, _), found in zip(
         jobs, in_threads(lambda job: _packed(document, *job, name == KHR_MESHOPT), jobs), strict=True
@@ -60,8 +64,10 @@ def encode_meshopt(document: Document, name: str) -> Document:
 
 
 def _packed(document: Document, index: int, element_bytes: int, is_newer: bool) -> tuple[bytes, Json] | None:
-    view, data = document.json["bufferViews"][index], document.view_bytes(index)
-    stride, is_indices = view.get("byteStride") or element_bytes, view.get("target") == INDICES
+    view = document.json["bufferViews"][index]
+    data = document.view_bytes(index)
+    stride = view.get("byteStride") or element_bytes
+    is_indices = view.get("target") == INDICES
     if not len(data) or len(data) % stride or (stride not in (2, 4) if is_indices else stride % 4 or stride > 256):
         return None
     layout: Json = {

@@ -29,7 +29,8 @@ class Baked(NamedTuple):
 
 
 def emit(scene: Scene, plan: Plan) -> Baked:
-    draft, source = scene.assets.draft(), scene.graph.document
+    draft = scene.assets.draft()
+    source = scene.graph.document
     builder = NodeBuilder(draft, scene, plan)
     builder.build()
     keep_slots = bool(scene.keeps.unknown_extensions)
@@ -53,7 +54,8 @@ def emit(scene: Scene, plan: Plan) -> Baked:
 
 def _passed_through(scene: Scene, plan: Plan) -> Array:
     """The source primitives that are written as they were, though nothing says that they must be."""
-    draws, lead = scene.draws, plan.first_rows
+    draws = scene.draws
+    lead = plan.first_rows
     is_source = (draws.geometry[lead] < 0) | is_in_file_anyway(scene, plan)
     return np.asarray(draws.primitive[lead[is_source & ~np.isin(draws.reason[lead], UNTOUCHED)]])
 
@@ -111,4 +113,5 @@ def _list_extensions(document: Document, source: Document) -> None:
     listed = {name for name in source.json.get("extensionsUsed", ()) if name not in KNOWN or name == SINGLE_ROOT}
     used = extensions_in(json) | needed | listed
     required = {*json.get("extensionsRequired", ()), *needed, INSTANCING}
-    json["extensionsUsed"], json["extensionsRequired"] = sorted(used), sorted(required & used)
+    json["extensionsUsed"] = sorted(used)
+    json["extensionsRequired"] = sorted(required & used)

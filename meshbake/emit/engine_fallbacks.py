@@ -40,7 +40,8 @@ def dequantize(draft: Document, document: Document) -> None:
     accessors = document.accessors
     directions = {p["attributes"].get(name) for p in document.primitives.items for name in ("NORMAL", "TANGENT")}
     for index in quantized_accessors(document):
-        values, form = accessors.floats(index), Format(FLOAT, accessors.format(index).type)
+        values = accessors.floats(index)
+        form = Format(FLOAT, accessors.format(index).type)
         if index in directions:  # as floats they must be of unit length
             values[:, :3] /= np.linalg.norm(values[:, :3], axis=1, keepdims=True).clip(1e-30)
         if len(values):

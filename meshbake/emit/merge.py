@@ -28,9 +28,12 @@ class Copies(NamedTuple):
 
 def merge(geometries: Geometries, copies: Copies, counts: Array, layout: Layout) -> Pool:
     """One geometry for each run of copies. Its elements are those of the copies, in order."""
-    vertices, corners = geometries.vertices[copies.geometry], geometries.corners[copies.geometry]
+    vertices = geometries.vertices[copies.geometry]
+    corners = geometries.corners[copies.geometry]
     limits.DECODED_BYTES.check(float(vertices.sum()) * layout.stride + 2 * corners.sum(), "the merged meshes")
-    first_vertex, first_index, starts = offsets(vertices), offsets(corners), offsets(counts)
+    first_vertex = offsets(vertices)
+    first_index = offsets(corners)
+    starts = offsets(counts)
     base = first_vertex[:-1] - first_vertex[starts[:-1]][owners(counts)]
     merged = Pool(
         layout,
@@ -44,8 +47,10 @@ def merge(geometries: Geometries, copies: Copies, counts: Array, layout: Layout)
 
     def fill(rows: Array) -> None:
         some = copies.take(rows)
-        source, slots = geometries.pools[geometries.pool[some.geometry[0]]], geometries.slot[some.geometry]
-        size, length = vertices[rows[0]], corners[rows[0]]
+        source = geometries.pools[geometries.pool[some.geometry[0]]]
+        slots = geometries.slot[some.geometry]
+        size = vertices[rows[0]]
+        length = corners[rows[0]]
         for name, form in layout.attributes:
             values = None
             if name in source.attributes and not (name == PART_ID and name in some.constants):
@@ -60,7 +65,7 @@ def merge(geometries: Geometries, copies: Copies, counts: Array, layout: Layout)
 
     jobs = [
         rows[start : start + step]
-        for _, rows in members(group(geometries.pool[copies.geometry], vertices, corners)[0])
+        for _, rows in members(group(geometries.pool[copies.geometry], vertices, corners).ids)
         for step in [max(POOL_VERTICES // vertices[rows[0]], 1)]
         for start in range(0, len(rows), step)
     ]

@@ -32,7 +32,9 @@ def add_geometry(draft: Document, scene: Scene, plan: Plan, rounding: Rounding) 
 
     Batches with equal geometry get the same object.
     """
-    draws, geometries, lead = scene.draws, scene.geometries, plan.first_rows
+    draws = scene.draws
+    geometries = scene.geometries
+    lead = plan.first_rows
     primitives: list[Json] = [{}] * len(lead)
     colored = has_instance_colors(scene, plan)
     tinted = draws.tinted[lead] & ~colored
@@ -42,14 +44,15 @@ def add_geometry(draft: Document, scene: Scene, plan: Plan, rounding: Rounding) 
     shared = np.flatnonzero(~is_baked & (draws.geometry[lead] >= 0) & ~is_in_file_anyway(scene, plan))
     used = distinct(draws.geometry[lead[shared]])
     stored: dict[int, Json] = {}
-    needs, precision = np.empty(0), np.zeros(len(used), np.int64)
+    needs = np.empty(0)
+    precision = np.zeros(len(used), np.int64)
     if rounding.is_on:
         rows = plan.rows[runs(plan.starts[shared], plan.counts[shared])]
         needs = least(rounding.shared[rows], draws.geometry[rows])[used]
         precision = (
             precision_classes(needs) + 4 * np.array([pool.ordered for pool in geometries.pools])[geometries.pool[used]]
         )
-    for _, alike in members(group(geometries.layout[used], precision)[0]):
+    for _, alike in members(group(geometries.layout[used], precision).ids):
         pool = geometries.gather(used[alike])
         pool = rounding.rounded(pool, needs[alike]) if rounding.is_on else pool
         stored |= dict(zip(used[alike].tolist(), add_pool(draft, pool), strict=True))
@@ -65,7 +68,7 @@ def add_geometry(draft: Document, scene: Scene, plan: Plan, rounding: Rounding) 
         of_batch = least(needs, owners(plan.counts))
         needs = np.where(is_merged, needs, of_batch[owners(plan.counts)])
         keys += [precision_classes(of_batch), scene.traits.blended[draws.material[lead]]]
-    for _, alike in members(group(*(key[baked] for key in keys))[0]):
+    for _, alike in members(group(*(key[baked] for key in keys)).ids):
         same, pool = _baked_pool(scene, plan, baked[alike], colored[baked[alike[0]]], rounding, needs)
         added = add_pool(draft, pool)
         for index, which in zip(baked[alike].tolist(), same.tolist(), strict=True):
@@ -79,7 +82,8 @@ def is_in_file_anyway(scene: Scene, plan: Plan) -> Array:
         return np.zeros(len(plan.kind), bool)
     fits = scene.graph.fits_limit(scene.options.max_vertices)[scene.draws.primitive[plan.first_rows]]
     if scene.options.simplify:  # what lost triangles is no longer the source's
-        lead, elements = plan.first_rows, scene.graph.document.primitives.elements
+        lead = plan.first_rows
+        elements = scene.graph.document.primitives.elements
         fits &= (
             lookup(scene.geometries.corners, scene.draws.geometry[lead], 0) == 3 * elements[scene.draws.primitive[lead]]
         )
@@ -90,9 +94,11 @@ def _baked_pool(
     scene: Scene, plan: Plan, batches: Array, colored: bool, rounding: Rounding, needs: Array
 ) -> tuple[Array, Pool]:
     """For batches of one layout and kind: the distinct meshes, and each batch's. The wheels of every truck are one."""
-    layout, is_merged = plan.layouts[plan.layout[batches[0]]], plan.kind[batches[0]] == Kind.MERGED
+    layout = plan.layouts[plan.layout[batches[0]]]
+    is_merged = plan.kind[batches[0]] == Kind.MERGED
     counts = (plan.counts if is_merged else plan.copy_rows)[batches]
-    places, batch = runs(plan.starts[batches], counts), batches[owners(counts)]
+    places = runs(plan.starts[batches], counts)
+    batch = batches[owners(counts)]
     rows = plan.rows[places]
     draws = scene.draws.take(rows)
     if colored:  # the instances carry the tints
@@ -104,7 +110,8 @@ def _baked_pool(
     if is_rigged := draws.rig[0] >= 0:
         constants |= joint_attributes(scene.rigs, draws)
     if is_merged and scene.options.part_ids:
-        layout, constants[PART_ID] = layout.with_formats({PART_ID: PART_ID_FORMAT}), scene.draws.part[rows, None]
+        layout = layout.with_formats({PART_ID: PART_ID_FORMAT})
+        constants[PART_ID] = scene.draws.part[rows, None]
     matrices = (
         _batch_matrices(scene, plan, rows, batch) if is_merged else np.tile(transforms.IDENTITY, (len(rows), 1, 1))
     )
@@ -183,11 +190,13 @@ def add_pool(draft: Document, pool: Pool) -> list[Json]:
     is_wide = pool.vertex_counts > 0xFFFF  # index 65535 restarts a strip, so 16 bits number one vertex fewer
     indices = np.empty(len(is_wide), np.int64)
     for wide, slots in members(is_wide.astype(np.int64)):
-        values, counts = pool.take(slots).indices, pool.index_counts[slots]
+        values = pool.take(slots).indices
+        counts = pool.index_counts[slots]
         same = np.arange(len(slots))
         if len(values) < SMALL_LIST * len(slots):
             same, first = group_runs(values, counts)
-            values, counts = values[runs(offsets(counts)[first], counts[first])], counts[first]
+            values = values[runs(offsets(counts)[first], counts[first])]
+            counts = counts[first]
         form = Format(UINT if wide else USHORT, "SCALAR")
         indices[slots] = add_accessors(draft, values, form, counts, INDICES).start + same
         if pool.layout.corners == 3:  # their corners may be rotated, unlike those of a kept mesh

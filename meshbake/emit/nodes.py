@@ -40,7 +40,10 @@ class Batch(NamedTuple):
 
 class NodeBuilder:
     def __init__(self, draft: Document, scene: Scene, plan: Plan) -> None:
-        self._draft, self._scene, self._plan, self._graph = draft, scene, plan, scene.graph
+        self._draft = draft
+        self._scene = scene
+        self._plan = plan
+        self._graph = scene.graph
         self._meshes: dict[object, int] = {}
         self._names = self._new_names()
         self._driven = set(pointed_at(scene.graph.document.find, "meshes"))
@@ -52,7 +55,8 @@ class NodeBuilder:
         self.holders = np.zeros((len(plan.counts), 2), np.int64)  # each batch's node, and its primitive there
 
     def build(self) -> None:
-        draws, plan = self._scene.draws, self._plan
+        draws = self._scene.draws
+        plan = self._plan
         self._copy_survivors()
         columns = (
             column[plan.first_rows].tolist() for column in (draws.node, draws.primitive, draws.material, draws.reason)
@@ -110,7 +114,9 @@ class NodeBuilder:
     @cached_property
     def _stated_flags(self) -> list[Json]:
         """What was set, and under a node that now states a flag, what would otherwise be inherited wrongly."""
-        draws, plan, graph = self._scene.draws, self._plan, self._graph
+        draws = self._scene.draws
+        plan = self._plan
+        graph = self._graph
         is_set = np.logical_or.reduceat(~np.isnan(draws.flags[plan.rows]), plan.starts)
         is_left = plan.kind == Kind.LEFT
         above = np.where(is_left, draws.node[plan.first_rows], draws.anchor[plan.first_rows])
@@ -124,7 +130,9 @@ class NodeBuilder:
     @cached_property
     def _inheriting(self) -> dict[str, Array]:
         """For each flag, the nodes with a batch at or below them that does not state it, and would take theirs."""
-        draws, lead, graph = self._scene.draws, self._plan.first_rows, self._graph
+        draws = self._scene.draws
+        lead = self._plan.first_rows
+        graph = self._graph
         place = np.where(self._plan.kind == Kind.LEFT, draws.node[lead], draws.anchor[lead])
         lacking = {name: np.array([name not in own for own in self._stated_flags], bool) for name in flags.NAMES}
         return {
@@ -199,7 +207,8 @@ class NodeBuilder:
     @cached_property
     def _overruled(self) -> Array:
         """The nodes for which the flags of the source no longer hold."""
-        graph, draws = self._graph, self._scene.draws
+        graph = self._graph
+        draws = self._scene.draws
         first = lookup(graph.document.primitives.first_in_mesh, graph.mesh[draws.node], 0)
         part = np.searchsorted(graph.part_node, draws.node) + draws.primitive - first
         before = flags.resolved(flags.file_flags(graph))[part]
@@ -208,7 +217,8 @@ class NodeBuilder:
     def _source_primitive(self, batch: Batch, stated: Json) -> Json:
         primitive = self._graph.document.primitives.items[batch.primitive]
         if batch.geometry:
-            ids, names = batch.geometry["attributes"], primitive["attributes"]
+            ids = batch.geometry["attributes"]
+            names = primitive["attributes"]
             primitive = {key: value for key, value in primitive.items() if key != "mode"} | batch.geometry
             primitive["attributes"] = {name: ids[name] for name in names if name in ids}
             if "targets" in primitive:

@@ -52,8 +52,11 @@ def _held_primitives(baked: Baked) -> Array:
 def _with_draco(scene: Scene, plan: Plan, baked: Baked) -> Packed:
     from ..codecs.draco import Job, Stream, encode_draco
 
-    draws, source, primitives = scene.draws, scene.graph.document, baked.document.primitives
-    held, lead = _held_primitives(baked), plan.first_rows
+    draws = scene.draws
+    source = scene.graph.document
+    primitives = baked.document.primitives
+    held = _held_primitives(baked)
+    lead = plan.first_rows
     is_exact = np.minimum.reduceat(draws.tolerance[plan.rows], plan.starts) == 0
     # Blending shows the order of triangles, and unused vertices hold the bounds of skins.
     keeps_order = scene.traits.blended[draws.material[lead]] | (draws.rig[lead] >= 0)
@@ -61,9 +64,11 @@ def _with_draco(scene: Scene, plan: Plan, baked: Baked) -> Packed:
     is_stretched = np.logical_or.reduceat(transforms.is_stretched(world_matrices(scene))[plan.rows], plan.starts)
     is_stretched &= (plan.kind != Kind.MERGED) | (draws.anchor[lead] >= 0)
     is_source = (draws.geometry[lead] < 0) | is_in_file_anyway(scene, plan)
-    jobs, streams = dict[int, Job](), dict[int, Stream]()
+    jobs = dict[int, Job]()
+    streams = dict[int, Stream]()
     for batch in np.flatnonzero((primitives.mode[held] == TRIANGLES) & (primitives.indices[held] >= 0)).tolist():
-        index, position = int(held[batch]), int(source.primitives.position[draws.primitive[lead[batch]]])
+        index = int(held[batch])
+        position = int(source.primitives.position[draws.primitive[lead[batch]]])
         if is_source[batch] and position in source.draco:
             streams[index] = source.draco[position]
         elif not (is_source[batch] or is_exact[batch] or primitives.morphed[index]):
@@ -75,8 +80,11 @@ def _with_draco(scene: Scene, plan: Plan, baked: Baked) -> Packed:
 
 def _with_short_positions(scene: Scene, plan: Plan, baked: Baked) -> Document:
     """Where a merged mesh has a node of its own to scale it back, and 16 bits span it."""
-    document, draws, lead = baked.document, scene.draws, plan.first_rows
-    draft, position = document.draft(), document.primitives.position[_held_primitives(baked)]
+    document = baked.document
+    draws = scene.draws
+    lead = plan.first_rows
+    draft = document.draft()
+    position = document.primitives.position[_held_primitives(baked)]
     is_free = (plan.kind == Kind.MERGED) & (baked.holders[:, 0] >= baked.survives.sum()) & (draws.rig[lead] < 0)
     is_free &= ~scene.traits.volume[draws.material[lead]] & (draws.tolerance[lead] > 0)
     untouched = np.ones(len(document.accessors.items), bool)
@@ -89,7 +97,8 @@ def _with_short_positions(scene: Scene, plan: Plan, baked: Baked) -> Document:
         if np.abs(whole := (points - centre) / step).max() > 0x7FFF:
             continue
         add_accessor(draft, whole, Format(SHORT, "VEC3"), VERTICES, bounded=True)
-        draft.json["accessors"][accessor], untouched[accessor] = draft.json["accessors"].pop(), False
+        draft.json["accessors"][accessor] = draft.json["accessors"].pop()
+        untouched[accessor] = False
         for index in baked.holders[batches, 0].tolist():
             node = draft.json["nodes"][index]
             scale = np.array(node.get("scale", (1, 1, 1)))

@@ -47,7 +47,9 @@ class PartMap(msgspec.Struct):
 
 
 def map_parts(scene: Scene, plan: Plan, baked: Baked, packed: Packed) -> PartMap:
-    draws, graph, geometries = scene.draws, scene.graph, scene.geometries
+    draws = scene.draws
+    graph = scene.graph
+    geometries = scene.geometries
     first = np.unique(draws.part, return_index=True)[1]
     parent = graph.parent.tolist()
     parts = [
@@ -66,10 +68,12 @@ def map_parts(scene: Scene, plan: Plan, baked: Baked, packed: Packed) -> PartMap
     starts -= np.repeat(starts[plan.starts], plan.counts)
     ranges = list(zip(starts.tolist(), elements.tolist(), draws.part[plan.rows].tolist(), strict=True))
 
-    holders, nodes = list[Holder](), baked.document.items("nodes")
+    holders = list[Holder]()
+    nodes = baked.document.items("nodes")
     columns = (column.tolist() for column in (baked.holders, plan.starts, plan.counts, plan.copy_rows, plan.kind))
     for batch, ((node, primitive), start, count, step, kind) in enumerate(zip(*columns, strict=True)):
-        own, name = ranges[start : start + count], nodes[node].get("name", "")
+        own = ranges[start : start + count]
+        name = nodes[node].get("name", "")
         if "mesh" not in nodes[node]:  # where the engine cannot read its instances, its last children are the copies
             if kind == Kind.INSTANCED:
                 copies = [[(0, sum(size for _, size, _ in own[:step]), part)] for _, _, part in own[::step]]

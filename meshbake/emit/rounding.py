@@ -31,16 +31,16 @@ Filtered = tuple[Array, tuple[str, Array] | None]  # values, and the meshopt fil
 
 class Rounding:
     def __init__(self, scene: Scene, plan: Plan) -> None:
-        self._codec, self.reached = scene.codec, 0.0
+        self._codec = scene.codec
+        self.reached = 0.0
         self._is_asked_for = scene.options.compress != "auto"
         self.is_on = bool(scene.draws.tolerance.any())
         if not self.is_on:
             return
-        draws, source = scene.draws, scene.graph.document
-        uv_step, coarse = (
-            uv_steps(scene.assets, draws.material),
-            np.full(len(source.primitives.items), self._is_asked_for),
-        )
+        draws = scene.draws
+        source = scene.graph.document
+        uv_step = uv_steps(scene.assets, draws.material)
+        coarse = np.full(len(source.primitives.items), self._is_asked_for)
         for family in source.primitives.families:
             coarse[family.primitives] |= family.formats.get("NORMAL", VEC3).component == BYTE
 
@@ -83,9 +83,12 @@ class Rounding:
             np.repeat(needs[:, column], pool.vertex_counts)[:, None] for column in (STEP, UNIT, UV_STEP)
         )
         step = self._seams.steps(pool, batches, step) if self._seams and batches is not None else step
-        exact, stored, formats = pool.floats("POSITION"), dict(pool.attributes), pool.layout.formats
+        exact = pool.floats("POSITION")
+        stored = dict(pool.attributes)
+        formats = pool.layout.formats
         self._on_grid(stored, "POSITION", exact, step)
-        formats["POSITION"], moved = VEC3, (stored["POSITION"] - exact) / unit
+        formats["POSITION"] = VEC3
+        moved = (stored["POSITION"] - exact) / unit
         self.reached = max(self.reached, float(np.einsum("vi,vi->v", moved, moved).max()) ** 0.5)
         for name, form in pool.layout.attributes:
             kind = name.partition("_")[0]
@@ -111,7 +114,8 @@ class Rounding:
             stored[FILTERED + name] = np.log2(step).astype(np.int8)
 
     def _directions(self, stored: dict[str, Array], name: str, form: Format, evenness: float) -> Format:
-        values, is_coarse = np.nan_to_num(form.to_float(stored[name])), evenness >= EVEN_ENOUGH
+        values = np.nan_to_num(form.to_float(stored[name]))
+        is_coarse = evenness >= EVEN_ENOUGH
         if self._codec == "draco":  # it rounds normals itself, and takes no signed integers
             stored[name] = values
             return Format(FLOAT, form.type)
@@ -125,7 +129,8 @@ class Rounding:
 
     def _colors(self, stored: dict[str, Array], name: str, form: Format) -> Format:
         """Colours are linear, where 8 bits are too few for the dark ones."""
-        values, byte = form.to_float(stored[name]), Format(UBYTE, form.type, True)
+        values = form.to_float(stored[name])
+        byte = Format(UBYTE, form.type, True)
         if form == byte or not np.all((values >= 0) & (values <= 1)):
             return form
         error = np.abs(linear_to_srgb(byte.to_float(byte.from_float(values))) - linear_to_srgb(values)).max()
@@ -134,7 +139,8 @@ class Rounding:
         return new
 
     def _uvs(self, stored: dict[str, Array], name: str, form: Format, step: Array) -> Format:
-        values, short = stored[name], Format(USHORT, form.type, True)
+        values = stored[name]
+        short = Format(USHORT, form.type, True)
         if self._codec == "meshopt" and self._is_asked_for:
             self._on_grid(stored, name, values, step)
         elif self._codec == "draco" and name == "TEXCOORD_0":  # it rounds the first set itself
@@ -162,7 +168,8 @@ def least(needs: Array, ids: Array) -> Array:
 
 
 def filtered(pool: Pool, name: str) -> Filtered:
-    values, hint = pool.attributes[name], pool.attributes.get(FILTERED + name)
+    values = pool.attributes[name]
+    hint = pool.attributes.get(FILTERED + name)
     if hint is None or values.dtype != np.float32:
         return values, None if hint is None else ("OCTAHEDRAL", hint)
     return _exponential(values, hint)  # a rig's corners are not on the grid yet

@@ -19,13 +19,18 @@ class Seams:
     """The finest step at each vertex of the merged parts whose grid is not their anchor's coarsest."""
 
     def __init__(self, scene: Scene, plan: Plan, steps: Array) -> None:
-        draws, batch, self._plan = scene.draws, owners(plan.counts), plan
+        draws = scene.draws
+        batch = owners(plan.counts)
+        self._plan = plan
         is_rounded = (plan.kind[batch] == Kind.MERGED) & (steps[plan.rows] > 0)
-        rows, batch = plan.rows[is_rounded], batch[is_rounded]
+        rows = plan.rows[is_rounded]
+        batch = batch[is_rounded]
         coarsest = np.zeros(scene.graph.size + 1)
         np.maximum.at(coarsest, draws.anchor[rows], steps[rows])
         is_finer = steps[rows] < coarsest[draws.anchor[rows]]
-        rows, batch, self._keys = rows[is_finer], batch[is_finer], np.empty(0, np.uint64)
+        rows = rows[is_finer]
+        batch = batch[is_finer]
+        self._keys = np.empty(0, np.uint64)
         if not len(rows):
             return
         self._cell = coarsest[draws.anchor[rows]].min() / CELLS_IN_A_STEP

@@ -38,7 +38,8 @@ def with_corners(pool: Pool, rigs: Sequence[Rig]) -> Pool:
 
 def add_skins(draft: Document, scene: Scene) -> dict[int, int]:
     """The skin of each rig that has rows."""
-    skins, still_joints = {}, dict[tuple[int, int], int]()
+    skins = {}
+    still_joints = dict[tuple[int, int], int]()
     for index in distinct(scene.draws.rig[scene.draws.rig >= 0]).tolist():
         rig = scene.rigs[index]
         place = rig.anchor, int(scene.graph.scene_set[rig.joints[0]])

@@ -54,7 +54,8 @@ class Accessors:
 
     def read(self, index: int) -> Array:
         """The stored values, read-only: (count, width)."""
-        form, count = self.format(index), int(self.count[index])
+        form = self.format(index)
+        count = int(self.count[index])
         if self.view[index] < 0 or count == 0:
             values = np.zeros((count, form.width), form.dtype)
         else:
@@ -77,7 +78,8 @@ class Accessors:
         alias, first = self._aliases(ids)
         once = ids[first]
         is_plain = ((self.view >= 0) & ~self.sparse & (self.stride == self.size))[once]
-        start, sources = self.start[once] * is_plain, [*self._buffers]
+        start = self.start[once] * is_plain
+        sources = [*self._buffers]
         source = np.where(is_plain, self.buffer[once], len(sources) + np.cumsum(~is_plain) - 1)
         sources += [memoryview(self.read(index).tobytes()) for index in once[~is_plain].tolist()]
         spans = map(slice, start.tolist(), (start + self.count[once] * self.size[once]).tolist())
@@ -90,7 +92,8 @@ class Accessors:
         """The least and greatest values of non-empty accessors of one width, as floats: (2, N, width)."""
         found = np.empty((2, len(ids), self.format(ids[0]).width))
         for kind, rows in members(self.format_id[ids]):
-            form, (content, contents) = self.formats[kind], self.packed(ids[rows])
+            form = self.formats[kind]
+            (content, contents) = self.packed(ids[rows])
             values = np.frombuffer(b"".join(contents), form.dtype).reshape(-1, form.width)
             ends = np.array(bounds(values, offsets(ints(map(len, contents)))[:-1] // form.size))
             found[:, rows] = (form.to_float(ends) if form.normalized else ends)[:, content]
@@ -106,10 +109,12 @@ class Accessors:
         sparse = self.items[index]["sparse"]
 
         def part(name: str, form: Format) -> Array:
-            view, offset = self._views[sparse[name]["bufferView"]], sparse[name].get("byteOffset", 0)
+            view = self._views[sparse[name]["bufferView"]]
+            offset = sparse[name].get("byteOffset", 0)
             if offset + sparse["count"] * form.size > view["byteLength"]:
                 raise MeshbakeError(f"accessors[{index}].sparse.{name}: runs past its buffer view. Export again.")
-            start, length = view.get("byteOffset", 0) + offset, sparse["count"] * form.size
+            start = view.get("byteOffset", 0) + offset
+            length = sparse["count"] * form.size
             data = self._buffers[view["buffer"]][start : start + length]
             return np.frombuffer(data, form.dtype).reshape(-1, form.width)
 
@@ -121,7 +126,8 @@ class Accessors:
 
 def view_columns(views: list[Json], buffers: list[memoryview]) -> tuple[Array, Array, Array]:
     """Buffer, start and length of each view. Refuses one that runs past its buffer."""
-    buffer, length = ints(picked(views, "buffer", 0)), ints(picked(views, "byteLength", 0))
+    buffer = ints(picked(views, "buffer", 0))
+    length = ints(picked(views, "byteLength", 0))
     start = ints(picked(views, "byteOffset", 0))
     held = ints(map(len, buffers))[buffer]
     for index in np.flatnonzero(start + length > held)[:1]:

@@ -7,7 +7,8 @@ from .document import Document
 from .formats import UINT, USHORT, Format
 from .schema import Json
 
-VERTICES, INDICES = 34962, 34963
+VERTICES = 34962
+INDICES = 34963
 SPARSE_JSON_BYTES = 250
 
 
@@ -34,7 +35,8 @@ def add_accessors(
     del added[0]["byteOffset"]
     if bounded:
         for accessor, low, high in zip(added, *finite_bounds(rows, starts), strict=True):
-            accessor["min"], accessor["max"] = low, high
+            accessor["min"] = low
+            accessor["max"] = high
     accessors = draft.json.setdefault("accessors", [])
     accessors += added
     return range(len(accessors) - len(added), len(accessors))

@@ -15,7 +15,9 @@ WEIGHT_SLACK = 0.02  # four weights, each rounded to 8 bits
 
 
 def check_data(document: Document) -> None:
-    accessors, _ = document.accessors, document.parents  # each checks as it is built
+    # Each checks as it is built.
+    accessors = document.accessors
+    _ = document.parents
     document.primitives.check_indices(accessors)
     _check_instances(document)
     _check_skins(document)
@@ -46,7 +48,8 @@ def _check_skins(document: Document) -> None:
     skins = document.items("skins")
     for index, skin in enumerate(skins):
         if "inverseBindMatrices" in skin:
-            place, binds = f"skins[{index}].inverseBindMatrices", skin["inverseBindMatrices"]
+            place = f"skins[{index}].inverseBindMatrices"
+            binds = skin["inverseBindMatrices"]
             _check_type(document, binds, "MAT4", place)
             if document.accessors.count[binds] < len(skin["joints"]):
                 raise MeshbakeError(f"{place}: are fewer than the {len(skin['joints'])} joints. Export again.")
@@ -61,7 +64,8 @@ def _check_skins(document: Document) -> None:
 def _check_joints(document: Document, attributes: dict[str, int], joint_count: int, place: str) -> None:
     """Exporters leave any number in a slot that has no weight."""
     for name in [name for name in attributes if name.startswith("JOINTS_")]:
-        joints, partner = document.accessors.read(attributes[name]), name.replace("JOINTS", "WEIGHTS")
+        joints = document.accessors.read(attributes[name])
+        partner = name.replace("JOINTS", "WEIGHTS")
         wrong = ~((joints >= 0) & (joints < joint_count))
         if partner in attributes and wrong.any():
             weights = document.accessors.read(attributes[partner])
@@ -72,7 +76,8 @@ def _check_joints(document: Document, attributes: dict[str, int], joint_count: i
 def _check_clip(document: Document, clip: Json, place: str) -> None:
     accessors = document.accessors
     for channel in clip["channels"]:
-        sampler, path = clip["samplers"][channel["sampler"]], channel["target"]["path"]
+        sampler = clip["samplers"][channel["sampler"]]
+        path = channel["target"]["path"]
         here = f"{place}.samplers[{channel['sampler']}]"
         if accessors.format(sampler["input"])[:2] != (FLOAT, "SCALAR"):
             raise MeshbakeError(f"{here}.input: is not a list of times. Export again.")

@@ -11,8 +11,11 @@ from ..errors import MeshbakeError
 from ..support import limits
 from .schema import Json
 
-MAGIC, JSON_CHUNK, BIN_CHUNK = b"glTF", b"JSON", b"BIN\0"
-HEADER, CHUNK = struct.Struct("<4sII"), struct.Struct("<I4s")
+MAGIC = b"glTF"
+JSON_CHUNK = b"JSON"
+BIN_CHUNK = b"BIN\0"
+HEADER = struct.Struct("<4sII")
+CHUNK = struct.Struct("<I4s")
 STEPS = bytes.maketrans(b'[{]}"', b"\x01\x01\xff\xff\x00")
 NOT_STRUCTURE = bytes(set(range(256)) - set(b'[{]}"'))
 OLD_VERSION = "is glTF 1.0. Export it as glTF 2.0, or convert it with gltf-pipeline."

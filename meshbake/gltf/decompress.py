@@ -86,9 +86,11 @@ def _plain_primitive(
 ) -> Json:
     """`added` remembers accessors, so that primitives that shared data still do."""
     draco = extension(primitive, DRACO)
-    view, attributes = draco["bufferView"], dict(primitive["attributes"])
+    view = draco["bufferView"]
+    attributes = dict(primitive["attributes"])
     for name in [name for name in attributes if name in draco["attributes"]]:
-        declared, unique_id = document.json["accessors"][attributes[name]], draco["attributes"][name]
+        declared = document.json["accessors"][attributes[name]]
+        unique_id = draco["attributes"][name]
         component = declared["componentType"]
         form = Format(component, declared["type"], declared.get("normalized", False) and component != FLOAT)
         if (view, unique_id, form) not in added:

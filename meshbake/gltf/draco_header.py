@@ -4,7 +4,9 @@ import struct
 from io import BytesIO
 
 HEADER = struct.Struct("<5sBBBBH")
-POINT_CLOUD, EDGEBREAKER, HAS_METADATA = 0, 1, 0x8000
+POINT_CLOUD = 0
+EDGEBREAKER = 1
+HAS_METADATA = 0x8000
 
 
 def stated_counts(data: memoryview) -> tuple[int, int]:

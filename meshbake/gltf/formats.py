@@ -6,7 +6,12 @@ import numpy as np
 
 from ..support.arrays import Array
 
-BYTE, UBYTE, SHORT, USHORT, UINT, FLOAT = 5120, 5121, 5122, 5123, 5125, 5126
+BYTE = 5120
+UBYTE = 5121
+SHORT = 5122
+USHORT = 5123
+UINT = 5125
+FLOAT = 5126
 DTYPES = {BYTE: "i1", UBYTE: "u1", SHORT: "<i2", USHORT: "<u2", UINT: "<u4", FLOAT: "<f4"}
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
 # Each column of a matrix starts on a four-byte boundary. The padding is carried as if it were data.
@@ -39,7 +44,11 @@ class Format(NamedTuple):
         if self.component == FLOAT:
             return values
         floats = values.astype(np.float32)
-        return np.maximum(floats / np.float32(np.iinfo(self.dtype).max), -1) if self.normalized else floats
+        return (
+            np.maximum(floats / np.float32(np.iinfo(np.dtype(DTYPES[self.component])).max), -1)
+            if self.normalized
+            else floats
+        )
 
     def from_float(self, values: Array) -> Array:
         if self.normalized:

@@ -12,7 +12,8 @@ from .schema import Json
 def find_parents(json: Json) -> Array:
     """Each node's parent, or -1: (N,). Refuses what is not a forest."""
     lists = list(picked(json.get("nodes", ()), "children", ()))
-    children, holders = ints(chain.from_iterable(lists)), owners(ints(map(len, lists)))
+    children = ints(chain.from_iterable(lists))
+    holders = owners(ints(map(len, lists)))
     if len(twice := np.flatnonzero(np.bincount(children) > 1)):
         first, second = holders[children == twice[0]][:2]
         raise MeshbakeError(

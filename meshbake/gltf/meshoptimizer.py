@@ -11,13 +11,15 @@ from ..errors import MeshbakeError
 from ..support.arrays import Array
 from .schema import Json
 
-LOCK_BORDER, ABSOLUTE_ERROR = 1, 4
+LOCK_BORDER = 1
+ABSOLUTE_ERROR = 4
 KHR_LEVEL = 2  # three.js r183 decodes level 3 wrongly
 
 
 def decode_view(data: memoryview, layout: Json) -> memoryview:
     """Raises ValueError or RuntimeError when the data is damaged."""
-    count, stride = layout["count"], layout["byteStride"]
+    count = layout["count"]
+    stride = layout["byteStride"]
     if count == 0:
         return memoryview(b"")
     decoded: Array = meshopt.decode_gltf_buffer(bytes(data), count, stride, layout["mode"], layout.get("filter"))
@@ -65,7 +67,8 @@ def simplifier() -> Any:
     except ImportError:
         command = f'{sys.executable} -m pip install "meshoptimizer>=0.2.30a0,<0.3"'
         raise MeshbakeError(f"simplifying needs the extra meshbake[simplify]. Install it with: {command}") from None
-    function, array = lib.meshopt_simplifyWithAttributes, (c_void_p, c_size_t)
+    function = lib.meshopt_simplifyWithAttributes
+    array = (c_void_p, c_size_t)
     function.restype = c_size_t
     function.argtypes = [c_void_p, *array, *array, c_size_t, *array, *array, *array, c_float, c_uint, c_void_p]
     return function
@@ -79,7 +82,8 @@ def simplify(indices: Array, positions: Array, attributes: Array, locked: Array,
     is_per_vertex = len(positions) == len(attributes) == len(locked)
     if indices.max() >= len(positions) or len(indices) % 3 or attributes.shape[1] > 16 or not is_per_vertex:
         raise IndexError("not a list of triangles on these vertices")
-    indices, width = np.ascontiguousarray(indices, np.uint32), attributes.shape[1]
+    indices = np.ascontiguousarray(indices, np.uint32)
+    width = attributes.shape[1]
     positions, attributes, weights = (
         np.ascontiguousarray(each, np.float32) for each in (positions, attributes, np.ones(width))
     )

@@ -85,7 +85,7 @@ class Primitives:
             names = namings[which]
             ids = ints(chain.from_iterable([attributes[p].values() for p in named.tolist()]))
             ids = ids.reshape(len(named), len(names))
-            for _, rows in members(group(naming[named], *accessors.format_id[ids].T)[0]):
+            for _, rows in members(group(naming[named], *accessors.format_id[ids].T).ids):
                 formats = dict(zip(names, map(accessors.format, ids[rows[0]]), strict=True))
                 self._check_formats(named[rows[0]], formats)
                 families.append(Family(formats, named[rows], ids[rows]))
@@ -103,7 +103,8 @@ class Primitives:
     def check_indices(self, accessors: Accessors) -> None:
         indexed = np.flatnonzero((self.indices >= 0) & (self.corners > 0))
         for kind, rows in members(accessors.format_id[self.indices[indexed]]):
-            form, which = accessors.formats[kind], indexed[rows]
+            form = accessors.formats[kind]
+            which = indexed[rows]
             if form.type != "SCALAR" or form.normalized or form.component not in (UBYTE, USHORT, UINT):
                 raise MeshbakeError(f"{self.place(which[0])}.indices: are not unsigned integers. Export again.")
             highest = accessors.bounds(self.indices[which])[1, :, 0].astype(np.int64)

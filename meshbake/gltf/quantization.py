@@ -14,12 +14,14 @@ from .texture_slots import sampled_textures
 DRACO_BITS = (14, 16, 15, 13, 12, 11, 10, 9, 8, *range(17, 25))
 WORST = 3**0.5 / 2  # of a grid's step: the furthest that a point lies from the grid
 SAMPLE = 64  # vertices of each primitive
-COARSEST_UV, STEPS_IN_A_TEXEL = 2.0**-12, 4
+COARSEST_UV = 2.0**-12
+STEPS_IN_A_TEXEL = 4
 
 
 def position_steps(document: Document) -> Array:
     """The quantization step of each primitive in its own space, or 0 where its positions are plain floats."""
-    accessors, position = document.accessors, document.primitives.position
+    accessors = document.accessors
+    position = document.primitives.position
     of_format = [
         0 if form.component == FLOAT else float(form.to_float(np.ones(1, form.dtype))[0]) for form in accessors.formats
     ]
@@ -32,7 +34,8 @@ def position_steps(document: Document) -> Array:
 
 def own_grids(document: Document) -> Array:
     """For each primitive of a file that meshbake has rounded: the step of the finest grid in it."""
-    position, steps = document.primitives.position, np.zeros(len(document.accessors.items))
+    position = document.primitives.position
+    steps = np.zeros(len(document.accessors.items))
     for index in distinct(position[position >= 0]).tolist():
         steps[index] = grid_of(np.nan_to_num(document.accessors.floats(index), posinf=0, neginf=0))
     return lookup(steps, position, 0)

@@ -114,7 +114,8 @@ def _embed_images(document: Document, side_files: SideFiles) -> None:
     sampled = {index for path in paths_to("images") for index in find(path)}
     view_of_uri: dict[str, int] = {}  # three.js makes one texture of the images that share a URI, or a view
     for index, image in enumerate(document.items("images")):
-        place, must_be_known = f"images[{index}]", index in sampled
+        place = f"images[{index}]"
+        must_be_known = index in sampled
         if "bufferView" in image:
             image.pop("uri", None)
         elif uri := image.pop("uri", None):
@@ -123,7 +124,8 @@ def _embed_images(document: Document, side_files: SideFiles) -> None:
             image["bufferView"] = view_of_uri[uri]
             if not DATA_URI.match(uri):
                 image.setdefault("name", PurePosixPath(unquote(uri).replace("\\", "/")).name)
-                place, must_be_known = f"{place}.uri: {uri!r:.200}", True
+                place = f"{place}.uri: {uri!r:.200}"
+                must_be_known = True
         else:
             raise MeshbakeError(f"{place}: has neither a uri nor a bufferView. Export again.")
         data = document.view_bytes(image["bufferView"])

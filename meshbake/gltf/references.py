@@ -127,7 +127,8 @@ def check_references(json: Json) -> None:
             for place, value in located(json, f"materials.*.{use}"):
                 check_shape(value, TextureUse, place)
     for path, collection in REFERENCES.items():
-        indices, size = find(path), sum(map(len, find(collection)))
+        indices = find(path)
+        size = sum(map(len, find(collection)))
         if indices and (set(map(type, indices)) != {int} or min(indices) < 0 or max(indices) >= size):
             for place, index in located(json, path):
                 _check_index(place, index, collection, size)

@@ -18,7 +18,9 @@ def repack(draft: Document, source: Document, ids: Array, to_narrow: Array | tup
 
     `to_narrow` are those among them that hold indices, and get 16 bits.
     """
-    accessors, find, size = source.accessors, Finder(draft.json), len(draft.items("accessors"))
+    accessors = source.accessors
+    find = Finder(draft.json)
+    size = len(draft.items("accessors"))
     target = np.zeros(size, np.int64)
     target[find(f"{PRIMITIVES}.attributes.*") + find(f"{PRIMITIVES}.targets.*.*")] = VERTICES
     target[find(f"{PRIMITIVES}.indices")] = INDICES
@@ -37,11 +39,12 @@ def repack(draft: Document, source: Document, ids: Array, to_narrow: Array | tup
         items[index] = _description(items[index]) | items.pop()
     ids = ids[~np.isin(ids, thin)]
     narrow = np.isin(ids, to_narrow)
-    for _, rows in members(group(accessors.format_id[ids], target[ids], bounded[ids], narrow)[0]):
+    for _, rows in members(group(accessors.format_id[ids], target[ids], bounded[ids], narrow).ids):
         first = ids[rows[0]]
         form = accessors.format(first)
         content, contents = accessors.packed(ids[rows])
-        values, counts = np.frombuffer(b"".join(contents), form.dtype), ints(map(len, contents)) // form.size
+        values = np.frombuffer(b"".join(contents), form.dtype)
+        counts = ints(map(len, contents)) // form.size
         form = Format(USHORT, "SCALAR") if narrow[rows[0]] else form
         added = add_accessors(draft, values, form, counts, int(target[first]) or None, bounded[first])
         for index, which in zip(ids[rows].tolist(), content.tolist(), strict=True):
@@ -76,7 +79,8 @@ def _without_view(draft: Document, source: Document, index: int, bounded: bool) 
 
 def misplaced(source: Document) -> Array:
     """The accessors that cannot stay in their views: unaligned, or positions without their true bounds."""
-    accessors, primitives = source.accessors, source.primitives
+    accessors = source.accessors
+    primitives = source.primitives
     wrong = accessors.offset % ints(form.dtype.itemsize for form in accessors.formats)[accessors.format_id] != 0
     for family in primitives.families:
         wrong[family.accessors] |= (accessors.offset | accessors.stride)[family.accessors] % 4 != 0

@@ -83,7 +83,9 @@ def _alignment(json: Json) -> int:
 
 def _one_buffer(document: Document) -> tuple[Json, Pieces]:
     binary: Pieces = []
-    views, length, decoded_length = [], 0, 0
+    views = []
+    length = 0
+    decoded_length = 0
     alignment = _alignment(document.json)
     meshopt = next((name for name in MESHOPT if name in document.json.get("extensionsRequired", ())), "")
     for index, view in enumerate(document.items("bufferViews")):

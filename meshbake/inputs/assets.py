@@ -44,7 +44,8 @@ def walk(folder: Path, is_skipped: Callable[[Path], bool] = lambda _: False) -> 
     def refuse(error: OSError) -> None:
         raise MeshbakeError(f"{label(error.filename)}: cannot be searched: {error.strerror}. Mend that, or exclude it.")
 
-    top, linked = folder.resolve(), set[Path]()
+    top = folder.resolve()
+    linked = set[Path]()
     for above, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
         below = [Path(above, name) for name in sorted(folders) if name[0] != "." and name not in NEVER_SEARCHED]
         folders[:] = []

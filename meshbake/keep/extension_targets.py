@@ -16,7 +16,11 @@ from ..scene.graph import Graph
 from ..scene.patterns import Matcher, NameIndex
 from ..support.arrays import Array, lookup
 
-NODES, TREES, MESHES, MATERIALS = "nodes", "trees", "meshes", "materials"  # a tree is a node with all below it
+# A tree is a node with all below it.
+NODES = "nodes"
+TREES = "trees"
+MESHES = "meshes"
+MATERIALS = "materials"
 Target = tuple[str, int | str | None]  # which of those, and an index, a name, or None for every one
 POINTER = re.compile(r"#?/(nodes|meshes|materials)/([^/]+)(/children)?")
 WHOLE_NUMBER = re.compile(r"[0-9]{1,12}")

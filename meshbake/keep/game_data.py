@@ -11,7 +11,8 @@ from ..gltf.schema import Json
 from ..scene.flags import HUBS, SPELLINGS, by_annotations, is_flag
 from ..scene.patterns import Matcher, NameIndex
 
-LEVEL_KEY, SCATTER_KEY = "meshbakeLevel", "meshbakeScatter"
+LEVEL_KEY = "meshbakeLevel"
+SCATTER_KEY = "meshbakeScatter"
 HARMLESS = ("targetNames", LEVEL_KEY, SCATTER_KEY)
 NEVER_DROPPED = frozenset(SPELLINGS) | {*HARMLESS, "meshbake", "pivot", "MSFT_screencoverage"}
 NOT_DATA = ext.KNOWN.difference(ext.METADATA)
@@ -45,7 +46,8 @@ def drop_data(document: Document, patterns: Collection[str], matcher: Matcher) -
     keys = {key for item in holders for key in _keyed(item["extras"])}
     keys |= {name for item in extended for name in item["extensions"]} | set(document.json.get("extensionsUsed", ()))
     keys -= NEVER_DROPPED | NOT_DATA
-    listed, dropped = sorted(keys), set()
+    listed = sorted(keys)
+    dropped = set()
     index = NameIndex(enumerate(listed))
     for pattern in patterns:
         matches = {listed[at] for at in index.find(pattern)}

@@ -41,7 +41,8 @@ class Keeps:
 
 def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept) -> Keeps:
     """`earlier` is what a previous bake of this file kept, which the game still relies on."""
-    json, find = graph.document.json, graph.document.find
+    json = graph.document.json
+    find = graph.document.find
     mentioned = string_literals(options.keep_from)
     nodes = matcher.find_nodes("keep", options.keep)
     trees = matcher.find_nodes("keep_tree", options.keep_tree)
@@ -114,7 +115,8 @@ def _named_as_colliders(graph: Graph, options: Options) -> Array:
 
 
 def _carrying_data(graph: Graph, options: Options) -> Array:
-    primitives, meshes = graph.document.primitives, graph.document.items("meshes")
+    primitives = graph.document.primitives
+    meshes = graph.document.items("meshes")
     in_mesh = mask(len(meshes), carrying_data(meshes, options.addon_keys))
     in_mesh[primitives.mesh[carrying_data(primitives.items, options.addon_keys)]] = True
     holders = carrying_data(graph.nodes, options.addon_keys)
@@ -135,7 +137,9 @@ def _sheared(graph: Graph) -> Array:
 def _materials_in_use(graph: Graph, own_mesh: Array, options: Options) -> Array:
     """The materials that something other than the picture depends on."""
     document = graph.document
-    materials, primitives, find = document.items("materials"), document.primitives, document.find
+    materials = document.items("materials")
+    primitives = document.primitives
+    find = document.find
     switched = list(compress(primitives.items, graph.has_variants))
     used = [
         *primitives.material[graph.part_primitive[np.isin(own_mesh, UNTOUCHED)[graph.part_node]]].tolist(),

@@ -21,7 +21,9 @@ MATERIAL = {
     "pbrMetallicRoughness": {"baseColorFactor": [0, 0, 0, 0.45], "metallicFactor": 0},
     "extensions": {"KHR_materials_unlit": {}},
 }
-SIDES, RINGS = 16, ((0.55, 0.8), (0.8, 0.25), (1, 0))  # the radius and the alpha of each
+# The radius and the alpha of each.
+SIDES = 16
+RINGS = ((0.55, 0.8), (0.8, 0.25), (1, 0))
 REACH = 0.75  # the radius, as a share of the width of what stands on the disc
 LONGEST = 2  # times its width: outstretched arms must not make a long shadow
 DEEPEST = 0.15  # of its height
@@ -31,7 +33,8 @@ LIFT = 0.03  # of the radius, so that the disc does not flicker against the grou
 def add_blob_shadows(scene: Scene) -> Scene:
     if not scene.options.blob_shadows:
         return scene
-    graph, draws = scene.graph, scene.draws
+    graph = scene.graph
+    draws = scene.draws
     matched = scene.matcher.find_nodes("blob_shadows", scene.options.blob_shadows)
     top = nearest(graph.parent, matched & ~lookup(graph.below(matched), graph.parent, False))[draws.node]
     low, high = world_bounds(scene)
@@ -44,7 +47,8 @@ def add_blob_shadows(scene: Scene) -> Scene:
     )
     caster, first = group(np.where(first_joint < 0, top[rows], -1), first_joint, draws.instance[rows])
     low, high = (end[first] for end in joined_bounds(caster, low[rows], high[rows]))
-    lead, width = rows[first], REACH * (high - low)[:, ::2]
+    lead = rows[first]
+    width = REACH * (high - low)[:, ::2]
     x, z = np.minimum(width, LONGEST * np.maximum(width[:, ::-1], width / 8)).T
     sunk = graph.world[top[lead], 1, 3] - low[:, 1]  # the roots of a tree reach below its origin, into the ground
     ground = low[:, 1] + sunk * ((sunk > 0) & (sunk < DEEPEST * (high - low)[:, 1]))
@@ -54,7 +58,9 @@ def add_blob_shadows(scene: Scene) -> Scene:
     matrix = transforms.multiply(transforms.invert(lookup(graph.world, holder, transforms.IDENTITY)), world)
     fit = ~transforms.is_collapsed(matrix)
 
-    flags, assets, stopped = draws.flags.copy(), scene.assets.draft(), rows[fit[caster]]
+    flags = draws.flags.copy()
+    assets = scene.assets.draft()
+    stopped = rows[fit[caster]]
     flags[stopped, CAST] = 0
     draws = replace(draws, flags=flags).take(np.append(np.arange(len(draws)), lead[fit]))
     draws = draws.updated(
@@ -68,7 +74,7 @@ def add_blob_shadows(scene: Scene) -> Scene:
         reason=Reason.NONE,
         tolerance=0,
         merge_only=True,
-        adrift=True,
+        needs_rebake=True,
     )
     is_new_anchor = mask(graph.size + 1, holder[fit])[:-1] & (scene.keeps.anchor == Reason.NONE)
     keeps = replace(scene.keeps, anchor=np.where(is_new_anchor, Reason.UNDER_KEPT, scene.keeps.anchor))
@@ -98,14 +104,17 @@ def _holders(scene: Scene, top: Array, lead: Array, radius: Array) -> Array:
 
 def _disc() -> Pool:
     """Of radius 1, facing up."""
-    angle, (radius, alpha) = np.arange(SIDES) * 2 * np.pi / SIDES, np.transpose(RINGS)
+    angle = np.arange(SIDES) * 2 * np.pi / SIDES
+    (radius, alpha) = np.transpose(RINGS)
     rim = np.column_stack([np.sin(angle), 0 * angle, np.cos(angle)])
     positions = np.concatenate([np.zeros((1, 3)), *(rim * each for each in radius)], dtype=np.float32)
     colors = np.ones((len(positions), 4), np.float32)
     colors[1:, 3] = np.repeat(alpha, SIDES)
-    here, beside = 1 + np.arange(SIDES), 1 + np.arange(1, SIDES + 1) % SIDES
+    here = 1 + np.arange(SIDES)
+    beside = 1 + np.arange(1, SIDES + 1) % SIDES
     bands = np.column_stack([here, here + SIDES, beside + SIDES, here, beside + SIDES, beside]).ravel()
     fan = np.column_stack([0 * here, here, beside]).ravel()
     indices = np.concatenate([fan, *(bands + SIDES * ring for ring in range(len(RINGS) - 1))]).astype(np.uint32)
-    layout, attributes = Layout(3, (("COLOR_0", VEC4), ("POSITION", VEC3))), {"COLOR_0": colors, "POSITION": positions}
+    layout = Layout(3, (("COLOR_0", VEC4), ("POSITION", VEC3)))
+    attributes = {"COLOR_0": colors, "POSITION": positions}
     return Pool(layout, attributes, ints([len(positions)]), indices, ints([len(indices)]), ordered=True)

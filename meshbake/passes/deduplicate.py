@@ -18,7 +18,8 @@ from ..support.arrays import ints, lookup
 
 
 def intern_materials(scene: Scene) -> Scene:
-    assets, kept = scene.assets.draft(), scene.keeps.materials
+    assets = scene.assets.draft()
+    kept = scene.keeps.materials
     materials = assets.json["materials"] = copied(assets.items("materials"))
     kept = np.append(kept, np.zeros(len(materials) - len(kept), bool))
     _intern_textures(assets, [m for m, is_kept in zip(materials, kept, strict=True) if not is_kept])

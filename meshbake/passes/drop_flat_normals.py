@@ -16,26 +16,31 @@ FLAT_ENOUGH = 0.01  # between a unit normal and that of its triangle: less than 
 
 
 def drop_flat_normals(scene: Scene) -> Scene:
-    options, draws, geometries = scene.options, scene.draws, scene.geometries
+    options = scene.options
+    draws = scene.draws
+    geometries = scene.geometries
     if not (options.prune_attributes and options.is_compressing and ENGINES[options.engine].derives_normals):
         return scene
     rows = np.flatnonzero(np.isin(draws.reason, (Reason.NONE, Reason.BLENDED)) & (draws.geometry >= 0))
     rows = rows[~scene.traits.uses_tangents[draws.material[rows]]]
     used = distinct(draws.geometry[rows])
     used = used[geometries.of_layout(lambda layout: layout.corners == 3 and "NORMAL" in layout.formats)[used] > 0]
-    new, pools = np.full(geometries.size, -1), list[Pool]()
+    new = np.full(geometries.size, -1)
+    pools = list[Pool]()
     for _, alike in members(geometries.pool[used]):
         pool = geometries.gather(used[alike])
         if len(flat := np.flatnonzero(is_flat(pool))):
             new[used[alike[flat]]] = geometries.size + sum(len(p.vertex_counts) for p in pools) + np.arange(len(flat))
             pools.append(weld_pool(pool.take(flat).without("NORMAL")))
-    grown, is_flat_row = geometries.plus(pools), new[draws.geometry[rows]] >= 0
+    grown = geometries.plus(pools)
+    is_flat_row = new[draws.geometry[rows]] >= 0
     size = grown.vertices * grown.of_layout(lambda layout: layout.stride)
     saved = (size[draws.geometry[rows]] - size[new[draws.geometry[rows]]]) * is_flat_row
     # Meshes with and without normals cannot share a draw.
     alone = np.where(draws.reason[rows] == Reason.NONE, -1, draws.geometry[rows])
-    batch = group(draws.placement[rows], draws.material[rows], alone)[0]
-    is_free, saved = totals(batch, ~is_flat_row) == 0, totals(batch, saved)
+    batch = group(draws.placement[rows], draws.material[rows], alone).ids
+    is_free = totals(batch, ~is_flat_row) == 0
+    saved = totals(batch, saved)
     is_worth = (saved > options.draw_cost) | worth_a_spare_draw(saved * ~is_free, options.spare_draws // 3)
     rows = rows[is_flat_row & (is_free | is_worth)[batch]]
     return replace(scene, geometries=grown, draws=draws.updated(rows, geometry=new[draws.geometry[rows]]))

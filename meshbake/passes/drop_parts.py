@@ -52,9 +52,11 @@ def drop_small(scene: Scene) -> Scene:
 
 def without(scene: Scene, option: str, dropped: Array) -> Scene:
     """The scene without these rows. Levels of detail stay, since another of them would show instead."""
-    draws, graph = scene.draws, scene.graph
+    draws = scene.draws
+    graph = scene.graph
     dropped = dropped & ~np.isin(draws.reason, (Reason.LOD, Reason.UNUSED))
-    parts, triangles = len(distinct(draws.part[dropped])), int(scene.triangles[dropped].sum())
+    parts = len(distinct(draws.part[dropped]))
+    triangles = int(scene.triangles[dropped].sum())
     rest = draws.take(np.flatnonzero(~dropped))
     emptied = mask(graph.size, draws.node[dropped & graph.document.primitives.morphed[draws.primitive]])
     assets = scene.assets.draft(animations=[_unhooked(clip, emptied) for clip in scene.assets.items("animations")])
@@ -78,8 +80,10 @@ def _unhooked(clip: Json, emptied: Array) -> Json:
 
 def _with_descendants(scene: Scene, matched: Array, named: Array) -> Array:
     """A kept node shields itself and all below it, unless it is `named`."""
-    parent, own = scene.graph.parent, scene.keeps.own_mesh
-    is_kept, in_tree = np.isin(own, KEEPING), own == Reason.KEPT_TREE
+    parent = scene.graph.parent
+    own = scene.keeps.own_mesh
+    is_kept = np.isin(own, KEEPING)
+    in_tree = own == Reason.KEPT_TREE
     chosen = named | (matched & ~is_kept)
     shields = is_kept & ~(in_tree & lookup(in_tree, parent, False))
     return lookup(chosen, nearest(parent, chosen | shields), False)

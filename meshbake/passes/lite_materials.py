@@ -7,7 +7,8 @@ from ..scene.losses import Loss
 from ..settings.units import number
 from ..support.arrays import Array
 
-UNLIT, SPECULAR_GLOSSINESS = "KHR_materials_unlit", "KHR_materials_pbrSpecularGlossiness"
+UNLIT = "KHR_materials_unlit"
+SPECULAR_GLOSSINESS = "KHR_materials_pbrSpecularGlossiness"
 CLEAREST = 0.7  # what full transmission takes from alpha, so that glass can still be seen
 
 

@@ -30,11 +30,14 @@ def needs_outline(scene: Scene) -> Array:
 
 
 def restore_outlines(scene: Scene) -> Scene:
-    draws, geometries, source = scene.draws, scene.geometries, scene.graph.document
+    draws = scene.draws
+    geometries = scene.geometries
+    source = scene.graph.document
     rows = np.flatnonzero(needs_outline(scene))
     if not len(rows):
         return scene
-    geometry, position = draws.geometry[rows], source.primitives.position[draws.primitive[rows]]
+    geometry = draws.geometry[rows]
+    position = source.primitives.position[draws.primitive[rows]]
     shrunk = np.any(np.array(geometries.bounds)[:, geometry] != source.accessors.bounds(position), axis=(0, 2))
     has_room = geometries.vertices[geometry] + OUTLINE_VERTICES <= (scene.options.max_vertices or np.inf)
     rows, geometry, position = (column[shrunk & has_room] for column in (rows, geometry, position))
@@ -45,10 +48,8 @@ def restore_outlines(scene: Scene) -> Scene:
         return np.unique(np.nan_to_num(DIRECTIONS @ source.accessors.floats(accessor).T).argmax(axis=1))
 
     def outlined(row: int) -> Pool:
-        pool, accessors = (
-            geometries.one(draws.geometry[row]),
-            all_attributes(source.primitives.items[draws.primitive[row]]),
-        )
+        pool = geometries.one(draws.geometry[row])
+        accessors = all_attributes(source.primitives.items[draws.primitive[row]])
         extra = outermost(accessors["POSITION"])
         attributes = {
             k: np.concatenate([v, source.accessors.read(accessors[k])[extra]]) for k, v in pool.attributes.items()

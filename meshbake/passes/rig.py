@@ -16,25 +16,30 @@ from ..support.arrays import group, members, variety
 def rig_parts(scene: Scene) -> Scene:
     if not scene.options.rig:
         return scene
-    graph, draws, joints = scene.graph, scene.draws, find_joints(scene)
+    graph = scene.graph
+    draws = scene.draws
+    joints = find_joints(scene)
     rows = riggable_rows(scene, joints)
     joint = draws.anchor[rows]
     ends = (end[draws.geometry[rows]] for end in scene.geometries.bounds)
     row_low, row_high = transforms.transformed_bounds(draws.matrix[rows], *ends)
-    low, high = np.full((graph.size, 3), np.inf), np.full((graph.size, 3), -np.inf)
+    low = np.full((graph.size, 3), np.inf)
+    high = np.full((graph.size, 3), -np.inf)
     np.minimum.at(low, joint, row_low)
     np.maximum.at(high, joint, row_high)
     low, high = swept_boxes(graph, joints, low, high)
 
     nodes = np.flatnonzero(np.all(np.abs([low, high]) < transforms.LARGEST, axis=(0, 2)))
-    rigs, rig_of = list[Rig](), np.full(graph.size, -1)
+    rigs = list[Rig]()
+    rig_of = np.full(graph.size, -1)
     most = ENGINES[scene.options.engine].joints - 1  # one stands still
-    for _, together in members(group(joints.anchor[nodes], graph.scene_set[nodes])[0]):
+    for _, together in members(group(joints.anchor[nodes], graph.scene_set[nodes]).ids):
         for some in np.array_split(nodes[together], -(-len(together) // most)):
             rig_of[some] = len(rigs)
             box = low[some].min(axis=0), high[some].max(axis=0)
             rigs.append(Rig(int(joints.anchor[some[0]]), some, joints.rest[some], *box))
-    rows, joint = rows[rig_of[joint] >= 0], joint[rig_of[joint] >= 0]
+    rows = rows[rig_of[joint] >= 0]
+    joint = joint[rig_of[joint] >= 0]
     matrix = transforms.multiply(joints.rest[joint], draws.matrix[rows])
     draws = draws.updated(rows, rig=rig_of[joint], joint=joint, anchor=joints.anchor[joint], matrix=matrix)
     return replace(scene, draws=draws, rigs=tuple(rigs))

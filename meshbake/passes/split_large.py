@@ -14,7 +14,9 @@ from .restore_bounds import OUTLINE_VERTICES, needs_outline
 
 
 def split_large(scene: Scene) -> Scene:
-    limit, draws, geometries = scene.options.max_vertices, scene.draws, scene.geometries
+    limit = scene.options.max_vertices
+    draws = scene.draws
+    geometries = scene.geometries
     over = lookup(geometries.vertices, draws.geometry, 0) > (limit or np.inf)
     two_sided = distinct(draws.geometry[over & (scene.traits.blended & scene.traits.double_sided)[draws.material]])
     over &= ~np.isin(draws.geometry, [each for each in two_sided.tolist() if _shows_both_sides(geometries.one(each))])
@@ -26,8 +28,10 @@ def split_large(scene: Scene) -> Scene:
     pools = in_threads(lambda job: _chunks(geometries.one(job[0]), job[1]), jobs)
     grown = geometries.plus(pools)
 
-    first, count = np.arange(geometries.size), np.ones(geometries.size, np.int64)
-    first[large], count[large] = grown.first_in_pool[-len(pools) :], ints(len(pool.vertex_counts) for pool in pools)
+    first = np.arange(geometries.size)
+    count = np.ones(geometries.size, np.int64)
+    first[large] = grown.first_in_pool[-len(pools) :]
+    count[large] = ints(len(pool.vertex_counts) for pool in pools)
     counts = lookup(count, draws.geometry, 1)
     draws = replace(draws.take(owners(counts)), geometry=runs(lookup(first, draws.geometry, -1), counts))
     return replace(scene, geometries=grown, draws=draws)
@@ -44,7 +48,8 @@ def _chunks(whole: Pool, limit: int) -> Pool:
     """Halves by space, so that the chunks cull well. Blended elements are cut in their order instead."""
     elements = whole.indices.reshape(-1, whole.layout.corners)
     positions = whole.floats("POSITION")
-    chunks, pending = [], [(np.arange(len(positions)), elements)]
+    chunks = []
+    pending = [(np.arange(len(positions)), elements)]
     while pending:
         vertices, elements = _compact(*pending.pop())
         if len(vertices) <= limit:

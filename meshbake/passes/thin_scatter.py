@@ -14,7 +14,9 @@ FEWEST_IN_A_FIELD = 8  # children. A marked node with fewer is one piece, such a
 
 
 def thin_scatter(scene: Scene) -> Scene:
-    graph, draws, options = scene.graph, scene.draws, scene.options
+    graph = scene.graph
+    draws = scene.draws
+    options = scene.options
     if options.thin == 1 and not options.scatter:
         return scene
     marked = scene.matcher.find_nodes("scatter", options.scatter)
@@ -34,7 +36,8 @@ def thin_scatter(scene: Scene) -> Scene:
 
 def _pieces(scene: Scene, marked: Array) -> Array:
     """For each node, the top of the piece of scatter that it belongs to, or -1."""
-    graph, parent = scene.graph, scene.graph.parent
+    graph = scene.graph
+    parent = scene.graph.parent
     inside = graph.below(marked)
     is_field = inside & (np.bincount(parent[parent >= 0], minlength=graph.size) >= FEWEST_IN_A_FIELD)
     is_kept = np.isin(scene.keeps.own_mesh, KEEPING)

@@ -29,23 +29,24 @@ class Assignment(NamedTuple):
 
 def assign(scene: Scene, draws: Draws) -> Assignment:
     """For rows that have no reason to stay on their nodes."""
-    options, geometries = scene.options, scene.geometries
+    options = scene.options
+    geometries = scene.geometries
     layout, layouts = row_layouts(scene, draws)
     mirrored = transforms.determinants(draws.matrix) < 0
     keeps_mirror = mirrored & mirror_shows(scene, draws)
-    kin = intern(family(each, ENGINES[options.engine].rgba_blends) for each in layouts)[0][layout]
-    bucket = group(draws.placement, draws.material, kin, keeps_mirror)[0]
+    kin = intern(family(each, ENGINES[options.engine].rgba_blends) for each in layouts).ids[layout]
+    bucket = group(draws.placement, draws.material, kin, keeps_mirror).ids
 
-    groups, first, copy = _copies(scene, draws, group(bucket, mirrored)[0])
+    groups, first, copy = _copies(scene, draws, group(bucket, mirrored).ids)
     copies = np.bincount(groups[copy == np.arange(len(draws))])
     stride = ints(each.stride for each in layouts)[layout]
     may_share = ~draws.merge_only & (draws.rig < 0)
     apart, heavy = (each[groups] & may_share for each in sharing(scene, draws, groups, copies, stride, bucket[first]))
-    cell = group(bucket, np.where(apart, groups, -1))[0]
+    cell = group(bucket, np.where(apart, groups, -1)).ids
     draw_cost = np.where(apart, np.inf, options.draw_cost)
     layout, layouts = unite(cell, layout, geometries.vertices[draws.geometry], layouts, draw_cost)
     copy = np.where(apart, copy, np.arange(len(draws)))
-    return Assignment(group(cell, layout)[0], apart, heavy, copy, keeps_mirror, layout, layouts)
+    return Assignment(group(cell, layout).ids, apart, heavy, copy, keeps_mirror, layout, layouts)
 
 
 class Preview(NamedTuple):
@@ -57,7 +58,8 @@ class Preview(NamedTuple):
 def preview(scene: Scene, rows: Array) -> Preview:
     """For a pass that asks before it acts: what would become of these rows."""
     near = np.isin(scene.draws.placement, scene.draws.placement[rows]) & (scene.draws.reason == Reason.NONE)
-    assigned, places = assign(scene, scene.draws.take(np.flatnonzero(near))), np.cumsum(near)[rows] - 1
+    assigned = assign(scene, scene.draws.take(np.flatnonzero(near)))
+    places = np.cumsum(near)[rows] - 1
     instanced = assigned.apart & (np.bincount(assigned.batch)[assigned.batch] > 1)
     return Preview(assigned.batch[places], instanced[places], assigned.heavy[places])
 
@@ -92,7 +94,8 @@ def _props(scene: Scene, draws: Draws, bucket: Array, can_instance: Array) -> tu
 
     Returns each row's kind of prop or -1, and the first row of its copy.
     """
-    prop, own = np.full(len(draws), -1), np.arange(len(draws))
+    prop = np.full(len(draws), -1)
+    own = np.arange(len(draws))
     node, first = group(bucket, draws.node, draws.instance)
     rows = np.flatnonzero(can_instance & (np.bincount(node)[node] > 1))
     rows = rows[np.all(draws.matrix[rows] == draws.matrix[first[node[rows]]], axis=(1, 2))]
@@ -105,11 +108,11 @@ def _props(scene: Scene, draws: Draws, bucket: Array, can_instance: Array) -> tu
     starts = np.flatnonzero(np.diff(node[rows], prepend=-1))
     counts = np.diff(starts, append=len(rows))
     table = np.column_stack([column[rows] for column in (bucket, draws.geometry, draws.tint, draws.swatch)])
-    kinds = group_runs(table, counts)[0]
+    kinds = group_runs(table, counts).ids
     prop[rows] = kinds[owners(counts)]
     # If its heaviest geometry also stands elsewhere, as a car does in other paints, the parts instance better alone.
     is_heaviest = vertices[rows] == np.maximum.reduceat(vertices[rows], starts)[owners(counts)]
-    is_shared = variety(group(bucket, draws.geometry)[0], prop)[rows] > 1
+    is_shared = variety(group(bucket, draws.geometry).ids, prop)[rows] > 1
     is_prop = (np.bincount(prop[rows], is_heaviest & is_shared) == 0) & (np.bincount(kinds) > 1)
     prop[rows] = np.where(is_prop[prop[rows]], prop[rows], -1)
     return prop, np.where(prop < 0, own, first[node])

@@ -35,8 +35,11 @@ def sharing(
 
     `groups` and `merged_stride` have an entry for each row, `copies` and `bucket` for each group.
     """
-    options, geometries, geometry = scene.options, scene.geometries, draws.geometry
-    vertices, index_bytes = geometries.vertices[geometry], INDEX_BYTES * geometries.corners[geometry]
+    options = scene.options
+    geometries = scene.geometries
+    geometry = draws.geometry
+    vertices = geometries.vertices[geometry]
+    index_bytes = INDEX_BYTES * geometries.corners[geometry]
     stride = geometries.of_layout(lambda layout: layout.stride)[geometry]
     used = scene.draws.geometry
     stored = (vertices * stride + index_bytes) / np.bincount(used[used >= 0])[geometry]  # its share of the one copy

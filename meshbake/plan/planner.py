@@ -51,7 +51,8 @@ class Plan:
 
 def plan_batches(scene: Scene) -> Plan:
     is_free = scene.draws.reason == Reason.NONE
-    free, bound = np.flatnonzero(is_free), np.flatnonzero(~is_free)
+    free = np.flatnonzero(is_free)
+    bound = np.flatnonzero(~is_free)
     plan = _plan_free(scene, scene.draws.take(free))
 
     def with_bound(column: Array, value: int | Array) -> Array:
@@ -78,12 +79,14 @@ def _plan_free(scene: Scene, draws: Draws) -> Plan:
     sizes = np.diff(starts, append=len(rows))
     parts = _parts(scene, draws, assigned, rows, starts)
     order, copies, cause = cut(parts, np.bincount(assigned.batch[rows[starts]]), scene.options.cell_size)
-    rows, copy_rows = rows[runs(starts[order], sizes[order])], sizes[order][offsets(copies)[:-1]]
+    rows = rows[runs(starts[order], sizes[order])]
+    copy_rows = sizes[order][offsets(copies)[:-1]]
     counts = copies * copy_rows
     lead = rows[offsets(counts)[:-1]]
 
-    apart, is_rigged = assigned.apart[lead], draws.rig[lead] >= 0
-    is_changed = draws.adrift | draws.tinted | (draws.palette_set >= 0) | (draws.rig >= 0)
+    apart = assigned.apart[lead]
+    is_rigged = draws.rig[lead] >= 0
+    is_changed = draws.needs_rebake | draws.tinted | (draws.palette_set >= 0) | (draws.rig >= 0)
     # A rounded part is baked even when it is alone, so that it shares the grid of its neighbours.
     is_left = (
         (counts == 1) & ~is_changed[lead] & (apart | ((draws.tolerance[lead] == 0) & (not scene.options.part_ids)))
@@ -106,14 +109,16 @@ def _plan_free(scene: Scene, draws: Draws) -> Plan:
 def _drawing_order(scene: Scene, draws: Draws) -> Array:
     """three.js draws opaque meshes material by material, and of two faces in one plane the later shows."""
     material = scene.graph.document.primitives.material[draws.primitive]
-    return np.where(scene.traits.blended[draws.material], 0, group(material)[0])
+    return np.where(scene.traits.blended[draws.material], 0, group(material).ids)
 
 
 def _parts(scene: Scene, draws: Draws, assigned: Assignment, rows: Array, starts: Array) -> Parts:
-    geometries, lead = scene.geometries, rows[starts]
+    geometries = scene.geometries
+    lead = rows[starts]
     low, high = transforms.transformed_bounds(draws.matrix, *(end[draws.geometry] for end in geometries.bounds))
     if len(starts) < len(rows):
-        low[lead], high[lead] = bounds(low[rows], starts)[0], bounds(high[rows], starts)[1]
+        low[lead] = bounds(low[rows], starts)[0]
+        high[lead] = bounds(high[rows], starts)[1]
     unit = np.ones(len(lead))
     if np.any(draws.anchor >= 0):
         scale = lookup(transforms.axis_lengths(scene.graph.world).max(axis=1), draws.anchor[lead], 1)
@@ -125,7 +130,9 @@ def _parts(scene: Scene, draws: Draws, assigned: Assignment, rows: Array, starts
     room = (scene.options.max_vertices or np.inf) - CORNER_VERTICES * (draws.rig[lead] >= 0)
     per_cell = np.maximum(np.ceil(copies / cells), FEWEST_INSTANCES)
     load = np.where(assigned.apart[lead], 1 / per_cell[batch], geometries.vertices[draws.geometry[lead]] / room)
-    slack, low, high = _instance_rounding(draws, low, high)[lead], low.take(lead, axis=0), high.take(lead, axis=0)
+    slack = _instance_rounding(draws, low, high)[lead]
+    low = low.take(lead, axis=0)
+    high = high.take(lead, axis=0)
     return Parts(low, high, load, unit, np.maximum(tolerances(low, high, unit), slack))
 
 

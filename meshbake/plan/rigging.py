@@ -15,7 +15,8 @@ SKIN_BYTES = 8  # joints and weights of one vertex
 
 
 def riggable_rows(scene: Scene, joints: Joints) -> Array:
-    options, geometries = scene.options, scene.geometries
+    options = scene.options
+    geometries = scene.geometries
     rows = np.flatnonzero((scene.draws.reason == Reason.NONE) & lookup(joints.is_joint, scene.draws.anchor, False))
     draws = scene.draws.take(rows)
     vertices = geometries.vertices[draws.geometry]
@@ -33,6 +34,6 @@ def riggable_rows(scene: Scene, joints: Joints) -> Array:
     stored = vertices * geometries.of_layout(lambda layout: layout.stride)[draws.geometry]
     stored += INDEX_BYTES * geometries.corners[draws.geometry]
     added = vertices * SKIN_BYTES + stored * (1 - 1 / np.bincount(draws.geometry)[draws.geometry])
-    draw = group(draws.placement, draws.material)[0]
+    draw = group(draws.placement, draws.material).ids
     worth: Array = rows[fits & (totals(draw, added)[draw] <= options.draw_cost)]
     return worth

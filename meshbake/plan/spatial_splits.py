@@ -10,7 +10,8 @@ from ..support.arrays import Array, bounds, first_that_holds, offsets, row_max
 
 ROUNDING = 2.0**-24  # of float32, relative
 # Rounding may move a vertex by the larger of these: in scene units, and as a share of its part's size.
-TOLERANCE, RELATIVE_TOLERANCE = 1e-4, 1e-3
+TOLERANCE = 1e-4
+RELATIVE_TOLERANCE = 1e-3
 FULL = 1 + 1e-9  # the load of a batch
 
 
@@ -29,8 +30,11 @@ class Parts(NamedTuple):
 
 def cut(parts: Parts, counts: Array, cell_size: float) -> tuple[Array, Array, Array]:
     """For batches that lie end to end: the new order of the rows, the new counts, and why each batch was cut."""
-    starts, causes = offsets(counts), _causes(parts, counts, cell_size)
-    order, is_first, cause = np.arange(starts[-1]), np.zeros(starts[-1], bool), np.repeat(causes, counts)
+    starts = offsets(counts)
+    causes = _causes(parts, counts, cell_size)
+    order = np.arange(starts[-1])
+    is_first = np.zeros(starts[-1], bool)
+    cause = np.repeat(causes, counts)
     is_first[starts[:-1]] = True
     for batch in np.flatnonzero(causes):
         run = slice(starts[batch], starts[batch + 1])
@@ -111,7 +115,8 @@ def _halves(parts: Parts, rows: Array, cause: int, cell_size: float) -> tuple[Ar
         oversize = (parts.high - parts.low).max(axis=1) > cell
         if oversize.any() and not oversize.all():  # each goes alone, and must not shred its neighbours
             return rows[oversize], rows[~oversize]
-        low, high = parts.low[:, axis].min(), parts.high[:, axis].max()
+        low = parts.low[:, axis].min()
+        high = parts.high[:, axis].max()
         needed = max(np.ceil((high - low) / cell), 2)
         middle = int(np.searchsorted(along, low + (high - low) * (needed // 2) / needed))
     else:
@@ -125,5 +130,6 @@ def _batches_needed(filled: Array) -> int:
     needed, done = 0, 0
     while done < len(filled):
         full = (filled[done - 1] if done else 0) + FULL
-        needed, done = needed + 1, max(int(np.searchsorted(filled, full, side="right")), done + 1)
+        needed = needed + 1
+        done = max(int(np.searchsorted(filled, full, side="right")), done + 1)
     return needed

@@ -12,7 +12,8 @@ def shared_uv_sets(groups: Array, first_free: Array, vertices: Array, draw_cost:
     chosen = first_free.copy()
     for _, rows in members(groups):
         sizes = totals(first_free[rows], vertices[rows])
-        new_set, top = np.arange(len(sizes)), len(sizes) - 1
+        new_set = np.arange(len(sizes))
+        top = len(sizes) - 1
         for number in distinct(first_free[rows])[::-1].tolist():
             padding = (top - number) * UV_BYTES * sizes[number]
             top = top if padding <= draw_cost else number

@@ -14,7 +14,8 @@ TRANSFORMED = {"POSITION": VEC3, "NORMAL": VEC3, "TANGENT": VEC4}
 # A shader reads these values where the attribute is missing, so padding with them changes nothing.
 PADDING = {"TEXCOORD": 0.0, "COLOR": 1.0}
 UNTINTED, TINTED, TINTED_ALPHA = range(3)
-PART_ID, PART_ID_FORMAT = "_PART_ID", Format(FLOAT, "SCALAR")
+PART_ID = "_PART_ID"
+PART_ID_FORMAT = Format(FLOAT, "SCALAR")
 SWATCH = Format(USHORT, "VEC2", True)
 
 

@@ -16,7 +16,8 @@ from ..writing.bakes import has_checksum, is_bake
 from ..writing.gate import Gate
 from ..writing.kinds import NAMED
 
-NAME, FORMAT_VERSION = ".meshbake-cache.json", 1
+NAME = ".meshbake-cache.json"
+FORMAT_VERSION = 1
 
 
 class Entry(msgspec.Struct, frozen=True):
@@ -68,7 +69,8 @@ class Cache:
             self._stored = (folder / NAME).read_bytes()
             contents = msgspec.json.decode(self._stored, type=Contents)
         except (OSError, ValueError, RecursionError):  # it can always be made again
-            self._stored, contents = b"", Contents()
+            self._stored = b""
+            contents = Contents()
         self._entries = contents.outputs if contents.version == FORMAT_VERSION else {}
 
     def outputs(self) -> list[Path]:

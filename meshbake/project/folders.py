@@ -47,12 +47,15 @@ def optimize_folder(
     the files under the same paths, or else to `jobs` processes, by default one for each core.
     `force` replaces files that meshbake did not write.
     """
-    paths, given = as_paths(inputs), parse_fields(options, [Options])
+    paths = as_paths(inputs)
+    given = parse_fields(options, [Options])
     if jobs is not None and jobs < 1:
         raise MeshbakeError(f"--jobs: is {jobs}. Give 1 or more.")
-    project, folder = load_config(config, paths), None if output is None else Path(output)
+    project = load_config(config, paths)
+    folder = None if output is None else Path(output)
     outputs, stray_bakes = pair_outputs(paths, folder, project, project.settings(Options, None, given).exclude)
-    known, run = Cache(folder or common_folder(paths)), new_run()
+    known = Cache(folder or common_folder(paths))
+    run = new_run()
 
     @cache
     def kept_names(globs: Patterns) -> str:
@@ -73,7 +76,8 @@ def optimize_folder(
             done[job.source] = settled
     clear_left_over_drafts({file.parent for file in outputs.values()} | {folder or common_folder(paths)})
     pending = sorted((job for job in every.values() if job.source not in done), key=lambda job: -_size(job.source))
-    unchanged, warnings = set(done), idle_override_warnings(project, list(outputs))
+    unchanged = set(done)
+    warnings = idle_override_warnings(project, list(outputs))
     warnings += [f"{label(file)} is a bake, so it was left out. Name it to bake it again." for file in stray_bakes]
     try:
         stage(f"{len(done):,} of {len(every):,} files")
@@ -126,7 +130,8 @@ def _size(file: Path) -> int:
 
 
 def _outcome(job: Job, done: Entry | MeshbakeError, is_unchanged: bool) -> Outcome:
-    file, output = label(job.source), label(job.output)
+    file = label(job.source)
+    output = label(job.output)
     if isinstance(done, MeshbakeError):
         differs = isinstance(done, MismatchError)
         return Outcome(file=file, output=output, status="differs" if differs else "failed", errors=done.lines)
@@ -143,7 +148,8 @@ def _outcome(job: Job, done: Entry | MeshbakeError, is_unchanged: bool) -> Outco
 
 def _never_matched(runs: list[tuple[Options, Entry | MeshbakeError]]) -> list[str]:
     """A file that failed might have matched, so it excuses its patterns."""
-    missed, matched = dict[str, str](), set[str]()
+    missed = dict[str, str]()
+    matched = set[str]()
     for options, done in runs:
         misses = done.misses if isinstance(done, Entry) else {}
         matched.update(key for key in options.pattern_keys() if key not in misses)

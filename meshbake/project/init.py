@@ -45,11 +45,13 @@ def init(folder: PathLike = ".", *, force: bool = False) -> Path:
     existing = None if force or target.exists() else load_config(True, [folder]).file
     if existing and existing.parent.resolve() == folder.resolve():
         raise MeshbakeError(f"{label(existing.name)}: already holds a config. Edit it, or overrule it with {FORCE}.")
-    lines, code = [HEADER], folder / "src"
+    lines = [HEADER]
+    code = folder / "src"
     suffixes = sorted({file.suffix[1:] for file in walk(code)}.intersection(CODE_SUFFIXES)) if code.is_dir() else []
     globs = [f"src/**/*.{suffix}" for suffix in suffixes]
     lines += [f"keep-from = {json.dumps(globs)}"] if globs else []
-    options, run = Options(keep_from=tuple(f"{escape(folder)}/{glob}" for glob in globs)), new_run()
+    options = Options(keep_from=tuple(f"{escape(folder)}/{glob}" for glob in globs))
+    run = new_run()
     # A glob on the name covers a source and its mirror alike, so namesakes share their limits.
     needs: dict[str, Counter[str]] = {}
     lines.append("")
@@ -73,7 +75,8 @@ def _about(file: Path, options: Options) -> tuple[str, Counter[str]]:
     except MeshbakeError:
         return "cannot be read. `meshbake audit` says why.", Counter()
     before, after = (figures_of(counts, Frame()) for counts in (report.before, report.after))
-    draws, size = after["frame_draws"], figure("file_bytes", after["file_bytes"])
+    draws = after["frame_draws"]
+    size = figure("file_bytes", after["file_bytes"])
     over = {
         m.limit: after[name] for name, m in MEASURES.items() if after[name] > PRESETS["phone"].get(m.limit, math.inf)
     }

@@ -35,7 +35,8 @@ class WorkerError(MeshbakeError):
 def bake_file(job: Job) -> Entry | MeshbakeError:
     from ..api import bake
 
-    source, misses = job.source, dict[str, str]()
+    source = job.source
+    misses = dict[str, str]()
     try:
         result = within(job.run, lambda: bake(source, job.options, misses))
         gate = Gate(job.force, result.inputs, clears_drafts=False)  # the run has cleared them, once for all
@@ -45,7 +46,8 @@ def bake_file(job: Job) -> Entry | MeshbakeError:
         return error
     except Exception as error:  # one file must not end a run over thousands
         return MeshbakeError(f"{label(source)}: meshbake failed on it ({error!r:.200}). Bake it alone to see why.")
-    digests, folder = {file: digest([data]) for file, data in result.sources.items()}, source.parent.resolve()
+    digests = {file: digest([data]) for file, data in result.sources.items()}
+    folder = source.parent.resolve()
     return Entry(
         recipe=job.recipe,
         origin=origin(source, job.output),

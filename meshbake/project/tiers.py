@@ -49,7 +49,9 @@ def tiers(
     The options are the fields of `Options`, and hold for every level. `parts` also writes each level's part map.
     `force` replaces files that meshbake did not write.
     """
-    path, given, folder = path_of(source), parse_fields(options, [Options]), Path(folder)
+    path = path_of(source)
+    given = parse_fields(options, [Options])
+    folder = Path(folder)
     project = load_config(config, [path] if path else [])
     plain = project.settings(Options, path, given)
     chosen = level_names(levels, "--levels") or project.levels or LEVELS
@@ -67,7 +69,10 @@ def tiers(
     with working_on(source):
         codec = read_source(source, plain.root).codec
 
-    files, entries, reports, run = dict[Path, Pieces](), [], {}, new_run()
+    files = dict[Path, Pieces]()
+    entries = []
+    reports = {}
+    run = new_run()
     for level in chosen:
         stage(f"baking the {level} level")
         settings, render = _settings(project, path, level, given, codec)
@@ -96,7 +101,8 @@ def _settings(project: Config, path: Path | None, level: Level, given: Values, c
             "spare_draws": 0,
         }
     layers = [delivery, *project.layers(path), built_in(level, plain), *project.level_layers(level), given]
-    options, render = merged(Options, layers), merged(Render, layers)
+    options = merged(Options, layers)
+    render = merged(Render, layers)
     if options.lite_materials:  # or each pane of glass would be a draw, which it is not in the plain bake
         options = merged(Options, [{"blend": "glass"}, *layers])
     if not render.shadow_cascades:  # with equal flags, more merges too

@@ -29,7 +29,8 @@ def saves(watched: Callable[[], Iterable[Path]], side_files: set[Path]) -> Itera
         baked = latest = _stamps(lambda: side_files) | baked
         while True:
             time.sleep(PAUSE)
-            earlier, latest = latest, _stamps(watched) | _stamps(lambda: side_files)
+            earlier = latest
+            latest = _stamps(watched) | _stamps(lambda: side_files)
             if latest == earlier != baked:
                 break
 

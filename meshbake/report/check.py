@@ -73,7 +73,8 @@ def _change(checked: Checked, name: str) -> int:
 def _cell(checked: Checked, name: str) -> str:
     if name not in checked.figures:
         return ""
-    text, change = figure(name, checked.figures[name]), _change(checked, name)
+    text = figure(name, checked.figures[name])
+    change = _change(checked, name)
     text = f"**{text}**" if any(failure.figure == name for failure in checked.failures) else text
     text += f" ({'+' if change > 0 else '-'}{figure(name, abs(change))})" if change else ""
     return f"{text} / {figure(name, checked.limits[name])}" if name in checked.limits else text

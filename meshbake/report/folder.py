@@ -13,7 +13,8 @@ def render_folder(report: FolderReport) -> str:
     lines = []
     for outcome in report.files:
         if outcome.status == "baked" and outcome.before and outcome.after:
-            name, draws = as_text(outcome.output), f"{outcome.before.draws:,} -> {outcome.after.draws:,} draws"
+            name = as_text(outcome.output)
+            draws = f"{outcome.before.draws:,} -> {outcome.after.draws:,} draws"
             name = name if len(name) <= NAME_WIDTH else "..." + name[3 - NAME_WIDTH :]
             lines.append(f"{name:{NAME_WIDTH}} {draws:>24} {figure('file_bytes', outcome.after.file_bytes):>10}")
             lines += [line for warning in outcome.warnings for line in wrapped(warning, "  warning: ", 4)]

@@ -39,13 +39,15 @@ def wrapped(text: str, first: str = "", indent: int | None = None) -> list[str]:
 def render_report(report: Report, output: str) -> str:
     lines = [*wrapped(f"{report.file} -> {output}"), "", f"{'':19}{'before':>14}{'after':>14}{'change':>9}"]
     for field, label in ROWS.items():
-        before, after = getattr(report.before, field), getattr(report.after, field)
+        before = getattr(report.before, field)
+        after = getattr(report.after, field)
         changed = change(before, after)
         lines.append(f"  {label:17}{figure(field, before):>14}{figure(field, after):>14}{changed:>9}".rstrip())
     if taken := losses(report):
         lines += ["", *(line for text in taken for line in wrapped(text, "  ", 4))]
     lines += _reasons(f"What holds the {number(report.after.draws, 'remaining draw')}", report.reasons)
-    nodes, materials = len(report.lost_node_names), len(report.lost_material_names)
+    nodes = len(report.lost_node_names)
+    materials = len(report.lost_material_names)
     if nodes or materials:
         lost = f"{number(nodes, 'node name')} and {number(materials, 'material name')} went with the merge"
         mend = "Keep those that the game looks up with --keep, --keep-material or --keep-from."

@@ -36,12 +36,13 @@ def skins_of(graph: Graph, nodes: Array) -> Array:
 
 
 def row_skins(scene: Scene) -> Array:
-    return np.where(scene.draws.adrift, -1, skins_of(scene.graph, scene.draws.node))
+    return np.where(scene.draws.needs_rebake, -1, skins_of(scene.graph, scene.draws.node))
 
 
 def world_matrices(scene: Scene) -> Array:
     """At rest. A skin ignores its node, so it gets the place that its first joint gives."""
-    graph, draws = scene.graph, scene.draws
+    graph = scene.graph
+    draws = scene.draws
     world = transforms.multiply(lookup(graph.world, draws.anchor, transforms.IDENTITY), draws.matrix)
     for skin, rows in members(row_skins(scene)):
         if skin >= 0 and (joints := joint_binds(graph, skin))[0]:
@@ -51,7 +52,9 @@ def world_matrices(scene: Scene) -> Array:
 
 def mesh_scales(scene: Scene) -> tuple[Array, Array]:
     """For each row, the most that a length in its anchor's space, and one in its geometry, grows in the world."""
-    graph, draws, largest = scene.graph, scene.draws, largest_scales(scene.graph)
+    graph = scene.graph
+    draws = scene.draws
+    largest = largest_scales(scene.graph)
     of_anchor = lookup(largest, draws.anchor, 1)
     for rig, rows in members(draws.rig):
         if rig >= 0:
@@ -79,7 +82,8 @@ def instance_scales(scene: Scene) -> Array:
 
 def world_bounds(scene: Scene) -> tuple[Array, Array]:
     """The box of each row at rest. A node that keeps its instances counts as one copy."""
-    document, draws = scene.graph.document, scene.draws
+    document = scene.graph.document
+    draws = scene.draws
     low, high = (lookup(end, draws.geometry, 0) for end in scene.geometries.bounds)
     if len(whole := np.flatnonzero(draws.geometry < 0)):
         low[whole], high[whole] = document.accessors.bounds(document.primitives.position[draws.primitive[whole]])
@@ -88,7 +92,8 @@ def world_bounds(scene: Scene) -> tuple[Array, Array]:
 
 def joined_bounds(ids: Array, low: Array, high: Array) -> tuple[Array, Array]:
     """For each row, the box around all rows with its id."""
-    lows, highs = np.full((ids.max(initial=0) + 1, 3), np.inf), np.full((ids.max(initial=0) + 1, 3), -np.inf)
+    lows = np.full((ids.max(initial=0) + 1, 3), np.inf)
+    highs = np.full((ids.max(initial=0) + 1, 3), -np.inf)
     np.fmin.at(lows, ids, low)
     np.fmax.at(highs, ids, high)
     return lows[ids], highs[ids]

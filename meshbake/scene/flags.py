@@ -89,12 +89,13 @@ def by_annotations(items: list[Json]) -> tuple[Array, Array, list[Json]]:
     """The objects that have extras or extensions, the kind of each, and one of each kind. There are usually few."""
     marked = np.flatnonzero(holding(items, "extras") | holding(items, "extensions"))
     some = [items[index] for index in marked.tolist()]
-    which, first = group(*(intern(map(encode, picked(some, key, None)))[0] for key in ("extras", "extensions")))
+    which, first = group(*(intern(map(encode, picked(some, key, None))).ids for key in ("extras", "extensions")))
     return marked, which, [some[at] for at in first.tolist()]
 
 
 def _table(items: list[Json]) -> Array:
-    table, (marked, which, kinds) = np.full((len(items), 3), np.nan), by_annotations(items)
+    table = np.full((len(items), 3), np.nan)
+    (marked, which, kinds) = by_annotations(items)
     stated = [[own.get(flag, np.nan) for flag in range(3)] for own in map(own_flags, kinds)]
     table[marked] = np.array(stated, float).reshape(-1, 3)[which]
     return table

@@ -28,17 +28,21 @@ from .table import Draws, Scene
 
 
 def flatten(graph: Graph, options: Options, misses: Misses | None = None) -> Scene:
-    document, primitives = graph.document, graph.document.primitives
+    document = graph.document
+    primitives = graph.document.primitives
     earlier = read_record(document.json) or Record()
     matcher = Matcher(graph, earlier.options, misses)
     drop_data(document, options.drop_data, matcher)
     keeps = decide_keeps(graph, matcher, options, earlier.kept)
     draws = _parts(graph, keeps, matcher, options)
-    traits, assets, losses = material_traits(document.items("materials")), document.draft(), list[Loss]()
+    traits = material_traits(document.items("materials"))
+    assets = document.draft()
+    losses = list[Loss]()
     blended = traits.blended.copy()
     if options.lite_materials:
         assets.json["materials"], loss = lite_materials(document.items("materials"), keeps.materials)
-        traits, losses = material_traits(assets.items("materials")), [loss]
+        traits = material_traits(assets.items("materials"))
+        losses = [loss]
         blended |= traits.blended & (options.blend != "glass")
     if ENGINES[options.engine].reads_suffixes:  # its importer blends these
         blended[:-1] |= with_suffix(document.items("materials"), ["alpha"])
@@ -75,7 +79,9 @@ def flatten(graph: Graph, options: Options, misses: Misses | None = None) -> Sce
 
 
 def _parts(graph: Graph, keeps: Keeps, matcher: Matcher, options: Options) -> Draws:
-    node, size, is_anchor = graph.part_node, len(graph.part_node), keeps.anchor != Reason.NONE
+    node = graph.part_node
+    size = len(graph.part_node)
+    is_anchor = keeps.anchor != Reason.NONE
     merge_only = graph.below(matcher.find_nodes("merge_only", options.merge_only))
     return Draws(
         node=node,
@@ -96,12 +102,13 @@ def _parts(graph: Graph, keeps: Keeps, matcher: Matcher, options: Options) -> Dr
         tolerance=np.zeros(size),
         merge_only=merge_only[node] | (not options.instancing),
         stays_shared=np.zeros(size, bool),
-        adrift=np.zeros(size, bool),
+        needs_rebake=np.zeros(size, bool),
     )
 
 
 def _merges_blended(graph: Graph, matcher: Matcher, options: Options, draws: Draws) -> Array:
-    nodes, materials = np.zeros(graph.size, bool), np.zeros(len(graph.document.items("materials")) + 1, bool)
+    nodes = np.zeros(graph.size, bool)
+    materials = np.zeros(len(graph.document.items("materials")) + 1, bool)
     for pattern in options.merge_blended:
         found_nodes, found_materials = matcher.match("merge_blended", pattern)
         nodes[found_nodes] = materials[found_materials] = True
@@ -110,7 +117,8 @@ def _merges_blended(graph: Graph, matcher: Matcher, options: Options, draws: Dra
 
 
 def _reasons(graph: Graph, keeps: Keeps, traits: Traits, draws: Draws, sorted_apart: Array) -> Array:
-    primitives, own = graph.document.primitives, keeps.own_mesh[draws.node]
+    primitives = graph.document.primitives
+    own = keeps.own_mesh[draws.node]
     return first_that_holds(
         (own, np.isin(own, UNTOUCHED)),
         (Reason.DAMAGED, primitives.uneven[draws.primitive]),
@@ -131,7 +139,8 @@ def _unread_attributes(graph: Graph, keeps: Keeps, traits: Traits, options: Opti
     skinned = mask(len(primitives.items), graph.part_primitive[graph.having("skin")[graph.part_node]])
     whole = skinned | primitives.morphed | graph.has_variants
     whole |= lookup(keeps.pointed.materials, primitives.material, False)  # the extension may bring its own shader
-    uv_sets, tangents = traits.uv_sets[primitives.material].tolist(), traits.uses_tangents[primitives.material].tolist()
+    uv_sets = traits.uv_sets[primitives.material].tolist()
+    tangents = traits.uses_tangents[primitives.material].tolist()
 
     @cache
     def unread(names: tuple[str, ...], uv_sets: int, tangents: bool) -> frozenset[str]:
@@ -157,7 +166,8 @@ def _scaled_volume(graph: Graph, traits: Traits, draws: Draws) -> Array:
 
 def _passes_through(graph: Graph, draws: Draws, options: Options) -> Array:
     """Morph targets are often sparse, and would grow if rewritten, so only the vertex limit touches them."""
-    primitives, fits = graph.document.primitives, graph.fits_limit(options.max_vertices)
+    primitives = graph.document.primitives
+    fits = graph.fits_limit(options.max_vertices)
     untouched: Array = np.isin(draws.reason, UNTOUCHED)
     # three.js breaks ties between blended meshes by the order in which it makes them, which follows their sharing.
     is_shared = mask(len(fits), draws.primitive[untouched])[draws.primitive] & (draws.reason == Reason.BLENDED)

@@ -24,7 +24,8 @@ def expand_instances(graph: Graph, geometries: Geometries, draws: Draws, options
         return draws
     triangles = graph.document.primitives.mode[draws.primitive] >= TRIANGLES
     size = lookup(geometries.vertices * geometries.of_layout(lambda layout: layout.stride), draws.geometry, 0)
-    reason, placements = draws.reason.copy(), {}
+    reason = draws.reason.copy()
+    placements = {}
     for node, places in members(draws.node[instanced]):
         rows = instanced[places]
         # three.js draws instanced lines and points once, and other engines for each instance.
@@ -44,7 +45,9 @@ def expand_instances(graph: Graph, geometries: Geometries, draws: Draws, options
         rows = np.arange(*np.searchsorted(expanded.node, [node, node + 1]))
         instance = np.arange(len(rows)) % len(matrices)
         expanded.matrix[rows] = matrices[instance]
-        expanded.tint[rows, :3], expanded.instance[rows], expanded.adrift[rows] = colors[instance], instance, True
+        expanded.tint[rows, :3] = colors[instance]
+        expanded.instance[rows] = instance
+        expanded.needs_rebake[rows] = True
     return expanded
 
 

@@ -18,11 +18,13 @@ def load_geometries(
     """The store, and each primitive's geometry id, or -1 where it is not wanted. `left_out` names attributes."""
     primitives = document.primitives
     omission, omissions = intern(left_out) if left_out else (np.zeros(len(wanted), np.int64), [frozenset[str]()])
-    geometry, pools, loaded = np.full(len(wanted), -1), [], 0
+    geometry = np.full(len(wanted), -1)
+    pools = []
+    loaded = 0
     for family in primitives.families:
         rows = np.flatnonzero(wanted[family.primitives])
         which = family.primitives[rows]
-        for _, alike in members(group(CORNERS[primitives.mode[which]], ordered[which], omission[which])[0]):
+        for _, alike in members(group(CORNERS[primitives.mode[which]], ordered[which], omission[which]).ids):
             formats = {k: v for k, v in family.formats.items() if k not in omissions[omission[which[alike[0]]]]}
             columns = [name in formats for name in family.formats]
             part = Family(formats, which[alike], family.accessors[rows[alike]][:, columns])
@@ -50,10 +52,13 @@ def as_list(indices: Array, mode: int) -> Array:
 
 def _index_lists(document: Document, which: Array) -> tuple[Array, list[Array]]:
     """An id for each primitive's list of elements, and the distinct lists."""
-    primitives, accessors = document.primitives, document.accessors
-    indices, content = primitives.indices[which], np.full(len(which), -1)
+    primitives = document.primitives
+    accessors = document.accessors
+    indices = primitives.indices[which]
+    content = np.full(len(which), -1)
     content[indices >= 0], contents = accessors.packed(indices[indices >= 0])
-    corners, mode = primitives.corners[which], primitives.mode[which]
+    corners = primitives.corners[which]
+    mode = primitives.mode[which]
     ids, first = group(content, corners, mode)
     lists = []
     for stored, count, kind in zip(content[first].tolist(), corners[first].tolist(), mode[first].tolist(), strict=True):
@@ -75,7 +80,8 @@ def _load_family(document: Document, family: Family, ordered: bool) -> tuple[Arr
     # Geometries of one size end up side by side, where the bake can copy them in one step.
     vertex_counts = document.primitives.vertices[family.primitives[first]]
     order = np.argsort(vertex_counts, kind="stable")
-    first, vertex_counts = first[order], vertex_counts[order]
+    first = first[order]
+    vertex_counts = vertex_counts[order]
     indices = [index_lists[which] for which in index_id[first].tolist()]
     index_counts = ints(map(len, indices))
     columns = {

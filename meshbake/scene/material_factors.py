@@ -12,7 +12,10 @@ from .materials import canonical
 from .table import Scene
 
 STRENGTH, SPECULAR_EXTENSION, IOR_EXTENSION = (f"KHR_materials_{n}" for n in ("emissive_strength", "specular", "ior"))
-COLOR, METAL_ROUGH, EMISSION, SPECULAR = slice(0, 4), slice(4, 6), slice(6, 9), slice(9, 14)
+COLOR = slice(0, 4)
+METAL_ROUGH = slice(4, 6)
+EMISSION = slice(6, 9)
+SPECULAR = slice(9, 14)
 SURFACE = slice(4, 14)  # what only a palette can carry
 NEUTRAL = (1, 1, 1, 1, 1, 1, 0, 0, 0, 1, 1, 1, 1, 1.5)  # the specular part is colour, strength and index of refraction
 
@@ -27,25 +30,26 @@ class Factors(NamedTuple):
 
     def tint_ids(self) -> Array:
         """Equal for materials that need the same vertex colour."""
-        return group(*float_ids(np.where(self.takes_tints[:, None], self.values[:, COLOR], 1)))[0]
+        return group(*float_ids(np.where(self.takes_tints[:, None], self.values[:, COLOR], 1))).ids
 
     def untinted_color_ids(self) -> Array:
         """Equal for materials whose colours are the same, or can be made so by vertex colours."""
-        return group(*float_ids(np.where(self.takes_tints[:, None], 1, self.values[:, COLOR])))[0]
+        return group(*float_ids(np.where(self.takes_tints[:, None], 1, self.values[:, COLOR]))).ids
 
     def swatch_ids(self) -> Array:
         """Equal for materials that need the same place in a palette."""
-        return group(self.untinted_color_ids(), *float_ids(self.values[:, SURFACE]))[0]
+        return group(self.untinted_color_ids(), *float_ids(self.values[:, SURFACE])).ids
 
 
 def split_factors(scene: Scene, used: Array) -> Factors:
     materials = [*scene.assets.items("materials"), {}]
-    kind, values = np.full(len(materials), -1), np.tile(np.array(NEUTRAL, float), (len(materials), 1))
+    kind = np.full(len(materials), -1)
+    values = np.tile(np.array(NEUTRAL, float), (len(materials), 1))
     ids = [index - 1 for index in distinct(used + 1).tolist() if is_changeable(scene, index - 1)]
     engine = ENGINES[scene.options.engine]
     split = [_split(materials[index], engine) for index in ids]
     values[ids] = np.reshape([factors for _, factors in split], (-1, len(NEUTRAL)))
-    kind[ids] = intern(canonical(rest, scene.options.addon_keys) for rest, _ in split)[0]
+    kind[ids] = intern(canonical(rest, scene.options.addon_keys) for rest, _ in split).ids
     rests = {kind[index]: rest for index, (rest, _) in zip(ids, split, strict=True)}
     kind[np.any(values < 0, axis=1) | np.any(values[:, :6] > 1, axis=1) | np.any(values > 1e9, axis=1)] = -1
     tintable = np.array([takes_tints(material, engine) for material in materials])
@@ -81,7 +85,8 @@ def emission(material: Json) -> list[float]:
 
 
 def with_emission(material: Json, color: Array) -> Json:
-    material, strength = without_extension(material, STRENGTH), max(float(color.max()), 1)
+    material = without_extension(material, STRENGTH)
+    strength = max(float(color.max()), 1)
     material["emissiveFactor"] = (color / strength).tolist()
     if strength > 1:
         material["extensions"] = material.get("extensions", {}) | {STRENGTH: {"emissiveStrength": strength}}
@@ -113,7 +118,8 @@ def _split(material: Json, engine: Engine) -> tuple[Json, list[float]]:
         rest.pop("emissiveFactor", None)
     # Where the specular extension spoils tints, a fold must not add it.
     if engine.specular_maps and not engine.tints_specular and (specular := _specular(material)):
-        values[SPECULAR], rest = specular, without_extension(without_extension(rest, SPECULAR_EXTENSION), IOR_EXTENSION)
+        values[SPECULAR] = specular
+        rest = without_extension(without_extension(rest, SPECULAR_EXTENSION), IOR_EXTENSION)
     return rest, values
 
 

@@ -36,13 +36,16 @@ def channels(graph: Graph, path: str) -> list[tuple[int, int, int, bool]]:
 
 def key_values(graph: Graph, path: str) -> dict[int, Array]:
     """For each node that clips move, points whose convex hull holds every value that they give it: (K, 3)."""
-    accessors, found = graph.document.accessors, dict[int, list[Array]]()
+    accessors = graph.document.accessors
+    found = dict[int, list[Array]]()
     for node, times, output, is_cubic in channels(graph, path):
         values = accessors.floats(output).astype(np.float64)
         if values.shape != (accessors.count[times] * (3 if is_cubic else 1), 3) or not len(values):
             values = np.full((1, 3), np.nan)
         elif is_cubic:  # a segment stays within the control points of its Bezier form
-            arriving, keys, leaving = values[0::3], values[1::3], values[2::3]
+            arriving = values[0::3]
+            keys = values[1::3]
+            leaving = values[2::3]
             thirds = np.diff(accessors.floats(times)[:, :1], axis=0) / 3
             values = np.concatenate([keys, keys[:-1] + leaving[:-1] * thirds, keys[1:] - arriving[1:] * thirds])
         found.setdefault(node, []).append(values)
@@ -51,7 +54,9 @@ def key_values(graph: Graph, path: str) -> dict[int, Array]:
 
 def find_joints(scene: Scene) -> Joints:
     """A skin turns normals by the joint's matrix itself, so a joint's motion from rest must not stretch or mirror."""
-    graph, keeps, draws = scene.graph, scene.keeps, scene.draws
+    graph = scene.graph
+    keeps = scene.keeps
+    draws = scene.draws
     is_anchor = keeps.anchor != Reason.NONE
     is_joint = (keeps.anchor == Reason.ANIMATED) & (keeps.own_mesh == Reason.NONE)
     # three.js loads a joint as a bone, and what else the node was as a child without its name.
@@ -88,18 +93,24 @@ def swept_boxes(graph: Graph, joints: Joints, low: Array, high: Array) -> tuple[
 
     A shape is a box grown by a ball. It climbs the chain of joints, and a joint that turns makes it all ball.
     """
-    size, local = graph.size, graph.local
-    nearest_place, farthest_place, growth = local[:, :, 3].copy(), local[:, :, 3].copy(), np.ones((size, 2))
+    size = graph.size
+    local = graph.local
+    nearest_place = local[:, :, 3].copy()
+    farthest_place = local[:, :, 3].copy()
+    growth = np.ones((size, 2))
     for node, places in key_values(graph, "translation").items():
         places = np.concatenate([places, local[node, None, :, 3]])
-        nearest_place[node], farthest_place[node] = places.min(axis=0), places.max(axis=0)
+        nearest_place[node] = places.min(axis=0)
+        farthest_place[node] = places.max(axis=0)
     for node, scales in key_values(graph, "scale").items():
         factors = np.append(scales / graph.nodes[node].get("scale", (1, 1, 1)), 1)
         growth[node] = factors.min(), factors.max()
     turns = mask(size, [node for node, *_ in channels(graph, "rotation")])
     linear = np.concatenate([local[:, :, :3], np.zeros((size, 3, 1))], axis=2)
 
-    low, high, radius = low.copy(), high.copy(), np.zeros(size)
+    low = low.copy()
+    high = high.copy()
+    radius = np.zeros(size)
     shapes = np.flatnonzero(joints.is_joint & np.all(low <= high, axis=1))
     at = shapes
     while len(shapes):
@@ -111,5 +122,6 @@ def swept_boxes(graph: Graph, joints: Joints, low: Array, high: Array) -> tuple[
         low[shapes] = np.where(turns[at, None], 0, box.min(axis=0)) + nearest_place[at]
         high[shapes] = np.where(turns[at, None], 0, box.max(axis=0)) + farthest_place[at]
         climbing = graph.parent[at] != joints.anchor[shapes]
-        shapes, at = shapes[climbing], graph.parent[at[climbing]]
+        shapes = shapes[climbing]
+        at = graph.parent[at[climbing]]
     return low - radius[:, None], high + radius[:, None]

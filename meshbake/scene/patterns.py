@@ -25,7 +25,8 @@ class NameIndex:
         self.items: dict[str, list[int]] = {}
         for item, name in names:
             self.items.setdefault(name, []).append(item)
-        self._names, self._joined = list(self.items), "\0".join(self.items)
+        self._names = list(self.items)
+        self._joined = "\0".join(self.items)
         self._starts = list(accumulate((len(name) + 1 for name in self.items), initial=0))
 
     def exactly(self, names: Iterable[str]) -> list[int]:
@@ -79,7 +80,9 @@ class Matcher:
 
         With `misses`, a pattern that matches nothing is noted there instead of raised: another file may match it.
         """
-        self._graph, self._misses, self._searched = graph, misses, 0
+        self._graph = graph
+        self._misses = misses
+        self._searched = 0
         self._excused = {
             (option, pattern)
             for option, rules in excused.items()

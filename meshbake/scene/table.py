@@ -41,7 +41,7 @@ class Draws:
     tolerance: Array  # how far rounding may move its vertices in the world; 0 leaves them exact
     merge_only: Array
     stays_shared: Array  # its copies were worth a draw before they were simplified, so merging would add bytes
-    adrift: Array  # the source node alone no longer draws this row, so it cannot be left there
+    needs_rebake: Array  # the source node alone no longer draws this row, so it cannot be left there
 
     def __len__(self) -> int:
         return len(self.node)
@@ -62,12 +62,12 @@ class Draws:
     @cached_property
     def part(self) -> Array:
         """Numbers the source nodes, and the instances of those that have them."""
-        return group(self.node, self.instance)[0]
+        return group(self.node, self.instance).ids
 
     @cached_property
     def placement(self) -> Array:
         """Rows that differ in this id can never share a draw, whatever their materials."""
-        return group(self.anchor, self.rig, self.scene_set, *float_ids(resolved(self.flags)))[0]
+        return group(self.anchor, self.rig, self.scene_set, *float_ids(resolved(self.flags))).ids
 
 
 class Rig(NamedTuple):
@@ -105,8 +105,9 @@ class Scene:
     @cached_property
     def triangles(self) -> Array:
         """Those that each row draws."""
-        draws, primitives = self.draws, self.graph.document.primitives
+        draws = self.draws
+        primitives = self.graph.document.primitives
         pooled = lookup(self.geometries.corners, draws.geometry, 0) // 3
         each = np.where(draws.geometry < 0, primitives.elements[draws.primitive], pooled)
-        copies = np.where(draws.adrift, 1, self.graph.copies[draws.node])
+        copies = np.where(draws.needs_rebake, 1, self.graph.copies[draws.node])
         return np.asarray(each * copies * (primitives.mode[draws.primitive] >= TRIANGLES))

@@ -11,7 +11,8 @@ from .geometry import Pool
 
 def weld_pool(pool: Pool, for_size: bool = False) -> Pool:
     """Also drops the vertices that nothing uses. Only vertices that are equal bit for bit are welded."""
-    owner, indices = owners(pool.vertex_counts), pool.indices
+    owner = owners(pool.vertex_counts)
+    indices = pool.indices
     words = [owner[:, None], *(values.view(f"u{values.itemsize}") for values in pool.attributes.values())]
     copies, originals = _equal_rows(words)
     if len(copies):
@@ -41,7 +42,8 @@ def _ordered(pool: Pool, for_size: bool) -> Pool:
 def _equal_rows(columns: list[Array]) -> tuple[Array, Array]:
     """The rows that repeat an earlier one, and that earlier row: by hash, sort and compare."""
     size = len(columns[0])
-    hashes, factor = np.zeros(size, np.uint64), 1
+    hashes = np.zeros(size, np.uint64)
+    factor = 1
     for word in (word for column in columns for word in column.T):
         factor = (factor * 0x9E3779B97F4A7C15 + 0x632BE59BD9B4E01A) % 2**64
         hashes += word.astype(np.uint64) * np.uint64(factor)
@@ -51,7 +53,8 @@ def _equal_rows(columns: list[Array]) -> tuple[Array, Array]:
     hashes = keys >> bits
     rows = (keys - (hashes << bits)).astype(np.int64)
     repeats = np.flatnonzero(hashes[1:] == hashes[:-1]) + 1
-    copies, originals = rows[repeats], rows[np.searchsorted(hashes, hashes[repeats])]
+    copies = rows[repeats]
+    originals = rows[np.searchsorted(hashes, hashes[repeats])]
     equal = np.ones(len(copies), bool)
     for column in columns:
         equal &= (column[copies] == column[originals]).all(axis=1)

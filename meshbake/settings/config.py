@@ -19,7 +19,8 @@ from .levels import Render
 from .options import LEVELS, REPLACING, Level, Options
 
 FORMAT_VERSION = 1
-NAME, BAKED_SUFFIX = "meshbake.toml", ".baked.glb"
+NAME = "meshbake.toml"
+BAKED_SUFFIX = ".baked.glb"
 TABLES = {"override": (Options, Budget, Frame), "total": (Budget,)}
 TOP_ONLY = ("exclude", "baseline")
 Settings = TypeVar("Settings", bound=msgspec.Struct)
@@ -123,7 +124,8 @@ def _at(place: str) -> Iterator[None]:
 
 
 def _table(file: Path) -> Any:
-    text, is_shared = read_text(file), file.name == "pyproject.toml"
+    text = read_text(file)
+    is_shared = file.name == "pyproject.toml"
     if is_shared and "meshbake" not in text:
         return None
     import tomllib

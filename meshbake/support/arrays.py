@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from functools import reduce
 from itertools import count, pairwise, repeat
 from operator import contains
-from typing import Any, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,16 @@ SPREAD = (
 )
 
 
+class Groups(NamedTuple):
+    ids: Array  # (N,): each row's group, numbered in order of first appearance
+    first: Array  # (G,): each group's first row
+
+
+class Interned(NamedTuple, Generic[Key]):
+    ids: Array  # (N,): each value's place in `values`
+    values: list[Key]  # the distinct ones, in order of first appearance
+
+
 def ints(values: Iterable[int]) -> Array:
     return np.fromiter(values, np.int64)
 
@@ -35,11 +45,12 @@ def holding(items: Iterable[dict[str, Any]], key: str) -> Array:
     return np.fromiter(map(contains, items, repeat(key)), bool)
 
 
-def intern(values: Iterable[Key]) -> tuple[Array, list[Key]]:
-    """An id for each value, (N,), and the distinct values in order of first appearance."""
+def intern(values: Iterable[Key]) -> Interned[Key]:
+    """Numbers the distinct values."""
     firsts: dict[Key, int] = {}
     first = ints(map(firsts.setdefault, values, count()))
-    return (np.cumsum(first == np.arange(len(first))) - 1)[first], list(firsts)
+    is_first = first == np.arange(len(first))
+    return Interned((np.cumsum(is_first) - 1)[first], list(firsts))
 
 
 def row_max(values: Array) -> Array:
@@ -47,16 +58,14 @@ def row_max(values: Array) -> Array:
     return np.asarray(reduce(np.maximum, values.T))
 
 
-def group(*columns: Array) -> tuple[Array, Array]:
-    """Numbers the distinct rows of integer columns in order of first appearance.
-
-    Returns each row's group, (N,), and each group's first row, (G,).
-    """
+def group(*columns: Array) -> Groups:
+    """Numbers the distinct rows of (N,) integer columns."""
     key = np.zeros(len(columns[0]), np.int64)
     if not len(key):
-        return key, key
+        return Groups(key, key)
     for column in columns:
-        low, high = int(column.min()), int(column.max())
+        low = int(column.min())
+        high = int(column.max())
         if (int(key.max()) + 1) * (high - low + 1) >= 2**62:
             key, column = (np.unique(part, return_inverse=True)[1] for part in (key, column))
             low, high = 0, len(key)
@@ -64,10 +73,11 @@ def group(*columns: Array) -> tuple[Array, Array]:
             key = key * (high - low + 1) + (column.astype(np.int64) - low)
     if key.max() > 4 * len(key):
         key = np.unique(key, return_inverse=True)[1]
-    rows, earliest = np.arange(len(key)), np.full(key.max() + 1, len(key))
+    rows = np.arange(len(key))
+    earliest = np.full(key.max() + 1, len(key))
     np.minimum.at(earliest, key, rows)
     is_first = earliest[key] == rows
-    return (np.cumsum(is_first) - 1)[earliest[key]], rows[is_first]
+    return Groups((np.cumsum(is_first) - 1)[earliest[key]], rows[is_first])
 
 
 def members(ids: Array) -> Iterator[tuple[int, Array]]:
@@ -133,14 +143,16 @@ def nearest(parent: Array, marked: Array) -> Array:
 
 
 def depths(parent: Array) -> Array:
-    up, depth = np.append(parent, -1), np.append(parent >= 0, False).astype(np.int64)
+    up = np.append(parent, -1)
+    depth = np.append(parent >= 0, False).astype(np.int64)
     while (up >= 0).any():
         up, depth = up[up], depth + depth[up]
     return depth[:-1]
 
 
 def with_ancestors(parent: Array, marked: Array) -> Array:
-    up, marked = np.append(parent, -1), np.append(marked, False)
+    up = np.append(parent, -1)
+    marked = np.append(marked, False)
     while (up >= 0).any():
         marked[up[marked]] = True
         up = up[up]
@@ -150,12 +162,14 @@ def with_ancestors(parent: Array, marked: Array) -> Array:
 def connected(faces: Array, vertices: int) -> Array:
     """For each vertex of these (N, corners) faces, the lowest vertex that it is connected with."""
     root = np.arange(vertices)
-    one, other = faces[:, :-1].ravel(), faces[:, 1:].ravel()
+    one = faces[:, :-1].ravel()
+    other = faces[:, 1:].ravel()
     while len(one):
         np.minimum.at(root, np.maximum(one, other), np.minimum(one, other))
         root = nearest(root, root == np.arange(len(root)))
         is_open = root[one] != root[other]
-        one, other = root[one[is_open]], root[other[is_open]]
+        one = root[one[is_open]]
+        other = root[other[is_open]]
     return root
 
 
@@ -186,13 +200,14 @@ def float_ids(values: Array) -> list[Array]:
     return list((values + 0.0).view(f"i{values.itemsize}").T)  # adding zero turns -0.0 into 0.0
 
 
-def group_runs(table: Array, counts: Array) -> tuple[Array, Array]:
+def group_runs(table: Array, counts: Array) -> Groups:
     """As `group`, for runs of the rows of a table: equal runs hold the same bytes."""
-    ends, data = (offsets(counts) * table[:1].nbytes).tolist(), table.tobytes()
-    return group(intern(data[start:end] for start, end in pairwise(ends))[0])
+    ends = (offsets(counts) * table[:1].nbytes).tolist()
+    data = table.tobytes()
+    return group(intern(data[start:end] for start, end in pairwise(ends)).ids)
 
 
 def variety(ids: Array, *values: Array) -> Array:
     """For each row, how many distinct values the rows with its id hold."""
-    found: Array = np.bincount(ids[group(ids, *values)[1]])[ids]
+    found: Array = np.bincount(ids[group(ids, *values).first])[ids]
     return found

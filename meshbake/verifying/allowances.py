@@ -125,7 +125,7 @@ class Allowances:
         in_piece = inside & ~divides
         top = nearest(parent, in_piece & ~lookup(in_piece, parent, False))[self._node]
         draws = self._side.draws
-        piece = group(top, np.where(draws.instance > 0, self._parts.of_draw, -1))[0]
+        piece = group(top, np.where(draws.instance > 0, self._parts.of_draw, -1)).ids
         return np.where(in_piece[self._node], piece, -1)
 
     def _is_level_of_detail(self) -> Array:

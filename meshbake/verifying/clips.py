@@ -39,9 +39,12 @@ class Track:
         if after in (0, len(keys)) or self.interpolation == "STEP":
             return np.asarray(keys[max(after - 1, 0)])
         span = self.times[after] - self.times[after - 1]
-        t, start, end = (time - self.times[after - 1]) / span, keys[after - 1], keys[after]
+        t = (time - self.times[after - 1]) / span
+        start = keys[after - 1]
+        end = keys[after]
         if self.interpolation == "CUBICSPLINE":
-            leaving, arriving = self.values[after - 1, 2] * span, self.values[after, 0] * span
+            leaving = self.values[after - 1, 2] * span
+            arriving = self.values[after, 0] * span
             value = start + t * t * (3 - 2 * t) * (end - start) + t * (1 - t) * ((1 - t) * leaving - t * arriving)
         elif self.path == "rotation":
             cosine = start @ end
@@ -80,11 +83,13 @@ class Clips:
 
 
 def _tracks(document: Document, number: int) -> list[Track]:
-    clip, tracks = document.items("animations")[number], []
+    clip = document.items("animations")[number]
+    tracks = []
     for channel in clip["channels"]:
         if not (target := _target(channel["target"])):
             continue
-        sampler, place = clip["samplers"][channel["sampler"]], f"animations[{number}].samplers[{channel['sampler']}]"
+        sampler = clip["samplers"][channel["sampler"]]
+        place = f"animations[{number}].samplers[{channel['sampler']}]"
         times, values = (document.accessors.floats(sampler[end]).astype(float) for end in ("input", "output"))
         if times.shape[1] != 1 or not len(times) or not np.isfinite(times).all() or (np.diff(times, axis=0) < 0).any():
             raise MeshbakeError(f"{place}.input: is not a list of rising times. Export again.")

@@ -25,12 +25,14 @@ def chunks(count: int) -> list[slice]:
 
 class Side:
     def __init__(self, document: Document, textures: Textures, intent: Intent, apply_rules: bool) -> None:
-        self.document, self.names = document, node_names(document)
+        self.document = document
+        self.names = node_names(document)
         self.draws = draws = Draws(document)
         self.instances_are_nodes = intent.instances_are_nodes
         if self.instances_are_nodes:  # their other data go into extras
             draws.columns = {name: column for name, column in draws.columns.items() if name == "_COLOR_0"}
-        self.tree, self.clips = Tree(document), Clips(document)
+        self.tree = Tree(document)
+        self.clips = Clips(document)
         self.columns = vertex_columns(document, mask(len(document.primitives.items), draws.primitive))
         self.skins = Skins(document, draws, self.columns)
         self.surfaces = Surfaces(document, self.clips, textures, intent)
@@ -73,8 +75,10 @@ class Elements:
     faceted: Array | None = None  # marks the primitives whose normals may be those of their faces
 
     def __init__(self, side: Side, corners: int) -> None:
-        self.side, self.corners = side, corners
-        primitive, self._chosen = side.draws.primitive, np.flatnonzero(side.draws.corners == corners)
+        self.side = side
+        self.corners = corners
+        primitive = side.draws.primitive
+        self._chosen = np.flatnonzero(side.draws.corners == corners)
         self._lists, self._list_start = element_lists(side.document, distinct(primitive[self._chosen]), corners)
         self._counts = side.document.primitives.elements[primitive] * (side.draws.corners == corners)
         self._first = offsets(self._counts)
@@ -106,7 +110,8 @@ class Elements:
     def boxes(self) -> Array:
         """The box around the finite vertices that each primitive uses, in mesh space: (2, P, 3)."""
         primitives = self.side.document.primitives
-        boxes, used = np.zeros((2, len(primitives.items), 3)), distinct(self.side.draws.primitive[self._chosen])
+        boxes = np.zeros((2, len(primitives.items), 3))
+        used = distinct(self.side.draws.primitive[self._chosen])
         batch = offsets(primitives.elements[used])[:-1] // (16 * CHUNK)
         for some in np.split(used, np.flatnonzero(np.diff(batch)) + 1) if len(used) else ():
             counts = primitives.elements[some]
@@ -117,7 +122,8 @@ class Elements:
 
     def moving(self, pose: Pose) -> Array:
         """The elements that a pose may change."""
-        side, chosen = self.side, self._chosen
+        side = self.side
+        chosen = self._chosen
         moved = chosen[pose.changed[side.draws.node[chosen]]]
         found = runs(self._first[moved], self._counts[moved])
         if pose.changed[side.skins.joints].any():

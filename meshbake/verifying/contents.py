@@ -10,7 +10,8 @@ from .verdict import Difference
 
 
 def content_differences(source: Document, baked: Document, intent: Intent) -> list[Difference]:
-    before, after = _contents(source, intent), _contents(baked, intent)
+    before = _contents(source, intent)
+    after = _contents(baked, intent)
     found = [
         Difference(first_change({key: value}, {key: after[key]}), key)
         for key, value in before.items()

@@ -18,8 +18,10 @@ class Corners:
 
     def __init__(self, elements: Elements, pose: Pose, ids: Array) -> None:
         self.side = side = elements.side
-        self.pose, self.draw = pose, elements.draw[ids]
-        self.primitive, self.node = side.draws.primitive[self.draw], side.draws.node[self.draw]
+        self.pose = pose
+        self.draw = elements.draw[ids]
+        self.primitive = side.draws.primitive[self.draw]
+        self.node = side.draws.node[self.draw]
         self.vertex = elements.vertices(ids)
         self.faceted = elements.faceted
         if elements.corners == 3:
@@ -47,8 +49,11 @@ class Corners:
         if len(rows) == len(self.draw) and not turn:
             return self
         picked = copy(self)
-        picked.draw, picked.draw_row = self.draw[rows], self.draw_row[rows]
-        picked.primitive, picked.node, picked._skinned = self.primitive[rows], self.node[rows], self._skinned[rows]
+        picked.draw = self.draw[rows]
+        picked.draw_row = self.draw_row[rows]
+        picked.primitive = self.primitive[rows]
+        picked.node = self.node[rows]
+        picked._skinned = self._skinned[rows]
         picked.vertex, picked.position = (np.roll(v.take(rows, axis=0), turn, 1) for v in (self.vertex, self.position))
         picked._skin = np.roll(self._skin[(np.cumsum(self._skinned) - 1)[rows[picked._skinned]]], turn, 1)
         return picked

@@ -48,7 +48,7 @@ def _casters(parts: Parts, top: Array, chosen: Array) -> Array:
     skin = ints(node.get("skin", -1) for node in side.document.items("nodes"))[top]
     skeleton = lookup(first_joints, skin, -1)
     instance = np.where(side.draws.instance[chosen] > 0, parts.of_draw[chosen], -1)
-    return group(np.where(skeleton < 0, top, -1), skeleton, instance)[0]
+    return group(np.where(skeleton < 0, top, -1), skeleton, instance).ids
 
 
 def _looks_like_a_disc(corners: Corners, slack: float) -> Array:

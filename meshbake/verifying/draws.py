@@ -15,7 +15,8 @@ PLACEMENT = {"TRANSLATION": (0, 0, 0), "ROTATION": (0, 0, 0, 1), "SCALE": (1, 1,
 
 class Draws:
     def __init__(self, document: Document) -> None:
-        nodes, primitives = document.items("nodes"), document.primitives
+        nodes = document.items("nodes")
+        primitives = document.primitives
         extended = {index: node for index, node in enumerate(nodes) if "extensions" in node}
         instanced = {i: found["attributes"] for i, node in extended.items() if (found := extension(node, INSTANCING))}
         copies = np.ones(len(nodes), int)
@@ -32,7 +33,9 @@ class Draws:
         ELEMENTS.check(float(repeats.astype(float) @ primitives.elements[primitive]), "meshes")
 
         appearance = np.repeat(appearance, repeats)
-        self.node, self.scene, self.level = node[appearance], scene[appearance], level[appearance]
+        self.node = node[appearance]
+        self.scene = scene[appearance]
+        self.level = level[appearance]
         self.primitive = np.repeat(primitive, repeats)
         self.copy = runs(np.zeros_like(repeats), repeats)
         self.corners = CORNERS_BY_MODE[primitives.mode[self.primitive]]

@@ -12,7 +12,8 @@ from .verdict import Difference
 from .vertex_errors import apart
 
 NOUNS = {1: "point", 2: "line", 3: "triangle"}
-MOST_LISTED, CANDIDATES = 20, 16
+MOST_LISTED = 20
+CANDIDATES = 16
 
 
 class Finding(NamedTuple):
@@ -25,8 +26,10 @@ def explain(judge: Judge, lost: Array, strays: Array, when: str) -> list[Differe
     """Why source elements are `lost`. `strays` are the baked elements that they may have turned into."""
     if not len(lost):
         return []
-    found, source = [], judge.elements[SOURCE]
-    nodes, spare = _by_node(source, lost), judge.centres(BAKED, strays)
+    found = []
+    source = judge.elements[SOURCE]
+    nodes = _by_node(source, lost)
+    spare = judge.centres(BAKED, strays)
     for node, element, count in nodes[:MOST_LISTED]:
         finding = Finding("missing", "missing from the baked file")
         if len(strays):
@@ -42,7 +45,8 @@ def added_differences(judge: Judge, added: Array, absent: Array) -> list[Differe
     """`absent` marks the draws of the source that count as left out."""
     if not len(added):
         return []
-    (source, baked), found = judge.elements, []
+    (source, baked) = judge.elements
+    found = []
     places = judge.centres(SOURCE, np.arange(len(source)))
     for node, element, count in _by_node(baked, added)[:MOST_LISTED]:
         message = f"baked {baked.side.describe(node)}, {_counted(count, baked.corners)}: not in the source"
@@ -76,9 +80,13 @@ def _nearest(points: Array, point: Array) -> Array:
 def _cause(judge: Judge, element: int, candidates: Array) -> Finding:
     """What sets an element apart from the most like of the unpaired ones near it."""
     rows = np.arange(len(candidates))
-    ours, theirs = judge.corners(SOURCE, np.full(len(rows), element)), judge.corners(BAKED, candidates)
-    allowed, turns = float(judge.allowed(np.array([element]))[0]), range(ours.vertex.shape[1])
-    accounts, least, reversed_least = [], np.inf, np.inf
+    ours = judge.corners(SOURCE, np.full(len(rows), element))
+    theirs = judge.corners(BAKED, candidates)
+    allowed = float(judge.allowed(np.array([element]))[0])
+    turns = range(ours.vertex.shape[1])
+    accounts = []
+    least = np.inf
+    reversed_least = np.inf
     for lined_up in (theirs.pick(rows, turn) for turn in turns):
         distance = apart(ours.position, lined_up.position)
         least = min(least, distance.min())

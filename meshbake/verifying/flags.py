@@ -18,8 +18,10 @@ UNSET = (1.0, 1.0, 0.0)
 
 def stated_flags(document: Document, node: Array, primitive: Array, unset: ArrayLike = UNSET) -> Array:
     """What the file's extras say for each draw: (D, 3)."""
-    nodes, primitives = document.items("nodes"), document.primitives
-    on_node, on_mesh = _stated(nodes), _stated(document.items("meshes"))
+    nodes = document.items("nodes")
+    primitives = document.primitives
+    on_node = _stated(nodes)
+    on_mesh = _stated(document.items("meshes"))
     mesh = np.array([item.get("mesh", -1) for item in nodes], int)
     # three.js makes one object of a node and a mesh of one primitive, so the children see both.
     fused = np.where(lookup(primitives.count_in_mesh, mesh, 0) == 1, mesh, -1)
@@ -43,10 +45,12 @@ def ruled_flags(document: Document, node: Array, primitive: Array, options: Opti
     }
     if not any(rules.values()):
         return flags
-    finder, names = NodeFinder(document), [item.get("name", "") for item in document.items("materials")]
+    finder = NodeFinder(document)
+    names = [item.get("name", "") for item in document.items("materials")]
     materials = NameFinder(names)
     for flag, listed in rules.items():
-        by_node, by_material = np.full(len(document.parents), np.nan), np.full(len(names) + 1, np.nan)
+        by_node = np.full(len(document.parents), np.nan)
+        by_material = np.full(len(names) + 1, np.nan)
         for pattern, value in listed:
             by_node[finder.find(pattern)] = value
             by_material[[i for i in materials.find(pattern) if names[i]]] = value
@@ -59,7 +63,8 @@ def _stated(items: list[Json]) -> Array:
     """Each object's own flags, NaN where it has none: (N, 3)."""
     flags = np.full((len(items), 3), np.nan)
     for index in [i for i, item in enumerate(items) if "extras" in item or "extensions" in item]:
-        extras, hubs = items[index].get("extras"), extension(items[index], HUBS).get("shadow")
+        extras = items[index].get("extras")
+        hubs = extension(items[index], HUBS).get("shadow")
         for flag, keys in enumerate(FLAG_KEYS):
             offered = [extras.get(key) for key in keys] if isinstance(extras, dict) else []
             offered += [hubs.get(HUBS_KEYS[flag])] if isinstance(hubs, dict) else []

@@ -8,7 +8,9 @@ import numpy as np
 from ..support.arrays import Array, inverse, members, offsets, owners, runs
 
 MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0xD6E8FEB86659FD93], np.uint64)
-FEWEST_CANDIDATES, CANDIDATES_IN_ALL, CANDIDATES_IN_HAND = 32, 1 << 21, 1 << 20
+FEWEST_CANDIDATES = 32
+CANDIDATES_IN_ALL = 1 << 21
+CANDIDATES_IN_HAND = 1 << 20
 
 
 def cell_keys(points: Array, labels: Array, size: float, shift: Array) -> Array:
@@ -32,7 +34,8 @@ class Neighbours:
     """Finds the points near others, each of which has its own reach."""
 
     def __init__(self, points: Array, labels: Array) -> None:
-        self._points, self._labels = points, labels
+        self._points = points
+        self._labels = labels
         self._grids: dict[int, tuple[Array, Array]] = {}
         self._random = np.random.default_rng(0)
 
@@ -45,11 +48,13 @@ class Neighbours:
             for shift in product((-0.5, 0.5), repeat=3):
                 wanted = cell_keys(points[rows], labels[rows], size, np.array(shift))
                 start, held = _find_runs(keys, wanted)
-                count, skip = np.minimum(held, most), self._random.integers(0, held + 1)
+                count = np.minimum(held, most)
+                skip = self._random.integers(0, held + 1)
                 batch = offsets(count)[:-1] // CANDIDATES_IN_HAND
                 for some in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(batch)) + 1):
                     at = some[owners(count[some])]
-                    query, found = rows[at], order[start[at] + runs(skip[some], count[some]) % held[at]]
+                    query = rows[at]
+                    found = order[start[at] + runs(skip[some], count[some]) % held[at]]
                     close = (np.abs(points[query] - self._points[found]) <= reach[query, None]).all(1)
                     yield query[close], found[close]
 
@@ -64,6 +69,7 @@ class Neighbours:
 def _find_runs(keys: Array, wanted: Array) -> tuple[Array, Array]:
     """Where each wanted key starts among sorted ones, and how often it stands there. Asking in order is faster."""
     order = np.argsort(wanted)
-    rising, back = wanted[order], inverse(order)
+    rising = wanted[order]
+    back = inverse(order)
     start = np.searchsorted(keys, rising)
     return start[back], (np.searchsorted(keys, rising, "right") - start)[back]

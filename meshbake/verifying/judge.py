@@ -19,7 +19,9 @@ from .vertex_errors import Gap, apart, attribute_gaps, carried, carried_names, d
 
 SOURCE, BAKED = 0, 1
 ROUNDING = 4 * 2.0**-23  # of the largest coordinate
-MOST_ROUNDING, MOST_ROUNDING_SHARE = 1e-4, 1e-3  # in scene units, or of the part's size
+# In scene units, or of the part's size.
+MOST_ROUNDING = 1e-4
+MOST_ROUNDING_SHARE = 1e-3
 COPY_SHARE = 2e-5  # of the part's size: how well an instance has to fit the copy that it replaces
 
 
@@ -28,7 +30,7 @@ class Labels:
 
     def __init__(self, source: Side, baked: Side, may_stop_casting: Array) -> None:
         self.may_stop_casting = may_stop_casting if may_stop_casting.any() else None  # marks draws of the source
-        numbers = intern(canonical(found) for side in (source, baked) for found in side.surfaces.settings)[0]
+        numbers = intern(canonical(found) for side in (source, baked) for found in side.surfaces.settings).ids
         self.columns: list[dict[str, Array]] = []
         for side, settings in zip((source, baked), np.split(numbers, [len(source.surfaces.settings)]), strict=True):
             columns = {"scene": side.draws.scene, "level of detail": side.draws.level, "visible": ~side.draws.hidden}
@@ -37,7 +39,7 @@ class Labels:
             columns |= {"receiveShadow": side.flags[:, RECEIVE] > 0, "renderOrder": side.flags[:, ORDER]}
             self.columns.append(columns | {"material": settings[side.surface]})
         joined = (np.concatenate([ours, self.columns[BAKED][name]]) for name, ours in self.columns[SOURCE].items())
-        ids = group(*(np.unique(column, return_inverse=True)[1] for column in joined))[0]
+        ids = group(*(np.unique(column, return_inverse=True)[1] for column in joined)).ids
         self.of_draw = np.split(ids, [len(source.surface)])
 
 
@@ -112,7 +114,8 @@ class Judge:
         def fingerprint(part: slice) -> Array:
             corners = self.corners(side, ids[part])
             edges = corners.position - np.roll(corners.position, 1, 1)
-            normals, colour = corners.normals(), [multiplier(corners, slot) for slot in TITLES]
+            normals = corners.normals()
+            colour = [multiplier(corners, slot) for slot in TITLES]
             values = [np.abs(edges), np.cross(edges[:, :1], edges[:, -1:]), normals, *colour]
             if with_attributes:
                 names = carried_names(self.corners(SOURCE, ids[:0]), self.intent)
@@ -137,7 +140,8 @@ class Judge:
         """Whether each pair is the same, starting from any corner."""
 
         def judge(part: slice) -> Array:
-            ours, theirs = self.corners(SOURCE, source[part]), self.corners(BAKED, baked[part])
+            ours = self.corners(SOURCE, source[part])
+            theirs = self.corners(BAKED, baked[part])
             allowed = self.slack.of(ours.draws, ours.matrices)[ours.draw_row]
             same = np.zeros(len(allowed), bool)
             alike = self.label(SOURCE, source[part]) == self.label(BAKED, baked[part])

@@ -28,7 +28,8 @@ OF_THE_MESH = (
 
 class Landmarks:
     def __init__(self, source: Side, baked: Side, intent: Intent) -> None:
-        self._sides, self._intent = (source, baked), intent
+        self._sides = (source, baked)
+        self._intent = intent
         self._marks = Marks(source, intent, baked), Marks(baked, intent)
         self.due = np.flatnonzero(self._marks[0].needed | self._marks[0].empty)
         self._partner = self._pair()
@@ -51,7 +52,8 @@ class Landmarks:
             return bytes((self._sides[side].tree.rest.world[node].astype(np.float32) + 0).data)  # + 0 makes -0 into 0
 
         partner: dict[int, int] = {}
-        seeking, offered = self.due.tolist(), np.flatnonzero(self._sides[1].draws.in_use).tolist()
+        seeking = self.due.tolist()
+        offered = np.flatnonzero(self._sides[1].draws.in_use).tolist()
         for aspects in ((name, loaded, held, place), (name, held, place), (name, held), (name, place), (name,)):
             waiting: dict[Hashable, deque[int]] = defaultdict(deque)
             names = {name(0, node) for node in seeking}
@@ -66,10 +68,13 @@ class Landmarks:
         return partner
 
     def differences(self) -> list[Difference]:
-        (source, baked), (before, after), found = self._sides, self._marks, []
+        (source, baked) = self._sides
+        (before, after) = self._marks
+        found = []
         for node in self.due.tolist():
             if node in self._partner:
-                was, now = self._holding(0, node, node), self._holding(1, self._partner[node], node)
+                was = self._holding(0, node, node)
+                now = self._holding(1, self._partner[node], node)
                 if self._intent.drops_parts and self._lost_its_mesh(node):
                     was = {key: value for key, value in was.items() if key not in OF_THE_MESH}
                 if self._intent.instances_are_nodes and extension(source.document.items("nodes")[node], INSTANCING):
@@ -77,7 +82,8 @@ class Landmarks:
                 if self._intent.instances_are_nodes and self._lost_its_mesh(node) and "keyframes" in was:
                     # Its weights are driven on its copies, which the poses compare.
                     rest = {key: value for key, value in was["keyframes"].items() if not key.startswith("weights")}
-                    was, now = was | {"keyframes": rest}, {"keyframes": {}} | now
+                    was = was | {"keyframes": rest}
+                    now = {"keyframes": {}} | now
                 for key in [key for key in was if canonical(was[key]) != canonical(now.get(key))]:
                     change = first_change({key: was[key]}, {key: now[key]} if key in now else {})
                     found.append(Difference(f"{source.describe(node)}: {change}", key, node))
@@ -95,17 +101,20 @@ class Landmarks:
 
     def _holding(self, side: int, node: int, source_node: int) -> Json:
         """A node's traits, and what a game reaches through it if it is kept."""
-        traits, own = self._marks[side].traits[node], self._sides[side]
+        traits = self._marks[side].traits[node]
+        own = self._sides[side]
         targets = self._marks[0].targets
         if source_node in targets.nodes or source_node in targets.trees:
             traits = traits | {"index": node}
         if not (self._intent.recorded and self._marks[0].kept[source_node]):
             return traits
         traits = traits | {"name in three.js": own.loaded_names[node]}
-        item, primitives = own.document.items("nodes")[node], own.document.primitives
+        item = own.document.items("nodes")[node]
+        primitives = own.document.primitives
         if "mesh" not in item or extension(item, INSTANCING):  # for some engines, instances become child nodes
             return traits
-        first, materials = int(primitives.first_in_mesh[item["mesh"]]), own.document.items("materials")
+        first = int(primitives.first_in_mesh[item["mesh"]])
+        materials = own.document.items("materials")
         parts = slice(first, first + int(primitives.count_in_mesh[item["mesh"]]))
         drawn = list(compress(primitives.items[parts], primitives.elements[parts] > 0))
         used = [materials[primitive["material"]] if "material" in primitive else {} for primitive in drawn]
@@ -123,14 +132,15 @@ class Landmarks:
     def _regrafted(self) -> list[Difference]:
         """A game sets a node's local transform, so it needs the same ancestors with the same transforms."""
         source, baked = self._sides
-        names = intern(name for side in self._sides for name in side.names)[0]
+        names = intern(name for side in self._sides for name in side.names).ids
         marks = np.random.default_rng(0).integers(0, 2**63, len(names), np.uint64)[names]
         marks[np.concatenate(list(map(_is_idle, self._sides)))] = 0
         paths = [
             down_the_tree(side.tree.parent, own, np.add)
             for side, own in zip(self._sides, np.split(marks, [len(source.names)]), strict=True)
         ]
-        ours, theirs = self.ours[self.movable], self.theirs[self.movable]
+        ours = self.ours[self.movable]
+        theirs = self.theirs[self.movable]
         changed = (paths[0][ours] != paths[1][theirs]) | (
             apart(source.tree.local[ours], baked.tree.local[theirs]) > 1e-6
         )
@@ -140,9 +150,11 @@ class Landmarks:
     def displaced(self, poses: tuple[Pose, Pose], allowed: float, when: str) -> list[Difference]:
         """Those that are not where they should be: all of them at rest, else those that the pose moves."""
         rows = poses[0].changed[self.ours] | poses[1].changed[self.theirs] | (not when)
-        ours, theirs = poses[0].world[self.ours[rows], :3], poses[1].world[self.theirs[rows], :3]
+        ours = poses[0].world[self.ours[rows], :3]
+        theirs = poses[1].world[self.theirs[rows], :3]
         length = np.linalg.norm(ours[..., :3], axis=1, keepdims=True) + 1e-30
-        turned, shifted = apart(ours[..., :3] / length, theirs[..., :3] / length), apart(ours[..., 3], theirs[..., 3])
+        turned = apart(ours[..., :3] / length, theirs[..., :3] / length)
+        shifted = apart(ours[..., 3], theirs[..., 3])
         found = []
         for row in np.flatnonzero((shifted > allowed) | (turned > MATRIX_TOLERANCE)).tolist():
             node = int(self.ours[rows][row])

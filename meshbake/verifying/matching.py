@@ -25,7 +25,8 @@ class Matching:
     """
 
     def __init__(self, judge: Judge, source: Array, baked: Array, optional: Array) -> None:
-        self.judge, self.ids = judge, (source, baked)
+        self.judge = judge
+        self.ids = (source, baked)
         self.partner = np.full(len(source), -1), np.full(len(baked), -1)
         if not len(source) or not len(baked):
             return
@@ -61,7 +62,8 @@ class Matching:
         return self.judge.same(self.ids[SOURCE][ours], self.ids[BAKED][theirs])
 
     def _join(self, ours: Array, theirs: Array) -> None:
-        self.partner[SOURCE][ours], self.partner[BAKED][theirs] = theirs, ours
+        self.partner[SOURCE][ours] = theirs
+        self.partner[BAKED][theirs] = ours
 
     def _pair_by_sorting(self, number: int) -> None:
         """Each round has another grid, so a pair that rounding put across one border is not split by the next."""
@@ -79,7 +81,8 @@ class Matching:
 
     def _sorted(self, side: int, number: int, size: float) -> tuple[Array, Array]:
         """The free elements by cell and by a value within it, and their cells."""
-        free, shift = self.free(side), np.random.default_rng(number).random(3)
+        free = self.free(side)
+        shift = np.random.default_rng(number).random(3)
         centres = self.centres[side] if number == 0 else self.centres[side][free]
         cells = cell_keys(centres, self._labels[side][free], size, shift) >> PLACE_BITS
         if number == 0:
@@ -97,10 +100,12 @@ class Matching:
         One breadth-first tree grows from each free source element. No two share an element, so all can shift at once.
         """
         frontier = np.flatnonzero(seeking & (self.partner[SOURCE] < 0))
-        root, came_from = np.arange(len(self.ids[SOURCE])), np.full(len(self.ids[BAKED]), -1)
+        root = np.arange(len(self.ids[SOURCE]))
+        came_from = np.full(len(self.ids[BAKED]), -1)
         served = np.zeros(len(root), bool)
         while len(frontier):
-            taken, reach = [], self.judge.allowed(self.ids[SOURCE][frontier])
+            taken = []
+            reach = self.judge.allowed(self.ids[SOURCE][frontier])
             for query, theirs in neighbours.near(self.centres[SOURCE][frontier], self._labels[SOURCE][frontier], reach):
                 ours = frontier[query]
                 worth = np.flatnonzero((came_from[theirs] < 0) & ~served[root[ours]])

@@ -22,10 +22,16 @@ from .patterns import has_godot_suffix
 from .pointers import pointer_targets
 from .values import rounded
 
-BASE, METAL, EMISSIVE, OCCLUSION = "baseColorTexture", "metallicRoughnessTexture", "emissiveTexture", "occlusionTexture"
-STRENGTH, UNLIT = "KHR_materials_emissive_strength", "KHR_materials_unlit"
-SPECULAR, SPECULAR_COLOR = "specularTexture", "specularColorTexture"
-REFLECTANCE, IOR = "KHR_materials_specular", "KHR_materials_ior"
+BASE = "baseColorTexture"
+METAL = "metallicRoughnessTexture"
+EMISSIVE = "emissiveTexture"
+OCCLUSION = "occlusionTexture"
+STRENGTH = "KHR_materials_emissive_strength"
+UNLIT = "KHR_materials_unlit"
+SPECULAR = "specularTexture"
+SPECULAR_COLOR = "specularColorTexture"
+REFLECTANCE = "KHR_materials_specular"
+IOR = "KHR_materials_ior"
 VOLUME = "KHR_materials_volume"
 OPACITY = (BASE, "diffuseTexture")
 ALPHA_DATA = (SPECULAR, "sheenRoughnessTexture", "specularGlossinessTexture", "diffuseTransmissionTexture")
@@ -139,7 +145,9 @@ class Surfaces:
     """A surface is a material together with the variants that may replace it."""
 
     def __init__(self, document: Document, clips: Clips, textures: Textures, intent: Intent) -> None:
-        self._items, self._clips, self._intent = [*document.items("materials"), {}], clips, intent
+        self._items = [*document.items("materials"), {}]
+        self._clips = clips
+        self._intent = intent
         self._rewrites_images = bool(intent.options.texture_size) or intent.options.texture_format != "keep"
         self._texture_ids = textures.add(document)
         # A number that was no texture's in the source does not become one when the bake adds textures.
@@ -174,7 +182,8 @@ class Surfaces:
 
     def sampling(self, attribute: str) -> Array:
         """Whether each surface samples the attribute of that name."""
-        found, named = np.zeros(len(self.settings), bool), re.fullmatch(r"TEXCOORD_([0-9]{1,9})", attribute)
+        found = np.zeros(len(self.settings), bool)
+        named = re.fullmatch(r"TEXCOORD_([0-9]{1,9})", attribute)
         number = int(named[1]) if named else -1
         for slot in self.slots.values():
             found |= (slot.texture >= 0) & (slot.uv_set == number)
@@ -217,8 +226,10 @@ class Surfaces:
 
     def _use(self, use: Json) -> tuple[int, int, list[list[float]], float]:
         moved = extension(use, TRANSFORM)
-        (u, v), (width, height) = moved.get("offset", (0, 0)), moved.get("scale", (1, 1))
-        cos, sin = float(np.cos(float(moved.get("rotation", 0)))), float(np.sin(float(moved.get("rotation", 0))))
+        (u, v) = moved.get("offset", (0, 0))
+        (width, height) = moved.get("scale", (1, 1))
+        cos = float(np.cos(float(moved.get("rotation", 0))))
+        sin = float(np.sin(float(moved.get("rotation", 0))))
         transform = [[width * cos, height * sin, u], [-width * sin, height * cos, v]]
         uv_set: Any = moved.get("texCoord", use.get("texCoord", 0))
         strength: Any = use.get("scale", use.get("strength", 1))
@@ -229,7 +240,8 @@ class Surfaces:
         material = self._items[index]
         found = self._shading(material)
         found |= {title: self._whole(other) for title, other in self._stand_ins(index, variants).items()}
-        data, keyframes = self._intent.game_data(material), self._clips.keyframes("materials", index)
+        data = self._intent.game_data(material)
+        keyframes = self._clips.keyframes("materials", index)
         if data or is_kept_by_name(material, self._intent):
             found |= {"name": material.get("name"), "game data": data}
         if data or keyframes or "name" in found:
@@ -293,9 +305,11 @@ def _reads_tangents(material: Json) -> bool:
 
 def _factors(material: Json) -> dict[str, list[float]]:
     """What multiplies each channel of a texture. A channel that nothing reads gets 0."""
-    pbr, lit = material.get("pbrMetallicRoughness", {}), not _is_unlit(material)
+    pbr = material.get("pbrMetallicRoughness", {})
+    lit = not _is_unlit(material)
     strength = extension(material, STRENGTH).get("emissiveStrength", 1) * lit
-    specular, ior = extension(material, REFLECTANCE), _numbers(extension(material, IOR).get("ior", 1.5), 1)
+    specular = extension(material, REFLECTANCE)
+    ior = _numbers(extension(material, IOR).get("ior", 1.5), 1)
     reflectance = _numbers(specular.get("specularColorFactor", 1), 3) * ((ior - 1) / (ior + 1)) ** 2 / 0.04 * lit
     return {
         SPECULAR: [0, 0, 0, *(_numbers(specular.get("specularFactor", 1), 1) * lit).tolist()],

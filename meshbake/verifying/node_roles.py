@@ -23,8 +23,11 @@ class Marks:
     """Both files are read by the same rules. The source also gets `baked`, to tell namesakes apart."""
 
     def __init__(self, side: Side, intent: Intent, baked: Side | None = None) -> None:
-        self._side, self._intent, self._baked = side, intent, baked
-        nodes, in_use = side.document.items("nodes"), side.draws.in_use
+        self._side = side
+        self._intent = intent
+        self._baked = baked
+        nodes = side.document.items("nodes")
+        in_use = side.draws.in_use
         self._mesh_data = [self._data_of_mesh(mesh) for mesh in side.document.items("meshes")]
         self._target_names = list(map(_target_names, side.document.items("meshes")))
         self.traits = [self._traits(index, node) for index, node in enumerate(nodes)]
@@ -41,7 +44,8 @@ class Marks:
         return np.array([holds(index) for index in range(len(self.traits))], bool)
 
     def _kept(self) -> Array:
-        kept, options = self._intent.kept, self._intent.options
+        kept = self._intent.kept
+        options = self._intent.options
         own = self._colliders() | self._having(lambda i: bool({"game data", "mesh data"} & self.traits[i].keys()))
         own |= self._holding(self.targets.meshes) | mask(len(own), list(self.targets.nodes))
         tops = self._having(lambda i: self.traits[i].get("game data", {}).get("meshbake") == "keep-tree")
@@ -74,13 +78,15 @@ class Marks:
 
     def _requested(self, names: list[str], patterns: Sequence[str]) -> Array:
         """The record lists names. Of namesakes, its patterns say which were meant, or else what the bake left."""
-        side, listed = self._side, set(names)
+        side = self._side
+        listed = set(names)
         found = self._having(lambda i: side.names[i] in listed)
         bearers = np.flatnonzero(found)
         ids, distinct_names = intern(side.names[index] for index in bearers.tolist())
         if self._baked is None or len(distinct_names) == len(bearers):
             return found
-        finder, nodes = NodeFinder(side.document), side.document.items("nodes")
+        finder = NodeFinder(side.document)
+        nodes = side.document.items("nodes")
         matched = mask(len(nodes), [node for pattern in patterns for node in finder.find(pattern)])
         left = dict(zip(self._baked.loaded_names, self._baked.document.items("nodes"), strict=True))
         for _, rows in members(ids):
@@ -93,7 +99,8 @@ class Marks:
         return found
 
     def _traits(self, index: int, node: Json) -> Json:
-        document, clips = self._side.document, self._side.clips
+        document = self._side.document
+        clips = self._side.clips
         found: Json = {
             "game data": self._intent.game_data(node),
             "mesh data": "mesh" in node and self._mesh_data[node["mesh"]],

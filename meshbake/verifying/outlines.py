@@ -74,7 +74,7 @@ class Outlines:
         gone = self._faces(self._primitive[draw], triangles)._replace(key=draw)
         centres = _samples(gone, CENTRE, self._reach[draw], np.zeros((len(draw), 3)))
         corners = _samples(gone, np.eye(3), self._reach[draw], np.zeros((len(draw), 3)))
-        once = group(corners.key, triangles.ravel())[1]
+        once = group(corners.key, triangles.ravel()).first
         points = Points(*(np.concatenate([a, b[once]]) for a, b in zip(centres, corners, strict=True)))
 
         faces = self._faces(self._primitive[rebuilt.draw], rebuilt.vertices)._replace(key=rebuilt.draw)

@@ -48,7 +48,8 @@ class Pairing:
         return found + (added_differences(self._judge, strangers, absent) if len(strangers) > len(lost) else [])
 
     def in_pose(self, trial: Trial) -> list[Difference]:
-        judge, partner = replace(self._judge, poses=trial.poses), self._partner
+        judge = replace(self._judge, poses=trial.poses)
+        partner = self._partner
         ours, theirs = (elements.moving(pose) for elements, pose in zip(judge.elements, trial.poses, strict=True))
         ours = _distinct(np.concatenate([ours[partner[SOURCE][ours] >= 0], partner[BAKED][theirs]]))
         parted = ours[~judge.same(ours, partner[SOURCE][ours], trial.surfaces)]
@@ -79,7 +80,7 @@ def _lacking(judge: Judge, ids: Array) -> Array:
     reach = judge.allowed(ids)[:, None]
     is_found = np.zeros(len(ids), bool)
     for query, baked in BoxTree(places, places).meeting(centres - reach, centres + reach):
-        first = group(query)[1]  # in a stack of equals, one is enough
+        first = group(query).first  # in a stack of equals, one is enough
         for rows in (first, np.flatnonzero(~mask(len(query), first))):
             rows = rows[~is_found[query[rows]]]
             is_found[query[rows[judge.same(ids[query[rows]], baked[rows])]]] = True

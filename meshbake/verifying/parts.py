@@ -20,7 +20,7 @@ class Parts:
 
     @cached_property
     def of_draw(self) -> Array:
-        return group(self.side.draws.node, self.side.draws.copy)[0]
+        return group(self.side.draws.node, self.side.draws.copy).ids
 
     @cached_property
     def matrices(self) -> Array:

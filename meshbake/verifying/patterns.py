@@ -38,7 +38,8 @@ def node_names(document: Document) -> list[str]:
 
 def loaded_names(document: Document) -> list[str]:
     """The names once three.js has numbered namesakes, which it does depth first."""
-    nodes, seen = document.items("nodes"), Counter[str]()
+    nodes = document.items("nodes")
+    seen = Counter[str]()
     lights = extension(document.json, LIGHTS).get("lights", [])
 
     def claim(name: str) -> str:
@@ -75,7 +76,8 @@ class NameFinder:
 
     def find(self, glob: str) -> set[int]:
         plain = re.split(r"[*?]|\[.*", glob, flags=re.DOTALL)  # far quicker to look for
-        start, longest = plain[0], max(plain, key=len)
+        start = plain[0]
+        longest = max(plain, key=len)
         low, high = (at(self._sorted, start, key=lambda n: n[: len(start)]) for at in (bisect_left, bisect_right))
         near = [glob] if start == glob else [name for name in self._sorted[low:high] if longest in name]
         return {item for name in near if matches(glob, name) for item in self._bearers.get(name, ())}
@@ -92,7 +94,8 @@ class NodeFinder:
         self._children: dict[int, list[int]] = defaultdict(list)  # -1 stands for the scene
         for node, parent in enumerate(document.parents.tolist()):
             self._children[parent].append(node)
-        self._anywhere, self._scene = frozenset(range(-1, len(raw))), frozenset([-1])
+        self._anywhere = frozenset(range(-1, len(raw)))
+        self._scene = frozenset([-1])
 
     def find(self, pattern: str) -> list[int]:
         """The nodes that are named by a glob on their name, or on their path."""
@@ -109,7 +112,8 @@ class NodeFinder:
     def _step(self, reached: frozenset[int], step: str) -> frozenset[int]:
         if step != "**":
             return self._under(reached) & self._named(step)
-        below, latest = set(reached), reached
+        below = set(reached)
+        latest = reached
         while latest := self._children_of(latest) - below:
             below |= latest
         return frozenset(below)

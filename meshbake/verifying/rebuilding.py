@@ -102,11 +102,11 @@ class Rebuilder:
                 row, rank = np.nonzero((ranks < counts[some, None]).all(2))
                 tried = rebuilt(some[row], ranks[rank])
                 same = judge_of(tried, self._judge, self._meshes).same(np.arange(len(row)), tried.baked)
-                fitting = np.flatnonzero(same)[group(row[same])[1]]
+                fitting = np.flatnonzero(same)[group(row[same]).first]
                 found.append(tried.take(fitting))
                 is_open[some[row[fitting]]] = False
                 is_fitted[triangle[some[row[fitting]]]] = True
-        first = group(triangle)[1]
+        first = group(triangle).first
         return joined(found), likeliest.take(first[~is_fitted[triangle[first]]])
 
     def _choices(self, corners: Corners) -> tuple[Array, Array, Array, Array]:

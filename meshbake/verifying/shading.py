@@ -28,7 +28,9 @@ SPOTS = {
     2: np.array([[0.91, 0.09], [0.47, 0.53], [0.13, 0.87]]),
     3: np.array([[83, 7, 10], [11, 81, 8], [9, 12, 79], [47, 43, 10], [8, 49, 43], [44, 9, 47], [31, 35, 34]]) / 100,
 }
-LARGE, DENSE = (2**8, 2**14), (32, 256)  # a triangle over more texels than each of these gets that many spots
+# A triangle over more texels than each of these gets that many spots.
+LARGE = (2**8, 2**14)
+DENSE = (32, 256)
 MOST_SAMPLES = 2**17  # in hand at a time
 # A triangle's corners, then points along its edges: an atlas bleeds there first.
 RIM = np.vstack([share * np.eye(3) + (1 - share) * np.eye(3)[[1, 2, 0]] for share in (1, 0.25, 0.5, 0.75)])
@@ -71,9 +73,11 @@ def surface_gaps(ours: Corners, theirs: Corners, intent: Intent, texels: Texels)
 
 
 def _slot_gaps(ours: Corners, theirs: Corners, slot: str, intent: Intent, texels: Texels) -> Iterator[Gap]:
-    title, tolerances = TITLES.get(slot, slot), intent.tolerances
+    title = TITLES.get(slot, slot)
+    tolerances = intent.tolerances
     slots = [corners.side.surfaces.slot(slot) for corners in (ours, theirs)]
-    before, after = slots[0].texture[ours.surface], slots[1].texture[theirs.surface]
+    before = slots[0].texture[ours.surface]
+    after = slots[1].texture[theirs.surface]
     by_texel = before != after
     if slots[0].as_colour.any() or slots[1].as_colour.any():
         changed = slots[0].as_colour[ours.surface] != slots[1].as_colour[theirs.surface]
@@ -130,7 +134,9 @@ class Images:
         self._is_coarse = self._is_lossy & (is_converted | self._is_scaled)
 
     def gaps(self, title: str) -> Iterator[Gap]:
-        ours, slot, tolerances = self._ours, self._slot, self._intent.tolerances
+        ours = self._ours
+        slot = self._slot
+        tolerances = self._intent.tolerances
         uvs = slot_uvs(ours, slot), slot_uvs(self._theirs, slot)
         corners = ours.vertex.shape[1]
         covered = np.ptp(uvs[0], axis=1).prod(1) * self._size.prod(1) * (corners == 3)
@@ -181,7 +187,8 @@ class Images:
         view = probe.view._replace(longest=self._longest)
         ends = (False, True) if self._is_scaled[rows].any() else (False,)
         due = [self._stored(self._ours, rows, probe, view._replace(greatest=end)) for end in ends]
-        least, greatest = np.minimum(due[0], due[-1]), np.maximum(due[0], due[-1])
+        least = np.minimum(due[0], due[-1])
+        greatest = np.maximum(due[0], due[-1])
         if (coarse := self._is_coarse[rows]).any():
             uv = probe.spots @ slot_uvs(self._ours.pick(rows), self._slot)
             contrast = self._texels.contrast(np.where(coarse, self._before[rows], -1), uv, self._longest)
@@ -210,7 +217,8 @@ class Images:
         self, corners: Corners, rows: Array, probe: Probe, view: View, offset: Array | tuple[float, ...] = (0, 0)
     ) -> Array:
         """The resolved values, on the scale of the baked image's texels."""
-        slot, theirs = self._slot, self._theirs
+        slot = self._slot
+        theirs = self._theirs
         values = _resolved(corners.pick(rows), slot, self._texels, probe.spots, offset, view)
         if slot in (EMISSIVE, SPECULAR_COLOR):  # a palette's steps are shares of its common scale
             values /= np.maximum(largest(multiplier(theirs.pick(rows), slot)), 1)[:, None, None]
@@ -223,8 +231,10 @@ class Images:
 
 
 def slot_uvs(corners: Corners, name: str) -> Array:
-    slot, surface = corners.side.surfaces.slot(name), corners.surface
-    uv, uv_set = np.zeros((*corners.vertex.shape, 2)), slot.uv_set[surface]
+    slot = corners.side.surfaces.slot(name)
+    surface = corners.surface
+    uv = np.zeros((*corners.vertex.shape, 2))
+    uv_set = slot.uv_set[surface]
     for number in np.unique(uv_set).tolist():
         np.copyto(uv, corners.attribute(f"TEXCOORD_{number}", 2), where=(uv_set == number)[:, None, None])
     transform = slot.transform.mT.take(surface, axis=0)
@@ -254,8 +264,10 @@ def _resolved(
     view: View = AS_STORED,
 ) -> Array:
     """The value that a slot gives the shader at each spot: (N, spots, 4)."""
-    slot, surface = corners.side.surfaces.slot(name), corners.surface
-    texture, strength = slot.texture[surface], slot.strength[surface, None, None]
+    slot = corners.side.surfaces.slot(name)
+    surface = corners.surface
+    texture = slot.texture[surface]
+    strength = slot.strength[surface, None, None]
     values = texels.sample(texture, spots @ slot_uvs(corners, name), slot_key(name) in SRGB, offset, view)
     values[~slot.reads_alpha[surface], :, 3] = 1
     if slot_key(name) == OCCLUSION:

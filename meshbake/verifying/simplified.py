@@ -64,7 +64,7 @@ class Simplified:
         side = self._parts.side
         named = {difference.node for difference in found}
         for text, draws in self._faults.items():
-            for draw in draws[group(side.draws.node[draws])[1]][:MOST_LISTED].tolist():
+            for draw in draws[group(side.draws.node[draws]).first][:MOST_LISTED].tolist():
                 if (node := int(side.draws.node[draw])) not in named:
                     named.add(node)
                     message = f"{side.describe(node)}, simplified: it {text.format(f'{self._errors[draw]:.3g}')}"
@@ -116,5 +116,5 @@ class Simplified:
         return np.asarray(mask(len(self._judge.elements[BAKED]), others)[baked])
 
     def _explain(self, judge: Judge, unlike: Rebuilt, when: str) -> list[Difference]:
-        unlike = unlike.take(group(unlike.baked)[1])
+        unlike = unlike.take(group(unlike.baked).first)
         return explain(judge_of(unlike, judge, self._meshes), np.arange(len(unlike.baked)), unlike.baked, when)

@@ -25,8 +25,9 @@ class Skins:
         skin = ints(node.get("skin", -1) for node in document.items("nodes"))[draws.node]
         self.skin = np.where(weighted, skin, -1)  # of each draw
         skinned = np.flatnonzero(self.skin >= 0)
-        for draw in skinned[group(self.skin[skinned], draws.primitive[skinned])[1]]:
-            primitive, count = draws.primitive[draw, None], counts[self.skin[draw]]
+        for draw in skinned[group(self.skin[skinned], draws.primitive[skinned]).first]:
+            primitive = draws.primitive[draw, None]
+            count = counts[self.skin[draw]]
             joint, _ = self._influences(primitive, np.arange(document.primitives.vertices[primitive[0]])[None])
             if joint.min() < 0 or joint.max() >= count:
                 raise MeshbakeError(
@@ -43,7 +44,9 @@ class Skins:
         """The blended matrix of each corner: (N, K, 3, 4)."""
         joint, weight = self._influences(primitive, vertex)
         slot = joint + self._first[self.skin[draw], None, None]
-        used, palette = distinct(slot.ravel()), np.empty((len(self.joints), 3, 4))  # a clip may move few of many
+        # A clip may move few of many.
+        used = distinct(slot.ravel())
+        palette = np.empty((len(self.joints), 3, 4))
         palette[used] = (world[self.joints[used]] @ self._unbind[used])[:, :3]
         blended = np.zeros((*vertex.shape, 3, 4))
         for influence in np.flatnonzero(weight.any((0, 1))):
@@ -53,7 +56,8 @@ class Skins:
     def sole_joint(self, draw: Array, primitive: Array, vertex: Array) -> Array:
         """The one node that moves each element, or -1 if there are more."""
         joint, weight = self._influences(primitive, vertex)
-        highest, lowest = joint.max((1, 2)), np.where(weight != 0, joint, len(self.joints)).min((1, 2))
+        highest = joint.max((1, 2))
+        lowest = np.where(weight != 0, joint, len(self.joints)).min((1, 2))
         return np.where(lowest == highest, self.joints[self._first[self.skin[draw]] + highest], -1)
 
     def _influences(self, primitive: Array, vertex: Array) -> tuple[Array, Array]:

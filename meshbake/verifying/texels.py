@@ -55,7 +55,8 @@ class Texels:
         self, texture: Array, uv: Array, srgb: bool, offset: Array | tuple[float, ...], view: View = AS_STORED
     ) -> Array:
         """Linear RGBA (N, P, 4) at UVs (N, P, 2) plus an offset in texels, which may differ by row. None is white."""
-        found, levels = np.ones((*uv.shape[:2], 4)), np.arange(256) / 255
+        found = np.ones((*uv.shape[:2], 4))
+        levels = np.arange(256) / 255
         colour = to_linear(levels) if srgb else levels
         offsets = np.broadcast_to(offset, (len(texture), 2))[:, None]
         for number, rows in members(texture):

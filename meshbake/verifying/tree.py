@@ -22,7 +22,8 @@ def compose(translation: Array, rotation: Array, scale: Array) -> Array:
     ]
     matrices = np.zeros((len(x), 4, 4))
     matrices[:, :3, :3] = np.transpose(turn, (2, 0, 1)) * scale[:, None]
-    matrices[:, :3, 3], matrices[:, 3, 3] = translation, 1
+    matrices[:, :3, 3] = translation
+    matrices[:, 3, 3] = 1
     return matrices
 
 
@@ -33,7 +34,8 @@ def mirrors(matrices: Array) -> Array:
 
 def down_the_tree(parent: Array, values: Array, combine: Callable[[Array, Array], Array]) -> Array:
     """Combines each node's value with those of all its ancestors. Each round doubles the reach."""
-    up, values = parent.copy(), values.copy()
+    up = parent.copy()
+    values = values.copy()
     while len(below := np.flatnonzero(up >= 0)):
         values[below] = combine(values[up[below]], values[below])
         up[below] = up[up[below]]
@@ -50,7 +52,8 @@ class Pose:
 
 class Tree:
     def __init__(self, document: Document) -> None:
-        nodes, self.parent = document.items("nodes"), document.parents
+        nodes = document.items("nodes")
+        self.parent = document.parents
         self._parts = {
             name: np.array([node.get(name, rest) for node in nodes], float).reshape(-1, len(rest))
             for name, rest in AT_REST.items()
@@ -65,7 +68,8 @@ class Tree:
 
     def posed(self, settings: Settings) -> Pose:
         changed = nearest(self.parent, mask(len(self.parent), list(settings))) >= 0
-        nodes, weights = np.flatnonzero(changed), self.rest.weights.copy()
+        nodes = np.flatnonzero(changed)
+        weights = self.rest.weights.copy()
         row = inverse(np.argsort(~changed, kind="stable"))
         parts = {name: values[nodes] for name, values in self._parts.items()}
         placed = []
@@ -78,12 +82,14 @@ class Tree:
                     weights[self.weight_row[node], : len(value)] = value[: weights.shape[1]]
         local = self.local[nodes]
         local[placed] = compose(*(values[placed] for values in parts.values()))
-        flips, parent = mirrors(local), self.parent[nodes]
+        flips = mirrors(local)
+        parent = self.parent[nodes]
         hangs_still = (parent >= 0) & ~changed[parent]
         local[hangs_still] = self.rest.world[parent[hangs_still]] @ local[hangs_still]
         flips[hangs_still] ^= self.rest.mirrored[parent[hangs_still]]
         parent = np.where(hangs_still, -1, lookup(row, parent, -1))
-        world, mirrored = self.rest.world.copy(), self.rest.mirrored.copy()
+        world = self.rest.world.copy()
+        mirrored = self.rest.mirrored.copy()
         world[nodes] = down_the_tree(parent, local, np.matmul)
         mirrored[nodes] = down_the_tree(parent, flips, np.logical_xor)
         return Pose(world, mirrored, weights, changed)
@@ -92,7 +98,8 @@ class Tree:
         """The pose with each of some nodes carried through the world, and all below it."""
         own = np.zeros((len(self.parent), 3))
         own[nodes] = shifts
-        total, world = down_the_tree(self.parent, own, np.add), self.rest.world.copy()
+        total = down_the_tree(self.parent, own, np.add)
+        world = self.rest.world.copy()
         world[:, :3, 3] += total
         return replace(self.rest, world=world, changed=np.asarray(total.any(1)))
 
@@ -105,12 +112,16 @@ class Tree:
 
 def _rest_weights(document: Document) -> tuple[Array, Array]:
     """Each node's row of the weights, or -1 for the last row, of zeros."""
-    nodes, meshes, primitives = document.items("nodes"), document.items("meshes"), document.primitives
+    nodes = document.items("nodes")
+    meshes = document.items("meshes")
+    primitives = document.primitives
     morphed = set(primitives.mesh[primitives.morphed].tolist())
     holders = [index for index, node in enumerate(nodes) if node.get("mesh") in morphed]
     targets = max((len(primitives.items[p]["targets"]) for p in np.flatnonzero(primitives.morphed)), default=0)
-    row, weights = np.full(len(nodes), -1), np.zeros((len(holders) + 1, targets))
+    row = np.full(len(nodes), -1)
+    weights = np.zeros((len(holders) + 1, targets))
     for at, index in enumerate(holders):
         given = (nodes[index].get("weights") or meshes[nodes[index]["mesh"]].get("weights", []))[:targets]
-        row[index], weights[at, : len(given)] = at, given
+        row[index] = at
+        weights[at, : len(given)] = given
     return row, weights

@@ -38,7 +38,8 @@ def unequal(what: str, differs: Array) -> Gap:
 
 
 def direction_gaps(ours: Corners, theirs: Corners, intent: Intent) -> Iterator[Gap]:
-    allowed, shaded = intent.tolerances.direction, ours.has("NORMAL")
+    allowed = intent.tolerances.direction
+    shaded = ours.has("NORMAL")
     derived = shaded & ~theirs.has("NORMAL") & (ours.vertex.shape[1] == 3) & intent.options.prune_attributes
     yield unequal("presence of normals", (shaded != theirs.has("NORMAL")) & ~derived)
     if shaded.any():
@@ -51,7 +52,8 @@ def direction_gaps(ours: Corners, theirs: Corners, intent: Intent) -> Iterator[G
         yield Gap("normal", turned, allowed)
         if derived.any():  # an engine shades a mesh without normals flat
             yield Gap("flat normal", np.where(derived, _turned_by(ours.face_normals(), normals), 0), FLAT_ENOUGH)
-    had, has = ours.has("TANGENT"), theirs.has("TANGENT")
+    had = ours.has("TANGENT")
+    has = theirs.has("TANGENT")
     if not (had | has).any():
         return
     read = ours.side.surfaces.reads_tangents[ours.surface]
@@ -104,7 +106,8 @@ def carried_names(corners: Corners, intent: Intent) -> list[str]:
 
 def carried(corners: Corners, name: str, width: int = 1) -> Array:
     """An attribute of the vertex, or else of the instance, at least `width` wide."""
-    values, of_instance = corners.attribute(name), corners.of_instance(name)
+    values = corners.attribute(name)
+    of_instance = corners.of_instance(name)
     if of_instance is not None:
         width = max(width, values.shape[2], of_instance.shape[2])
         given = corners.side.draws.columns[name].has(corners.node)[:, None, None]

@@ -30,7 +30,8 @@ class Column(NamedTuple):
 
 def pooled(document: Document, name: str, accessor: Array) -> Column:
     """The column of an attribute, given each owner's accessor or -1."""
-    accessors, is_colour = document.accessors, name.lstrip("_").startswith("COLOR_")
+    accessors = document.accessors
+    is_colour = name.lstrip("_").startswith("COLOR_")
     count = lookup(accessors.count, accessor, 0)
     used, slot = np.unique(accessor[count > 0], return_inverse=True)
     forms = [accessors.formats[kind] for kind in np.unique(accessors.format_id[accessor[accessor >= 0]])]

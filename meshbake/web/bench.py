@@ -20,7 +20,8 @@ from .three import Three
 if TYPE_CHECKING:
     from playwright.sync_api import Browser
 
-MOST_FRAMES, LONGEST_SIDE = 100_000, 8192
+MOST_FRAMES = 100_000
+LONGEST_SIDE = 8192
 FLY = "async ([file, frames]) => (await import('/viewer/bench.js')).fly(file, frames)"
 
 
@@ -42,8 +43,11 @@ class Course(NamedTuple):
 def bench(paths: Sequence[Path], course: Course, launch: Launch, three: Three, settings: Values) -> BenchReport:
     """The path is laid through the first file. A manifest stands for its levels, each with its render settings."""
     require_playwright()
-    site, scenes = Site(list(paths), settings), [named for path in paths for named in scenes_in(path)]
-    shown, flights, gpu = list(map(site.add_scene, scenes)), [], ""
+    site = Site(list(paths), settings)
+    scenes = [named for path in paths for named in scenes_in(path)]
+    shown = list(map(site.add_scene, scenes))
+    flights = []
+    gpu = ""
     with serving(site.routes("bench.html", three, files=shown)) as address, chromium(launch) as browser:
         for index, name in enumerate(label(named.path) for named in scenes):
             stage(f"flying through {name}")

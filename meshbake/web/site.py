@@ -72,7 +72,8 @@ class Site:
 
     def add_scene(self, named: Named) -> dict[str, Any]:
         """Returns a `Shown` of viewer/setup.js."""
-        path, root = named.path, self.options(named.path).root
+        path = named.path
+        root = self.options(named.path).root
         with working_on(path):
             document = read_source(path, root)
             drawn = Drawn(Graph(document))  # which refuses a scene that is too large
@@ -87,8 +88,10 @@ class Site:
 
     def _add_side_files(self, path: Path, document: Document, root: str) -> dict[str, str]:
         """The address for each URI. The browser could not follow `..` or a backslash as the reader did."""
-        json, found = parse(document.sources[path])[0], {}
-        finder, has_any = SideFiles(path.parent, Path(root) if root else None), len(document.sources) > 1
+        json = parse(document.sources[path])[0]
+        found = {}
+        finder = SideFiles(path.parent, Path(root) if root else None)
+        has_any = len(document.sources) > 1
         for item in (*(json.get("buffers") or ()), *(json.get("images") or ())) if has_any else ():
             uri = item.get("uri")
             if uri and uri not in found and not DATA_URI.match(uri):

@@ -20,7 +20,8 @@ from .three import Three
 
 def view_routes(source: Path, baked: Path | None, three: Three, settings: Values) -> Routes:
     """A manifest alone has no source, so its highest level stands in for that."""
-    site, lefts = Site([source], settings), scenes_in(source)
+    site = Site([source], settings)
+    lefts = scenes_in(source)
     if baked and lefts[-1].level:
         raise MeshbakeError(f"{label(source)}: is a manifest. Name the source first, or the manifest alone.")
     left = site.add_scene(lefts[-1])
@@ -32,7 +33,8 @@ def view_routes(source: Path, baked: Path | None, three: Three, settings: Values
 
 
 def _fresh(site: Site, source: Path, settings: Values) -> dict[str, Any]:
-    options, misses = site.options(source), Misses()
+    options = site.options(source)
+    misses = Misses()
     result = bake(source, options, misses)
     for key, message in misses.items():  # the config speaks of a whole project, so only a typed pattern has to match
         option, _, pattern = key.partition(" ")
@@ -44,7 +46,8 @@ def _fresh(site: Site, source: Path, settings: Values) -> dict[str, Any]:
 
 
 def _saved(site: Site, named: Named, source: Path | None) -> dict[str, Any]:
-    shown, (path, level) = site.add_scene(named), named
+    shown = site.add_scene(named)
+    (path, level) = named
     known = unexplained(read_parts(path.parent / level.parts) if level and level.parts else None, bool(source))
 
     def explanation() -> Explanation:

@@ -16,7 +16,8 @@ from ..support.files import Pieces, label
 
 DRAFTS = f".{'[0-9a-f]' * 12}.meshbake"
 LONGEST_WRITE = 600  # seconds. Where folders cannot be locked, a draft that is older is left over
-LOCK_TRIES, LOCK_PAUSE = 10, 0.005
+LOCK_TRIES = 10
+LOCK_PAUSE = 0.005
 
 
 def write_whole(files: dict[Path, Pieces]) -> None:

@@ -232,7 +232,8 @@ def morphed(b, mended):
 
 @by_hand("variants", "export without variants")
 def variants(b, mended):
-    red, blue = b.material("Red", RED), b.material("Blue", BLUE)
+    red = b.material("Red", RED)
+    blue = b.material("Blue", BLUE)
     crates(b, red)
     b.doc["extensions"] = {"KHR_materials_variants": {"variants": [{"name": "Night"}]}}
     mappings = {"KHR_materials_variants": {"mappings": [{"material": blue, "variants": [0]}]}}

@@ -15,7 +15,8 @@ LENSES = [
 
 def test_cameras_see_what_three_js_does_not_cull(b):
     tools.require()
-    random, mesh = np.random.default_rng(1), b.mesh(b.primitive(box(1, 2, 3)))
+    random = np.random.default_rng(1)
+    mesh = b.mesh(b.primitive(box(1, 2, 3)))
 
     def pose(reach):
         return {"at": random.uniform(-reach, reach, 3), "rotation": turn(random.uniform(0, 6), random.normal(size=3))}

@@ -58,7 +58,8 @@ def draws(file):
 
 
 def row(source, commands, runs, folder):
-    samples, outputs = {name: [] for name in commands}, {name: folder / f"{i}.glb" for i, name in enumerate(commands)}
+    samples = {name: [] for name in commands}
+    outputs = {name: folder / f"{i}.glb" for i, name in enumerate(commands)}
     for _ in range(runs):
         for name, command in commands.items():
             outputs[name].unlink(missing_ok=True)

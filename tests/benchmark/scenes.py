@@ -26,7 +26,9 @@ def tree(b, rng, sides):
 
 def town(b, rng, scale):
     """25 blocks of 80 draws: parts of their own, repeated props, glass, and a cart that moves."""
-    colors, cube, oak = paints(b, rng, 24), box(), tree(b, rng, 24)
+    colors = paints(b, rng, 24)
+    cube = box()
+    oak = tree(b, rng, 24)
     glass = b.material("Glass", [0.5, 0.7, 0.9, 0.4], alphaMode="BLEND")
     post = b.mesh(b.primitive(box(0.1, 1, 0.1), colors[0]))
     for number, place in enumerate(spots(rng, round(25 * scale), 24)):
@@ -34,7 +36,8 @@ def town(b, rng, scale):
         cart = b.node(f"Cart{number}", block)
         b.animate(cart, "translation", [[-8, 0, 9], [8, 0, 9]])
         for i in range(46):
-            material, parent = glass if i < 2 else int(rng.choice(colors)), cart if i >= 40 else block
+            material = glass if i < 2 else int(rng.choice(colors))
+            parent = cart if i >= 40 else block
             b.part(f"Part{number}_{i}", sized(cube, rng.uniform(0.2, 3, 3)), material, parent, at=rng.uniform(0, 5, 3))
         for i in range(22):
             b.node(f"Post{number}_{i}", block, [i - 11, 0.5, -11], mesh=post)
@@ -69,7 +72,8 @@ def materials(b, rng, scale):
 
 def chain(b, rng, scale):
     """A hierarchy 100,000 deep."""
-    parent, mesh = None, b.mesh(b.primitive(box()))
+    parent = None
+    mesh = b.mesh(b.primitive(box()))
     for number in range(round(100_000 * scale)):
         parent = b.node(f"Link{number}", parent, rng.uniform(-1, 1, 3), mesh=mesh)
 

@@ -52,7 +52,8 @@ def test_every_texture_format_looks_the_same(b):
 
 @pytest.mark.parametrize("order", [(0, 1), (1, 0)])
 def test_of_two_opaque_faces_in_one_plane_the_later_material_still_shows(b, order):
-    materials, sheet = [b.material("Road", BLUE), b.material("Paint", RED)], terrain(9, 9, 0.5)
+    materials = [b.material("Road", BLUE), b.material("Paint", RED)]
+    sheet = terrain(9, 9, 0.5)
     sheet["POSITION"][:, 1] = 0
     b.part("Kerb", quad(), materials[0])  # so that the order of the nodes is not that of their materials
     for index in order:

@@ -78,14 +78,16 @@ def test_flags_are_applied_to_a_clone(site):
 def yard():
     """Merged, instanced, mirrored, two-material and moving parts, no two of them over one spot."""
     b, spots = Builder(), {}
-    red, blue = b.material("Red", RED), b.material("Blue", BLUE, doubleSided=True)
+    red = b.material("Red", RED)
+    blue = b.material("Blue", BLUE, doubleSided=True)
     twin = b.mesh(b.primitive(box(), red), b.primitive(box(0.5, 2, 0.5), blue))
     heavy = b.mesh(b.primitive(terrain(20, 20, 0.05), red))
     cart = b.node("Cart")
     b.animate(cart, "translation", [[0, 0, 0], [1, 0, 0]])
     for i in range(150):
         mesh = heavy if i >= 30 else twin if i % 3 else b.mesh(b.primitive(box(1, 1 + i / 9, 1), red))
-        at, sign = [4 * (i % 12), 0, 4 * (i // 12)], -1 if i % 7 == 0 else 1
+        at = [4 * (i % 12), 0, 4 * (i // 12)]
+        sign = -1 if i % 7 == 0 else 1
         b.node(f"<b>Part {i}", cart if i % 10 == 1 else None, at, mesh=mesh, scale=[sign, 1, 1], extras={"price": i})
         spots[f"<b>Part {i}"] = [at[0] + 0.11 * sign, at[2] + 0.17]
     return b, spots
@@ -133,7 +135,8 @@ def test_a_hit_names_the_instance_of_the_source(site, b, keep):
 
 def test_the_games_own_objects_are_no_parts_and_a_wrong_map_is_refused(site, b):
     crates(b)
-    other, parts = load_baked(site, VILLAGE), load_baked(site, b.glb())
+    other = load_baked(site, VILLAGE)
+    parts = load_baked(site, b.glb())
     site.run("gltf.scene.children[0].add(new THREE.Mesh(new THREE.BoxGeometry(40, 40, 40)))")
     assert site.run(PICK, parts=parts, spots=[[0.1, -3]]) == [None]
     for wrong, words in ((other, "of another bake"), ({}, "no part map"), (parts | {"version": 2}, "has version 2")):
@@ -160,7 +163,8 @@ def test_world_triangles_are_those_of_the_source(site, b, codec):
 
     found = site.run("gltf.scene.position.y = 7; return [...worldTriangles(gltf.scene)]")
     faces = [piece["POSITION"] for piece in drawing(Gltf(b.glb())).values() if piece["POSITION"].shape[1] == 3]
-    wanted, found = summary(np.concatenate(faces) + np.array([0, 7, 0])), summary(np.reshape(found, (-1, 3, 3)))
+    wanted = summary(np.concatenate(faces) + np.array([0, 7, 0]))
+    found = summary(np.reshape(found, (-1, 3, 3)))
     apart = np.abs(wanted[:, None] - found).max(2)
     assert len(found) == len(wanted) and max(apart.min(0).max(), apart.min(1).max()) < 0.01
 

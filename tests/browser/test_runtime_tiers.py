@@ -9,7 +9,8 @@ from shapes import box, quad
 from support.scenes import BLUE, RED, lamp, picture
 from support.site import Site
 
-RTX, UNKNOWN = "NVIDIA GeForce RTX 3060", "Acme 9000"
+RTX = "NVIDIA GeForce RTX 3060"
+UNKNOWN = "Acme 9000"
 RENDERERS = pytest.mark.parametrize("kind", ["webgl", "webgpu"])
 # Frames take 100 ms above the given level.
 CALIBRATE = """
@@ -42,7 +43,8 @@ def state(site):
 def test_each_level_gets_its_settings(folder, kind):
     site = started(Site(folder, size=(80, 60), pixel_ratio=3), kind, level="basic")
     for level in manifest(folder)["levels"]:
-        render, audit = level["render"], level["audit"]
+        render = level["render"]
+        audit = level["audit"]
         seen = site.run(
             """
             await tiers.setLevel(given.name);
@@ -292,7 +294,8 @@ def test_odd_file_names_are_found_beside_the_manifest(folder):
 
 
 def test_bad_manifests_and_options_say_what_to_mend(folder):
-    site, good = Site(folder).open(), manifest(folder)
+    site = Site(folder).open()
+    good = manifest(folder)
     site.run("await setUp()")
     capless = good["levels"][0] | {"render": good["levels"][0]["render"] | {"pixel_ratio_cap": 0}}
     for text, options, words in [

@@ -50,7 +50,8 @@ def share_of_red(picture):
 
 
 def test_the_village_has_the_audits_counts_and_one_picture_on_both_sides(view):
-    viewer, report = view(VILLAGE), meshbake.optimize(VILLAGE).report
+    viewer = view(VILLAGE)
+    report = meshbake.optimize(VILLAGE).report
     assert viewer.counts() == [[c.draws, c.shadow_draws, c.triangles] for c in (report.before, report.after)]
     left, right = viewer.pictures()
     assert changed(left, right) < 0.002 and changed(left, left[:1, :1]) > 0.1
@@ -80,7 +81,8 @@ def test_each_draw_gets_a_colour_and_the_counts_stay(view, b):
     for number in range(4):
         b.part("Crate", box(), b.material(f"Paint{number}", (1, number / 3, 0)), at=(1.2 * number, 0, 0))
     viewer = view(write("a.glb", b.glb()))
-    counts, plain = viewer.counts(), viewer.pictures()
+    counts = viewer.counts()
+    plain = viewer.pictures()
     viewer.page.check("#colours")
 
     def hues(picture):
@@ -98,7 +100,8 @@ def test_a_click_names_the_part_and_its_reason_as_text(view, b):
     for number, name in enumerate(("Left", HOSTILE, "Right")):
         b.part(name, box(), at=(2 * number, 0, 0))
     viewer = view(write("a.glb", b.glb()))
-    counts, plain = viewer.counts(), viewer.pictures()
+    counts = viewer.counts()
+    plain = viewer.pictures()
     source, baked = viewer.click("baked")
     assert source == {"Part": HOSTILE, "Draw call": "12 triangles"} and baked["Part"] == HOSTILE
     assert baked["Draw call"].endswith("3 parts, 36 triangles") and "for each material" in baked["Why its own"]
@@ -127,13 +130,15 @@ def test_the_night_is_dark_but_unlit_things_gain_from_the_exposure(view, b):
     viewer = view(write("a.glb", b.glb()))
     day = viewer.pictures()[1]
     viewer.page.fill("#night", "1")
-    night, middle = viewer.pictures()[1], tuple(side // 2 for side in day.shape[:2])
+    night = viewer.pictures()[1]
+    middle = tuple(side // 2 for side in day.shape[:2])
     assert night[0, 0].max() < 50 < 180 < day[0, 0].min() and night[middle].min() > 1.25 * day[middle].max()
 
 
 def test_the_level_switch_applies_each_levels_file_and_settings(view, village_tiers):
     manifest = village_tiers / "village.tiers.json"
-    viewer, levels = view(VILLAGE, manifest), json.loads(manifest.read_text())["levels"]
+    viewer = view(VILLAGE, manifest)
+    levels = json.loads(manifest.read_text())["levels"]
     assert viewer.rest().page.locator("#level option").all_text_contents() == [level["name"] for level in levels]
     viewer.page.check("#colours")
     for level in (levels[-1], levels[0]):
@@ -157,7 +162,8 @@ def test_triangles_and_sizes_are_the_audits_where_parts_are_drawn_twice(view, b)
     glass = b.material("Glass", extensions={"KHR_materials_transmission": {"transmissionFactor": 1}})
     b.part("Pane", box(), glass, at=(2, 0, 0))
     b.instances(b.part("Crates", box()), TRANSLATION=[(4.0, 0, 0), (6, 0, 0)])
-    viewer, report = view(write("a.glb", b.glb())), meshbake.optimize("a.glb").report
+    viewer = view(write("a.glb", b.glb()))
+    report = meshbake.optimize("a.glb").report
     assert [side[2] for side in viewer.counts()] == [report.before.triangles, report.after.triangles] == [38, 38]
     sizes = viewer.page.locator("section .size").all_text_contents()
     assert sizes == [size_in_words(report.before), size_in_words(report.after)]

@@ -36,9 +36,11 @@ def files(folder):
 
 
 def test_optimize_writes_beside_the_input_and_prints_the_audit(run, village):
-    text, result = run("optimize", "village.glb"), meshbake.optimize(village)
+    text = run("optimize", "village.glb")
+    result = meshbake.optimize(village)
     assert files(village.parent) == {"village.glb": VILLAGE.read_bytes(), "village.baked.glb": result.to_bytes()}
-    report, flowing = result.report, " ".join(text.split())
+    report = result.report
+    flowing = " ".join(text.split())
     assert re.search(rf"(?i)draw calls\D+{report.before.draws}\D+{report.after.draws}\b", text)
     for word in ("shadow", "triangles", "vertices", "materials", "gpu memory", "file size"):
         assert word in text.lower()
@@ -75,7 +77,8 @@ def assert_same_reasons(printed, reasons):
 
 
 def test_optimize_json_is_the_report(run, village):
-    printed, report = json.loads(run("optimize", "village.glb", "--json")), meshbake.optimize(village).report
+    printed = json.loads(run("optimize", "village.glb", "--json"))
+    report = meshbake.optimize(village).report
     assert printed["version"]
     for side in ("before", "after"):
         assert [printed[side][name] for name in COUNTS] == [getattr(getattr(report, side), name) for name in COUNTS]
@@ -85,7 +88,8 @@ def test_optimize_json_is_the_report(run, village):
 
 
 def test_audit_json_has_its_counts_at_the_top_and_writes_nothing(run, village):
-    printed, audit = json.loads(run("audit", "village.glb", "--json")), meshbake.audit(village)
+    printed = json.loads(run("audit", "village.glb", "--json"))
+    audit = meshbake.audit(village)
     assert printed["version"]
     assert [printed[name] for name in COUNTS] == [getattr(audit, name) for name in COUNTS]
     assert_same_reasons(printed["reasons"], audit.reasons)
@@ -143,7 +147,8 @@ def test_equal_input_gives_equal_bytes_in_any_process(tmp_path):
 def test_bad_input_exits_2_in_a_line_or_two_and_changes_no_file(village, tmp_path, arguments, told):
     (tmp_path / "notes.glb").write_text("These are notes, not a scene.")
     (tmp_path / "link.glb").symlink_to(village)
-    before, done = files(tmp_path), run_capped(*arguments.split(), cwd=tmp_path)
+    before = files(tmp_path)
+    done = run_capped(*arguments.split(), cwd=tmp_path)
     assert (done.returncode, done.stdout) == (2, "")
     assert told in done.stderr
     assert len(done.stderr.splitlines()) <= 2

@@ -37,7 +37,9 @@ def ground(size, height=0):
 
 def assert_within_the_error(source, out, **state):
     """Returns how far a vertex moved."""
-    before, after, stated = points(source, **state), points(out, **state), out.report.compression
+    before = points(source, **state)
+    after = points(out, **state)
+    stated = out.report.compression
     moved = max(furthest(before, after), furthest(after, before))
     assert moved <= stated.error + 1e-5 <= stated.error_bound + 1e-5
     return moved
@@ -121,7 +123,8 @@ def test_no_crack_opens_between_chunks_or_between_parts_of_different_sizes(b, co
 def test_kept_and_morphed_meshes_pass_through_and_nodes_keep_their_transforms(hills, codec):
     hills.node("Face", at=[0, 3, 0], mesh=morphed_mesh(hills, terrain(9, 9)))
     forklift(hills)
-    source, out = Gltf(hills.glb()), bake_lossy(hills, compress=codec, keep="Hill1")
+    source = Gltf(hills.glb())
+    out = bake_lossy(hills, compress=codec, keep="Hill1")
     for name in ("Hill1", "Face", "Body", "Wheel0"):
         for key in ("translation", "rotation", "scale"):
             assert out.named(name).get(key) == source.named(name).get(key)

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 from meshbake.cli.main import build_parser, main
+from support.paths import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -20,7 +20,8 @@ def test_an_empty_a_light_and_a_camera_stay_in_place(b):
     b.node("Spawn", room, [1, 0, 0])
     b.node("Lamp", room, [0, 1, 0], extensions=lamp(b))
     b.part("Eye", box(), parent=room, at=[0, 0, 1], camera=camera, rotation=turn(1))
-    out, source = bake(b), Gltf(b.glb())
+    out = bake(b)
+    source = Gltf(b.glb())
     assert out.draws <= 2
     for name in ("Spawn", "Lamp", "Eye"):
         np.testing.assert_allclose(world_matrix(out, name), world_matrix(source, name), atol=1e-6)
@@ -63,7 +64,8 @@ def test_a_batch_of_copies_at_identity_has_an_attribute(b):
 @pytest.mark.parametrize("options", [{}, {"draw_cost": 1000}, {"instancing": False}], ids=str)
 @pytest.mark.parametrize("colors", ["float", "bytes"])
 def test_instanced_input_keeps_its_places_and_colours(b, options, colors):
-    rng, rock = np.random.default_rng(0), heavy_mesh(b, b.material("Stone", (0.5, 0.9, 0.7)))
+    rng = np.random.default_rng(0)
+    rock = heavy_mesh(b, b.material("Stone", (0.5, 0.9, 0.7)))
     node = b.node("Rocks", at=[1, 2, 3], mesh=rock, rotation=turn(1))
     tints = rng.random((8, 3)) if colors == "float" else rng.integers(0, 256, (8, 3), "u1")
     places = {"TRANSLATION": rng.uniform(-9, 9, (8, 3)), "ROTATION": [turn(a) for a in range(8)]}
@@ -172,7 +174,9 @@ def test_variants_stay_apart_and_their_materials_survive(b):
     b.doc["extensions"] = {"KHR_materials_variants": {"variants": [{"name": "Winter"}]}}
     for _ in range(2):
         crates(b, b.material("Twin", doubleSided=True))
-    base, snow, ice = b.material("Base", RED), b.material("Snow"), b.material("Ice", BLUE)
+    base = b.material("Base", RED)
+    snow = b.material("Snow")
+    ice = b.material("Ice", BLUE)
     for i, winter in enumerate([snow, ice]):
         mappings = {"KHR_materials_variants": {"mappings": [{"material": winter, "variants": [0]}]}}
         b.node(f"Roof{i}", at=[2 * i, 0, 0], mesh=b.mesh(b.primitive(box(), base, extensions=mappings)))

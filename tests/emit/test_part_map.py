@@ -21,7 +21,8 @@ import meshbake
 @pytest.fixture
 def yard(b):
     """Merged, split, instanced, folded and recovered parts, and instances of the source."""
-    red, blue = b.material("Red", RED), b.material("Blue", BLUE, 0.3)
+    red = b.material("Red", RED)
+    blue = b.material("Blue", BLUE, 0.3)
     crates(b, red, b.node("Shed", at=[0, 5, 0]), extras={"castShadow": True})
     b.part("Field", terrain(20, 20), blue, at=[0, -4, 0])
     grove(b, b.mesh(b.primitive(terrain(8, 8), red), b.primitive(terrain(7, 7, 0.2), blue)), 20)

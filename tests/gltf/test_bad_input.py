@@ -111,7 +111,8 @@ def test_a_glb_cut_off_anywhere(refuses, size):
 )
 def test_the_json_path_is_named(refuses, name, place, value, told):
     b = scene(name)
-    holder, (*steps, last) = b.doc, [int(key) if key.isdigit() else key for key in re.findall(r"\w+", place)]
+    holder = b.doc
+    (*steps, last) = [int(key) if key.isdigit() else key for key in re.findall(r"\w+", place)]
     for step in steps:
         holder = holder[step]
     holder[last] = value
@@ -205,7 +206,8 @@ def many_vertices(b):
 
 
 def huge_meshopt(b):
-    b.doc, b.blob = scene("meshopt").doc, scene("meshopt").blob
+    b.doc = scene("meshopt").doc
+    b.blob = scene("meshopt").blob
     b.doc["bufferViews"][0]["extensions"]["EXT_meshopt_compression"]["count"] = 2**31
 
 
@@ -216,7 +218,8 @@ def huge_draco(b, declared=2**30):
 
 
 def huge_image(b):
-    png, header = image_bytes("PNG"), b"IHDR" + struct.pack(">II5B", 16385, 16384, 8, 2, 0, 0, 0)
+    png = image_bytes("PNG")
+    header = b"IHDR" + struct.pack(">II5B", 16385, 16384, 8, 2, 0, 0, 0)
     b.add("images", {"bufferView": b.view(png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:])})
 
 

@@ -41,7 +41,8 @@ def saved(b, path, change):
 @pytest.mark.parametrize("suffix", [".glb", ".gltf"])
 @pytest.mark.parametrize("holder", HOLDERS)
 def test_an_optional_extension_stays_and_its_indices_hold(b, tmp_path, holder, suffix):
-    source, output = tmp_path / "in.gltf", tmp_path / f"out{suffix}"
+    source = tmp_path / "in.gltf"
+    output = tmp_path / f"out{suffix}"
     data = saved(b, source, lambda json, data: HOLDERS[holder](json).update(extensions={ACME: data}))
     report = meshbake.optimize(source, output, atlas=False).report
     out = Gltf(output if suffix == ".gltf" else output.read_bytes())
@@ -113,7 +114,8 @@ def test_other_image_formats_pass_through_byte_for_byte(b, tmp_path, kind, name,
         b.part(f"Sign{i}", shape, b.material("Sign", texture=texture), at=[2 * i, 0, 0])
     b.use(name, required=not fallback)
     meshbake.optimize(b.glb(), tmp_path / "out.gltf")
-    out, found = Gltf(tmp_path / "out.gltf"), {}
+    out = Gltf(tmp_path / "out.gltf")
+    found = {}
     for primitive in out.primitives():
         use = out["materials"][primitive["material"]]["pbrMetallicRoughness"]["baseColorTexture"]
         texture = out["textures"][use["index"]]

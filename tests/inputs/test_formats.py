@@ -201,7 +201,9 @@ def ply(encoding, vertex, vertices, face="", faces=(), comment="a comment"):
     return "\n".join([*header, "end_header\n"]).encode() + b"".join(body)
 
 
-XYZ, RGB, LIST = "float x, float y, float z", "uchar red, uchar green, uchar blue", "list uchar int vertex_indices"
+XYZ = "float x, float y, float z"
+RGB = "uchar red, uchar green, uchar blue"
+LIST = "list uchar int vertex_indices"
 ENCODINGS = ["ascii", "binary_little_endian", "binary_big_endian"]
 
 
@@ -215,7 +217,8 @@ def test_ply_polygons_keep_their_normals_uvs_and_colours(load, encoding, faces):
     out = load(
         "a.ply", ply(encoding, f"{XYZ}, float nx, float ny, float nz, float s, float t, {RGB}", vertices, LIST, rows)
     )
-    positions, outlines = drawn(out), [np.array(ELL)[face] for face in faces]
+    positions = drawn(out)
+    outlines = [np.array(ELL)[face] for face in faces]
     assert np.abs(areas(positions)).sum() == sum(np.cross(o, np.roll(o, -1, 0))[:, 2].sum() / 2 for o in outlines)
     assert np.all(drawn(out, "NORMAL") == [0, 0, 1])
     assert np.array_equal(drawn(out, "TEXCOORD_0"), positions[..., :2] * [0.5, -0.5] + [0, 1])

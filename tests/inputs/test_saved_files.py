@@ -54,7 +54,8 @@ def test_a_gltf_as_notepad_saves_it(b, tmp_path):
 
 def painted(dtype, unknown):
     """Two copies that merge and a kept one. An unknown extension makes the bake keep the source's views."""
-    b, shape = Builder(), terrain(3, 3, 0.5)
+    b = Builder()
+    shape = terrain(3, 3, 0.5)
     primitive = b.primitive(shape | {"COLOR_0": np.arange(100, 127).reshape(9, 3).astype(dtype)})
     for i, extras in enumerate([{}, {}, KEEP]):
         b.node(f"Land{i}", at=[2 * i, 0, 0], mesh=b.mesh(primitive), extras=extras)
@@ -70,7 +71,8 @@ def assert_aligned_with_true_bounds(out):
             view = out["bufferViews"][accessor["bufferView"]]
             assert view["byteOffset"] % 4 == accessor.get("byteOffset", 0) % 4 == 0
             assert view.get("byteStride", out.stored(index)[0].nbytes) in range(4, 256, 4)
-        accessor, positions = out["accessors"][primitive["attributes"]["POSITION"]], out.positions(primitive)
+        accessor = out["accessors"][primitive["attributes"]["POSITION"]]
+        positions = out.positions(primitive)
         assert np.allclose([accessor["min"], accessor["max"]], [positions.min(0), positions.max(0)])
 
 
@@ -87,7 +89,8 @@ def assert_aligned_with_true_bounds(out):
     ],
 )
 def test_unaligned_data_is_written_aligned(name, dtype, stride, in_view, in_buffer, unknown):
-    (clean, _), (b, primitive) = painted(dtype, unknown), painted(dtype, unknown)
+    (clean, _) = painted(dtype, unknown)
+    (b, primitive) = painted(dtype, unknown)
     index = primitive["attributes"][name]
     view = b.view(bytes(in_buffer + in_view) + Gltf(b.glb()).stored(index).tobytes(), byteStride=stride)
     b.doc["bufferViews"][view]["byteOffset"] += in_buffer
@@ -99,7 +102,8 @@ def test_unaligned_data_is_written_aligned(name, dtype, stride, in_view, in_buff
 @pytest.mark.parametrize("unknown", [False, True])
 @pytest.mark.parametrize("bounds", [{}, {"min": [7, 7, 7], "max": [9, 9, 9]}, {"min": [0], "max": []}])
 def test_bounds_come_from_the_data(bounds, unknown):
-    (clean, _), (b, primitive) = painted("u1", unknown), painted("u1", unknown)
+    (clean, _) = painted("u1", unknown)
+    (b, primitive) = painted("u1", unknown)
     accessor = b.doc["accessors"][primitive["attributes"]["POSITION"]]
     del accessor["min"], accessor["max"]
     accessor |= bounds
@@ -196,7 +200,8 @@ def test_a_file_with_nothing_but_its_version():
 
 
 def test_a_hierarchy_100_000_deep(b):
-    mesh, parent = b.mesh(b.primitive(quad())), None
+    mesh = b.mesh(b.primitive(quad()))
+    parent = None
     for level in range(100_000):
         parent = b.add("nodes", {"translation": [0, 0, 2**-10], "children": [level + 1]})
     b.doc["nodes"][parent] = {"name": "Leaf", "mesh": mesh, "extras": KEEP}

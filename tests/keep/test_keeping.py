@@ -14,7 +14,8 @@ import meshbake
 
 def house(b, name="Door", mesh=None, primitive=None, **node):
     """Three crates, and a door with a two-part handle: one draw if nothing is kept."""
-    wood, top = b.material("Wood", RED), b.node("House", at=[1, 0, 2], rotation=turn(0.5))
+    wood = b.material("Wood", RED)
+    top = b.node("House", at=[1, 0, 2], rotation=turn(0.5))
     crates(b, wood, top)
     # Unwelded and with a spare vertex, so that any tidying shows.
     shape = {key: np.concatenate([values, values, values[:1]]) for key, values in triangle().items()}
@@ -32,7 +33,8 @@ def assert_in_place(out, source, name):
 def assert_untouched(out, b, name):
     source = Gltf(b.glb())
     assert_in_place(out, source, name)
-    (was,), (now,) = source.primitives(source.named(name)), out.primitives(out.named(name))
+    (was,) = source.primitives(source.named(name))
+    (now,) = out.primitives(out.named(name))
     assert now["attributes"].keys() == was["attributes"].keys()
     for key, index in was["attributes"].items():
         np.testing.assert_array_equal(out.stored(now["attributes"][key]), source.stored(index), strict=True)

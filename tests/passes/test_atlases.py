@@ -63,7 +63,8 @@ def test_aligned_gutters_hold_what_lay_beyond_the_edge(b, wrap):
     for seed in range(3):
         sign(b, b.material("Poster", texture=b.texture(picture(seed), sampler=b.add("samplers", sampler))))
     out = bake(b)
-    (primitive,), atlas = out.primitives(), np.rint(255 * decoded(out.image(0)))
+    (primitive,) = out.primitives()
+    atlas = np.rint(255 * decoded(out.image(0)))
     places = out.values(primitive["attributes"]["TEXCOORD_0"]) * atlas.shape[1::-1]
     around = np.stack(np.meshgrid(*[np.arange(-16, 48) + 0.5] * 2), -1) / 32
     for seed in range(3):
@@ -94,7 +95,8 @@ def test_triangles_that_each_lie_in_one_tile_are_shifted_into_it(b, wrap):
 
 
 def test_equal_geometry_under_different_texture_transforms_samples_the_same_texels(b):
-    texture, shape = b.texture(picture(0)), b.primitive(quad())
+    texture = b.texture(picture(0))
+    shape = b.primitive(quad())
     transforms = [
         {"offset": [0.5, 0.25], "scale": [0.5, 0.5]},
         {"offset": [1, 0], "scale": [-1, 0.7]},
@@ -208,6 +210,7 @@ def test_the_gutter_of_a_large_tile_is_a_sixteenth_of_it(b, size, gutter):
     sign(b, poster(b, 0, size))
     sign(b, poster(b, 1))
     out = bake(b)
-    (primitive,), atlas = out.primitives(), decoded(out.image(0))
+    (primitive,) = out.primitives()
+    atlas = decoded(out.image(0))
     places = out.values(primitive["attributes"]["TEXCOORD_0"]) * atlas.shape[1::-1]
     assert np.rint(places[out.positions(primitive)[:, 1] < 1].min(0)).tolist() == [gutter, gutter]

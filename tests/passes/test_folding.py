@@ -134,7 +134,8 @@ def test_without_a_free_uv_set_only_colours_fold(b):
 
 @pytest.mark.parametrize("engine", ["three", "playcanvas"])
 def test_a_tree_of_two_materials_is_one_instanced_draw(b, engine):
-    bark, leaves = b.material("Bark", RED, 0.9), b.material("Leaves", BLUE, 0.4)
+    bark = b.material("Bark", RED, 0.9)
+    leaves = b.material("Leaves", BLUE, 0.4)
     grove(b, b.mesh(b.primitive(terrain(8, 8), bark), b.primitive(terrain(9, 9, 0.05), leaves)), 40)
     out = bake(b, draw_cost=20_000, engine=engine)
     assert (out.draws, out.instance_counts(), out.vertex_counts()) == (1, [40], [64 + 81])
@@ -161,7 +162,8 @@ def test_no_instance_colours_for_an_engine_that_ignores_them(b):
 
 
 def test_tinted_instances_with_a_palette_are_tinted_once(b):
-    bark, leaves = b.material("Bark", RED, 0.9), b.material("Leaves", BLUE, 0.4)
+    bark = b.material("Bark", RED, 0.9)
+    leaves = b.material("Leaves", BLUE, 0.4)
     rng = np.random.default_rng(0)
     node = b.node("Trees", mesh=b.mesh(b.primitive(terrain(10, 10), bark)))
     b.instances(node, TRANSLATION=rng.uniform(-9, 9, (30, 3)), _COLOR_0=rng.random((30, 3)))

@@ -33,7 +33,8 @@ def disc(out, **state):
 @pytest.mark.parametrize("scale", [1, 100])
 def test_the_error_of_simplifying_is_in_the_world(b, scale):
     b.part("Ball", ball(1 / scale, 48), scale=[scale] * 3)
-    fine, coarse = bake_lossy(b, simplify=0.01), bake_lossy(b, simplify=0.05)
+    fine = bake_lossy(b, simplify=0.01)
+    coarse = bake_lossy(b, simplify=0.05)
     assert coarse.report.after.triangles < fine.report.after.triangles < fine.report.before.triangles
     for out, error in ((fine, 0.01), (coarse, 0.05)):
         assert error / 4 < 1 - np.linalg.norm(faces(out).mean(axis=1), axis=1).min() < error
@@ -71,7 +72,8 @@ def test_copies_are_simplified_once_and_kept_and_morphed_meshes_never(b):
     mesh = b.mesh(b.primitive(ball(0.5)))
     grove(b, mesh)
     b.node("Face", at=[0, 3, 0], mesh=morphed_mesh(b, ball(0.5)))
-    out, whole = bake_lossy(b, simplify=0.05, keep="Tree0"), len(ball()["POSITION"])
+    out = bake_lossy(b, simplify=0.05, keep="Tree0")
+    whole = len(ball()["POSITION"])
     assert out.instance_counts() == [99]
     assert sorted(count == whole for count in out.vertex_counts()) == [False, True, True]
 
@@ -114,7 +116,8 @@ def test_a_blob_shadow_lies_under_its_prop_and_follows_it(b):
     forklift(b)
     out = bake_lossy(b, blob_shadows="Body")
     assert (out.report.after.shadow_draws, out.draws, out.taken) == (0, 7, {"blob_shadows": 1})
-    (centre, width), (later, _) = disc(out), disc(out, time=2)
+    (centre, width) = disc(out)
+    (later, _) = disc(out, time=2)
     assert np.allclose(centre, [0.5, points(b)[:, 1].min(), 0], atol=0.05)
     assert width[1] < 1e-5 < 1 < width[2] < width[0]
     assert np.allclose(later - centre, [3, 0, 1], atol=1e-4)
@@ -195,7 +198,8 @@ def test_only_small_static_parts_are_dropped_by_size(b):
 
 
 def meadow(marked, instanced):
-    b, places = Builder(), np.argwhere(np.ones((20, 1, 20)))
+    b = Builder()
+    places = np.argwhere(np.ones((20, 1, 20)))
     field = b.node("Meadow", **{"extras": {"meshbakeScatter": True}} if marked else {})
     if instanced:
         b.instances(b.part("Grass", quad(0.2, 0.2), parent=field), TRANSLATION=places)

@@ -13,7 +13,8 @@ LADEN = quad() | {
     "COLOR_1": np.full((4, 3), 0.2),
     "_WIND": np.arange(4.0),
 }
-ALL, READ = LADEN.keys() - {"indices"}, {"POSITION", "NORMAL", "COLOR_0"}
+ALL = LADEN.keys() - {"indices"}
+READ = {"POSITION", "NORMAL", "COLOR_0"}
 
 
 def attributes(out):

@@ -25,7 +25,8 @@ def clips(gltf):
 
 def test_a_forklift_is_one_draw_with_its_names_and_clips(b):
     forklift(b)
-    out, source = bake(b, rig=True), Gltf(b.glb())
+    out = bake(b, rig=True)
+    source = Gltf(b.glb())
     assert out.draws == 1
     assert {out.names()[joint] for joint in out["skins"][0]["joints"]} == {None, *source.names()}
     assert clips(out) == clips(source)
@@ -131,7 +132,8 @@ def test_a_joint_that_no_clip_moves_is_left_for_the_game_to_move(b):
 
 
 def test_a_long_chain_is_cut_into_rigs_of_at_most_127_joints(b):
-    link, mesh = None, b.mesh(b.primitive(triangle()))
+    link = None
+    mesh = b.mesh(b.primitive(triangle()))
     for i in range(200):
         link = b.node(f"Link{i}", link, [0.1, 0, 0], mesh=mesh)
         b.animate(link, "rotation", [turn(0), turn(0.01)])

@@ -28,7 +28,8 @@ def test_they_stay_apart_and_the_audit_offers_what_merging_saves(panes):
 
 def test_blend_merge_puts_alpha_into_vertex_colours(panes):
     out = bake(panes, blend="merge")
-    (primitive,), (material,) = out.primitives(), out["materials"]
+    (primitive,) = out.primitives()
+    (material,) = out["materials"]
     alphas = out.values(primitive["attributes"]["COLOR_0"])[:, 3]
     np.testing.assert_allclose(alphas, np.repeat([0.3, 0.7], [12, 8]), atol=1e-4)
     assert material["alphaMode"] == "BLEND"

@@ -138,7 +138,9 @@ def test_a_terminal_shows_progress_and_is_left_clean(library, monkeypatch):
 @pytest.mark.parametrize("arguments", [". -o dist", "a.gltf -o dist/a.glb"])
 def test_the_watch_bakes_on_every_save_and_outlives_errors(arguments):
     split_asset("a.gltf", "a.bin"), write("main.ts", "")
-    good, output, log = Path("a.bin").read_bytes(), Path("dist/a.glb"), Path("log.txt")
+    good = Path("a.bin").read_bytes()
+    output = Path("dist/a.glb")
+    log = Path("log.txt")
 
     def after(save):
         rounds = log.read_text().count("Watching")

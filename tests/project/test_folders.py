@@ -175,7 +175,8 @@ def test_the_games_code_is_not_read_again_for_each_file(monkeypatch):
     for number in range(6):
         asset(f"assets/{number}.glb")
     write("main.ts", "'Crate1'")
-    searches, code_files = [], names_in_code.code_files
+    searches = []
+    code_files = names_in_code.code_files
     monkeypatch.setattr(names_in_code, "code_files", lambda glob: searches.append(glob) or code_files(glob))
     statuses(keep_from="*.ts")
     meshbake.check("assets", bake=True, keep_from="*.ts", max_draws=9)

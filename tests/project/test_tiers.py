@@ -14,7 +14,7 @@ from shapes import box, quad
 from support import tools
 from support.codecs import DRACO, unpacked
 from support.oracle import counts
-from support.paths import SAMPLES
+from support.paths import ROOT, SAMPLES
 from support.project import files_in, write
 from support.reader import Gltf
 from support.scenes import RED, ball, forklift, noisy
@@ -76,7 +76,8 @@ def test_the_render_settings(made):
 
 def test_each_file_is_valid_and_as_its_entry_says(made):
     for entry in made:
-        gltf, audit = Gltf(unpacked(entry["glb"])), entry["audit"]
+        gltf = Gltf(unpacked(entry["glb"]))
+        audit = entry["audit"]
         assert counts(gltf) == {"draws": audit["draws"], "shadow_draws": audit["shadow_draws"]}
         assert audit["file_bytes"] == len(entry["glb"])
         assert bool(audit["shadow_draws"]) == bool(entry["render"]["shadow_cascades"])
@@ -145,7 +146,7 @@ def test_without_the_extra_it_stops_with_the_install_command(tmp_path):
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "hidden")}
     source = write(tmp_path / "town.glb", town())
     done = subprocess.run([*command, source], cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=60)
-    extras = tomllib.loads((TESTS.parent / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
     assert (done.returncode, (tmp_path / "out").exists()) == (2, False)
     assert re.findall(r'-m pip install "(.*)"', done.stderr) == extras["simplify"]
 

@@ -56,8 +56,10 @@ def floor(side=2):
 
 def test_the_page_of_a_bake_has_the_figures_of_its_json(cli):
     code, out, _ = cli("optimize --json -o out.glb --report r.html", VILLAGE)
-    report, root = json.loads(out), page()
-    before, after = report["before"]["draws"], report["after"]["draws"]
+    report = json.loads(out)
+    root = page()
+    before = report["before"]["draws"]
+    after = report["after"]["draws"]
     tile = root.find(".//div[@class='tile draws']")
     assert code == 0 and words(tile).endswith(f"before {before} after {after}")
     assert [bar.get("width") for bar in tile.iter("rect")] == ["100.0%", f"{100 * after / before:.1f}%"]
@@ -113,7 +115,10 @@ def test_the_map_shows_what_is_highest_where_it_is(b):
     b.part("Ramp", floor(2), at=(-2, 0, 2), rotation=turn(0.5, (0, 0, 1)))
     seen = raster.overhead(drawn(b), TEN_WIDE, 100).row
     expected = np.full((100, 100), -1)
-    expected[10:90, 10:90], expected[20:40, 70:90], expected[60:80, 30:39] = 1, 0, 2  # half the ramp is buried
+    # Half the ramp is buried.
+    expected[10:90, 10:90] = 1
+    expected[20:40, 70:90] = 0
+    expected[60:80, 30:39] = 2
     assert np.array_equal(seen, expected)
 
 

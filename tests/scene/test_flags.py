@@ -113,7 +113,8 @@ def test_instanced_batches_are_bucketed_by_flags(b):
 def yard(extras=None):
     b = Builder()
     crates(b)
-    lawn, grass = b.node("Lawn", b.node("Yard", at=[0, 3, 0])), b.material("Grass", RED, doubleSided=True)
+    lawn = b.node("Lawn", b.node("Yard", at=[0, 3, 0]))
+    grass = b.material("Grass", RED, doubleSided=True)
     crates(b, grass, lawn, name="Tuft", **{"extras": extras} if extras else {})
     return b
 
@@ -134,7 +135,8 @@ def test_rules_match_names_subtrees_paths_and_materials(pattern, option, suffix,
 
 @pytest.mark.parametrize("keep", [[], ["Tuft1"]])
 def test_rules_beat_the_extras_of_the_file(keep):
-    source, wanted = yard({"castShadow": True, "renderOrder": 1}), yard({"castShadow": False, "renderOrder": 5})
+    source = yard({"castShadow": True, "renderOrder": 1})
+    wanted = yard({"castShadow": False, "renderOrder": 5})
     out = bake(source, like=wanted, no_cast=["Lawn"], render_order=["Lawn=5"], keep=keep)
     assert set(written(out)) == {PLAIN, (False, True, 5)}
 

@@ -43,7 +43,8 @@ def test_normals_stay_unit_and_square_to_a_stretched_face(b):
     out = bake(b)
     (primitive,) = out.primitives()
     faces = corners(out, primitive)
-    points, normals = out.positions(primitive)[faces], out.values(primitive["attributes"]["NORMAL"])[faces]
+    points = out.positions(primitive)[faces]
+    normals = out.values(primitive["attributes"]["NORMAL"])[faces]
     square = unit(np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0]))
     np.testing.assert_allclose(normals, np.stack([square] * 3, 1), atol=1e-5)
 
@@ -101,7 +102,8 @@ def test_one_primitive_of_200_000_vertices(b):
 
 @pytest.mark.parametrize("indexed", [False, True])
 def test_strips_fans_and_loops_become_lists_and_topologies_never_mix(b, indexed):
-    rng, paint = np.random.default_rng(0), b.material("Paint", RED)
+    rng = np.random.default_rng(0)
+    paint = b.material("Paint", RED)
     for mode in range(7):
         for side in (1, -1):
             shape = {"POSITION": rng.random((6, 3))} | ({"indices": rng.permutation(6)} if indexed else {})
@@ -126,7 +128,8 @@ def test_indices_that_use_each_vertex_once_are_not_dropped(b, copies):
 
 def test_one_material_over_many_layouts_merges(b):
     b.use("KHR_mesh_quantization", required=True)
-    paint, shape = b.material("Paint", RED), quad(2, 2)
+    paint = b.material("Paint", RED)
+    shape = quad(2, 2)
     layouts = [
         shape,
         unindexed(shape),
@@ -163,7 +166,8 @@ def test_a_shared_position_accessor_is_not_changed_in_place(b):
 def test_cost_follows_the_vertices_used_from_a_shared_pool(b):
     rng = np.random.default_rng(0)
     pool = rng.random((1_000_000, 3), "f4")
-    attributes, faces = b.attributes({"POSITION": pool}), rng.permutation(len(pool))[:30_000].reshape(-1, 3)
+    attributes = b.attributes({"POSITION": pool})
+    faces = rng.permutation(len(pool))[:30_000].reshape(-1, 3)
     b.node("Shards", mesh=b.mesh(*({"attributes": attributes, "indices": b.indices(face)} for face in faces)))
     source = b.glb()
     tracemalloc.start()
@@ -212,11 +216,14 @@ def test_triangles_are_ordered_for_the_vertex_cache(b):
     shape["indices"] = np.random.default_rng(0).permutation(shape["indices"].reshape(-1, 3))
     b.part("Land", shape)
     crates(b)
-    out, cache, misses = bake(b), [], 0
+    out = bake(b)
+    cache = []
+    misses = 0
     faces = corners(out, out.primitives()[0])
     for vertex in faces.ravel():
         if vertex not in cache:
-            cache, misses = [*cache[-15:], vertex], misses + 1
+            cache = [*cache[-15:], vertex]
+            misses = misses + 1
     assert misses / len(faces) < 1
 
 

@@ -19,7 +19,8 @@ PARTS = {
 
 @pytest.fixture
 def town(b):
-    wood, groups = b.material("Wood", RED), {"": None}
+    wood = b.material("Wood", RED)
+    groups = {"": None}
     crates(b, wood)
     crates(b, b.material("Banner", RED), name="Flag")
     for i, (name, path) in enumerate(PARTS.items()):

@@ -24,7 +24,8 @@ from support.scenes import BLUE, RED, grove, heavy_mesh, picture, row
 
 import meshbake
 
-EXT, KHR = "EXT_meshopt_compression", "KHR_meshopt_compression"
+EXT = "EXT_meshopt_compression"
+KHR = "KHR_meshopt_compression"
 
 
 def has_vertex_colors(out):

@@ -33,7 +33,8 @@ def test_only_a_later_config_advises_an_upgrade(cli, version, told):
 
 
 def test_every_call_takes_an_options():
-    source, options = asset("assets/a.glb"), Options(keep="Crate1")
+    source = asset("assets/a.glb")
+    options = Options(keep="Crate1")
     assert meshbake.optimize(source, options=options).report.after.draws == 2
     assert meshbake.audit(source, options=options).baked_draws == 2
     assert meshbake.optimize_folder("assets", "dist", options=options).files[0].after.draws == 2

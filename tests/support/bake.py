@@ -14,7 +14,9 @@ VILLAGE = Path(__file__).parents[2] / "fixtures" / "village.glb"
 
 class Baked(Gltf):
     def __init__(self, result):
-        self.glb, self.report, self.result = result.to_bytes(), result.report, result
+        self.glb = result.to_bytes()
+        self.report = result.report
+        self.result = result
         self.draws = self.report.after.draws
         super().__init__(self.glb)
 
@@ -27,7 +29,8 @@ def bake(scene, like=None, moved=(), tolerance=1e-4, texel=TEXEL, **options):
     """`scene` is a Builder, GLB bytes or a path. The output must draw as `like` does, which defaults to the scene."""
     source = scene if isinstance(scene, Path) else glb_of(scene)
     reference = source if like is None else glb_of(like)
-    out, expected = Baked(meshbake.optimize(source, **options)), Gltf(reference)
+    out = Baked(meshbake.optimize(source, **options))
+    expected = Gltf(reference)
 
     states = [{"scene": scene} for scene in range(len(expected["scenes"]))]
     states += [{"time": 1.3}] * bool(expected["animations"]) + [{"moved": moved}] * bool(moved)

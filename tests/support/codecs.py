@@ -12,7 +12,8 @@ from .bake import glb_of
 from .editing import Edited
 from .reader import DTYPES, WIDTHS, Gltf
 
-DRACO, MESHOPT = "KHR_draco_mesh_compression", ("EXT_meshopt_compression", "KHR_meshopt_compression")
+DRACO = "KHR_draco_mesh_compression"
+MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
 CODECS = ("quantize", "meshopt", "meshopt-khr", "draco")
 
 
@@ -62,8 +63,11 @@ def _size(accessor):
 
 class Unpacked(Gltf):
     def __init__(self, result):
-        self.glb, self.report, self.result = result.to_bytes(), result.report, result
-        self.draws, self.required = self.report.after.draws, Gltf(self.glb)["extensionsRequired"]
+        self.glb = result.to_bytes()
+        self.report = result.report
+        self.result = result
+        self.draws = self.report.after.draws
+        self.required = Gltf(self.glb)["extensionsRequired"]
         self.taken = {loss.option: loss.amount for loss in self.report.losses}
         self.plain = unpacked(self.glb)
         super().__init__(self.plain)

@@ -19,12 +19,16 @@ def alike(a, b):
 def first_unmatched(a, b):
     """The number of a face of `a` that has no partner of its own in `b`, or None. Positions are the first columns."""
     slant = np.array([0.5377, 0.2811, 0.1812])
-    place_a, place_b = a[..., :3].mean(1) @ slant, b[..., :3].mean(1) @ slant
-    order_a, order_b = np.argsort(place_a), np.argsort(place_b)
+    place_a = a[..., :3].mean(1) @ slant
+    place_b = b[..., :3].mean(1) @ slant
+    order_a = np.argsort(place_a)
+    order_b = np.argsort(place_b)
     # Sorting pairs up nearly all faces; the rest are looked for among their neighbours.
     rest = ~alike(a[order_a], b[order_b])
-    order_a, order_b = order_a[rest], order_b[rest]
-    places, free = place_b[order_b], np.ones(len(order_b), bool)
+    order_a = order_a[rest]
+    order_b = order_b[rest]
+    places = place_b[order_b]
+    free = np.ones(len(order_b), bool)
     for face in order_a:
         near = np.arange(*np.searchsorted(places, place_a[face] + np.array([-1, 1])))
         partners = near[free[near] & alike(a[face][None], b[order_b[near]])]

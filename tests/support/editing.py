@@ -12,7 +12,8 @@ class Edited(Builder):
     def __init__(self, glb):
         super().__init__()
         self.original = Gltf(glb)
-        self.doc, self.blob = Gltf(glb).json, bytearray(self.original.buffers[0])
+        self.doc = Gltf(glb).json
+        self.blob = bytearray(self.original.buffers[0])
 
     def named(self, name, kind="nodes"):
         return next(item for item in self.doc[kind] if item.get("name") == name)

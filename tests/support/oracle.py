@@ -127,7 +127,8 @@ def deformed(gltf, at, primitive, rows, worlds):
 
 def shaded(data, matrix, color):
     """The attributes in world space, with what a shader assumes for missing UVs and colours."""
-    linear, count = matrix[:3, :3], len(data["POSITION"])
+    linear = matrix[:3, :3]
+    count = len(data["POSITION"])
     found = {"TEXCOORD_0": np.zeros((count, 2)), "TEXCOORD_1": np.zeros((count, 2))} | data
     found["POSITION"] = data["POSITION"] @ linear.T + matrix[:3, 3]
     found["COLOR_0"] = np.tile(color, (count, 1))
@@ -163,18 +164,23 @@ def drawing(gltf, time=None, moved=(), scene=None, variant=None, originals=None,
     """
     files = images(gltf)
     gltf = gltf if time is None else posed(gltf, time)
-    worlds, pieces = world_matrices(gltf, moved), defaultdict(list)
+    worlds = world_matrices(gltf, moved)
+    pieces = defaultdict(list)
     for index, primitive, flags in walk(gltf, scene):
-        node, faces = gltf["nodes"][index], corners(gltf, primitive)
+        node = gltf["nodes"][index]
+        faces = corners(gltf, primitive)
         # three.js turns faces over for a mirrored node, but not for a mirrored instance.
         faces = faces[:, ::-1] if np.linalg.det(worlds[index]) < 0 else faces
         rows, faces = np.unique(faces, return_inverse=True)
         data = deformed(gltf, index, primitive, rows, worlds)
         data.pop("_PART_ID", None)
         material = material_of(gltf, primitive, variant)
-        factor, slots, is_opaque = material.pop("baseColorFactor"), split(material), material["alphaMode"] == "OPAQUE"
+        factor = material.pop("baseColorFactor")
+        slots = split(material)
+        is_opaque = material["alphaMode"] == "OPAQUE"
         factor = [*factor[:3], 1 if is_opaque else factor[3]]
-        data, surface = what_is_read(data, slots) if pruned else data, {}
+        data = what_is_read(data, slots) if pruned else data
+        surface = {}
         if originals is None:
             material["slots"] = slots
         else:
@@ -198,13 +204,17 @@ def drawing(gltf, time=None, moved=(), scene=None, variant=None, originals=None,
 
 def counts(gltf, engine="three"):
     """The draw calls and shadow draw calls that an engine issues for the default scene, if it unites no nodes."""
-    found, opaque, transmission = {"draws": 0, "shadow_draws": 0}, 0, False
+    found = {"draws": 0, "shadow_draws": 0}
+    opaque = 0
+    transmission = False
     for _, primitive, flags in walk(gltf):
         material = material_of(gltf, primitive)
         clear = material.get("extensions", {}).get("KHR_materials_transmission", {}).get("transmissionFactor", 0) > 0
-        clear, blended = clear and primitive.get("mode", 4) >= 4, material["alphaMode"] == "BLEND"
+        clear = clear and primitive.get("mode", 4) >= 4
+        blended = material["alphaMode"] == "BLEND"
         # Back faces draw once more for blending, and once more into the picture that is transmitted.
         found["draws"] += 1 + material["doubleSided"] * (blended + clear) * engine.startswith("three")
         found["shadow_draws"] += bool(flags["cast"])
-        opaque, transmission = opaque + (not clear and not blended), transmission or clear
+        opaque = opaque + (not clear and not blended)
+        transmission = transmission or clear
     return found | {"draws": found["draws"] + opaque * transmission * engine.startswith("three")}

@@ -17,7 +17,10 @@ def placed(gltf, worlds, node, primitive):
 
 def assert_true_map(source, out, tolerance=1e-3):
     """Each part's faces in the output are that source node's or instance's, and every face belongs to one part."""
-    part_map, worlds, expected, found = out.result.parts, world_matrices(source), {}, {}
+    part_map = out.result.parts
+    worlds = world_matrices(source)
+    expected = {}
+    found = {}
     instances_of = {(part.node, part.instance) for part in part_map.parts}
     for node, primitive, _ in walk(source):
         for copy, faces in enumerate(placed(source, worlds, node, primitive)):

@@ -76,7 +76,8 @@ def random_scene(seed, size=40, rich=False):
 
     A `rich` scene has more materials, meshes and clips.
     """
-    b, rng = Builder(), np.random.default_rng(seed)
+    b = Builder()
+    rng = np.random.default_rng(seed)
     texture = b.texture(pixels(seed))
     plain = [b.material("Red", RED), b.material("Blue", BLUE), b.material("Sheet", RED, doubleSided=True)]
     materials = {
@@ -90,9 +91,11 @@ def random_scene(seed, size=40, rich=False):
         for _ in range(6)
     ]
     meshes += more_meshes(b, rng, materials) if rich else []
-    options, movable = {"keep": [], "keep_tree": []}, []
+    options = {"keep": [], "keep_tree": []}
+    movable = []
     for index in range(size):
-        name, more = f"N{index}", placement(rng) | flags(rng, 0.06)
+        name = f"N{index}"
+        more = placement(rng) | flags(rng, 0.06)
         if rng.random() < 0.8:
             more["mesh"] = pick(rng, meshes)
         b.node(name, pick(rng, [None, pick(rng, range(index))]) if index else None, **more)

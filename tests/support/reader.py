@@ -21,9 +21,11 @@ class Gltf:
         if isinstance(source, bytes):
             magic, version, total, length = struct.unpack_from("<4sIII", source)
             assert (magic, version, total, length % 4) == (b"glTF", 2, len(source), 0)
-            self.json, self.buffers = json.loads(source[20 : 20 + length]), [source[28 + length :]]
+            self.json = json.loads(source[20 : 20 + length])
+            self.buffers = [source[28 + length :]]
         else:
-            self.folder, self.json = source.parent, json.loads(source.read_bytes())
+            self.folder = source.parent
+            self.json = json.loads(source.read_bytes())
             self.buffers = [self.side_file(buffer) for buffer in self["buffers"]]
 
     def __getitem__(self, kind):
@@ -45,17 +47,20 @@ class Gltf:
         accessor = self["accessors"][index]
         found = self.rows(accessor)
         if sparse := accessor.get("sparse"):
-            found, count = found.copy(), {"count": sparse["count"]}
+            found = found.copy()
+            count = {"count": sparse["count"]}
             places = self.rows(sparse["indices"] | count | {"type": "SCALAR"}).ravel()
             found[places] = self.rows(accessor | {"byteOffset": 0} | sparse["values"] | count)
         return found
 
     def rows(self, accessor):
-        dtype, width = np.dtype(DTYPES[accessor["componentType"]]), WIDTHS[accessor["type"]]
+        dtype = np.dtype(DTYPES[accessor["componentType"]])
+        width = WIDTHS[accessor["type"]]
         if "bufferView" not in accessor:
             return np.zeros((accessor["count"], width), dtype)
         stride = self["bufferViews"][accessor["bufferView"]].get("byteStride", width * dtype.itemsize)
-        data, offset = self.view(accessor["bufferView"]), accessor.get("byteOffset", 0)
+        data = self.view(accessor["bufferView"])
+        offset = accessor.get("byteOffset", 0)
         return np.ndarray((accessor["count"], width), dtype, data, offset, (stride, dtype.itemsize))
 
     def values(self, index, rows=slice(None)):
@@ -77,7 +82,8 @@ class Gltf:
 
     def path(self, name):
         """The names from the top of the scene down to this node, joined by slashes."""
-        index, names = self.names().index(name), []
+        index = self.names().index(name)
+        names = []
         while index is not None:
             names.insert(0, self.names()[index] or "")
             index = self.parent(index)

@@ -6,7 +6,8 @@ from shapes import box, lathe, terrain, unit
 
 from .transforms import trs
 
-RED, BLUE = (0.8, 0.1, 0.1), (0.1, 0.1, 0.8)
+RED = (0.8, 0.1, 0.1)
+BLUE = (0.1, 0.1, 0.8)
 
 
 def pixels(seed):
@@ -86,7 +87,8 @@ def sampled_sets(gltf):
 
 def picture(seed, size=32, channels=3):
     """Smooth, so that a lossy format holds it, and unlike itself when shifted, turned or mirrored."""
-    rng, (x, y) = np.random.default_rng(seed), np.mgrid[:size, :size, :1][:2] / size
+    rng = np.random.default_rng(seed)
+    (x, y) = np.mgrid[:size, :size, :1][:2] / size
     across, down, phase = rng.uniform(2, 6, (3, channels))
     return np.rint(127 + 120 * np.sin(across * x + down * y + 3 * phase)).astype("u1")
 
@@ -94,7 +96,8 @@ def picture(seed, size=32, channels=3):
 def applied(shape, **placement):
     """A shape with a transform baked into its vertices, as a modelling tool applies it."""
     matrix = trs(**placement)
-    linear, found = matrix[:3, :3], dict(shape)
+    linear = matrix[:3, :3]
+    found = dict(shape)
     found["POSITION"] = shape["POSITION"] @ linear.T + matrix[:3, 3]
     found["NORMAL"] = unit(shape["NORMAL"] @ np.linalg.inv(linear))
     sign = np.sign(np.linalg.det(linear))
@@ -118,7 +121,8 @@ def forklift(b, wheels=4, material=None):
 
 def patch(columns, start=0, rows=10):
     """These columns of one endless wavy sheet, so that a patch shares an edge with the next."""
-    whole, own = terrain(start + columns, rows), terrain(columns, rows)
+    whole = terrain(start + columns, rows)
+    own = terrain(columns, rows)
     kept = np.arange(len(whole["POSITION"])) % (start + columns) >= start
     return own | {name: whole[name][kept] for name in ("POSITION", "NORMAL")}
 

@@ -9,7 +9,10 @@ import numpy as np
 from PIL import Image, UnidentifiedImageError
 
 ANY = 1e30  # equal to every value
-NEAREST, CLAMP, MIRROR, REPEAT = 9728, 33071, 33648, 10497
+NEAREST = 9728
+CLAMP = 33071
+MIRROR = 33648
+REPEAT = 10497
 # The texel's channels that each slot reads.
 CHANNELS = {
     "baseColorTexture": [0, 1, 2, 3],
@@ -92,10 +95,12 @@ def sample(texels, sampler, uv):
         rows = wrapped(y.astype(int), texels.shape[0], sampler.get("wrapT", REPEAT))
         return texels[rows, wrapped(x.astype(int), texels.shape[1], sampler.get("wrapS", REPEAT))]
 
-    x, y = uv[..., 0] * texels.shape[1], uv[..., 1] * texels.shape[0]
+    x = uv[..., 0] * texels.shape[1]
+    y = uv[..., 1] * texels.shape[0]
     if sampler.get("magFilter") == NEAREST:
         return fetch(np.floor(x), np.floor(y))
-    (left, across), (top, down) = np.divmod(x - 0.5, 1), np.divmod(y - 0.5, 1)
+    (left, across) = np.divmod(x - 0.5, 1)
+    (top, down) = np.divmod(y - 0.5, 1)
     return sum(
         fetch(left + i, top + j) * ((across if i else 1 - across) * (down if j else 1 - down))[..., None]
         for i in (0, 1)
@@ -106,7 +111,8 @@ def sample(texels, sampler, uv):
 def texture_values(slot, use, files, uv):
     """Linear values at the points of each corner: (faces, corners, points, channels)."""
     stated = transform_of(use)
-    cos, sin = np.cos(stated.get("rotation", 0)), np.sin(stated.get("rotation", 0))
+    cos = np.cos(stated.get("rotation", 0))
+    sin = np.sin(stated.get("rotation", 0))
     uv = (uv * stated.get("scale", 1)) @ [[cos, -sin], [sin, cos]] + stated.get("offset", 0)
     others = (uv.sum(1, keepdims=True) - uv) / (uv.shape[1] - 1) if uv.shape[1] > 1 else uv
     points = np.stack([weight * uv + (1 - weight) * others for weight in WEIGHTS], 2)
@@ -123,7 +129,8 @@ def resolved(slots, is_opaque, uvs, shape, files, originals):
     Only a new image, one not among the `originals`, frees a slot from being the same to the last digit. It may rewrite
     the UV set that it samples, unless the source had data there that no texture sampled.
     """
-    zeros, columns = np.zeros((*shape, 2)), {}
+    zeros = np.zeros((*shape, 2))
+    columns = {}
     sampled = {uv_set(use) for _, use in slots.values() if use}
     rewritten = {uv_set(use) for _, use in slots.values() if use and use["index"][0] not in originals}
     for slot, (factor, use) in slots.items():

@@ -22,7 +22,8 @@ def chromium():
 @cache
 def install_packages():
     """Runs npm unless its packages are up to date. Returns why they cannot be had, or None."""
-    node, npm = shutil.which("node"), shutil.which("npm")
+    node = shutil.which("node")
+    npm = shutil.which("npm")
     if not node or not npm:
         return "needs Node.js and npm on PATH"
     version = subprocess.run([node, "--print", "parseInt(process.versions.node)"], capture_output=True, text=True)

@@ -25,7 +25,8 @@ def local_matrix(node):
 def world_matrices(gltf, moved=()):
     """By node index. Nodes named in `moved` are shifted and turned, both in their parent's space and in their own."""
     assert set(moved) <= set(gltf.names()), "a node to move is gone"
-    nudge, found = trs((0.3, 1.1, -0.4), (0.1, 0.3, 0.2, 0.9)), {}
+    nudge = trs((0.3, 1.1, -0.4), (0.1, 0.3, 0.2, 0.9))
+    found = {}
 
     def visit(index, parent):
         node = gltf["nodes"][index]
@@ -58,14 +59,16 @@ def posed(gltf, time):
     result.json = copy.deepcopy(gltf.json)
     for clip in gltf["animations"]:
         for channel in clip["channels"]:
-            sampler, target = clip["samplers"][channel["sampler"]], channel["target"]
+            sampler = clip["samplers"][channel["sampler"]]
+            target = channel["target"]
             assert sampler.get("interpolation", "LINEAR") == "LINEAR"
             times = gltf.values(sampler["input"]).ravel()
             value = [np.interp(time, times, row) for row in gltf.values(sampler["output"]).reshape(len(times), -1).T]
             if target["path"] == "pointer":
                 *steps, last = target["extensions"]["KHR_animation_pointer"]["pointer"].split("/")[1:]
             else:
-                steps, last = ["nodes", target["node"]], target["path"]
+                steps = ["nodes", target["node"]]
+                last = target["path"]
             place = result.json
             for step in steps:
                 place = place[int(step)] if isinstance(place, list) else place[step]

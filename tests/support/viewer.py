@@ -11,7 +11,8 @@ WITHOUT_CARDS = "header, dl { visibility: hidden }"
 
 class Viewer:
     def __init__(self, page, address):
-        self.page, self.errors = page, []
+        self.page = page
+        self.errors = []
         page.set_default_timeout(120_000)
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))

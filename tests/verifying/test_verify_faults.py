@@ -22,7 +22,8 @@ def fault(expected):
 @pytest.fixture(scope="module")
 def level():
     b = Builder()
-    red, blue = b.material("Red", RED), b.material("Blue", BLUE, doubleSided=True)
+    red = b.material("Red", RED)
+    blue = b.material("Blue", BLUE, doubleSided=True)
     crates(b, red)
     b.part("Lawn", terrain(9, 9) | {"TEXCOORD_1": np.ones((81, 2)), "_WIND": np.arange(81.0)}, blue, at=[0, -2, 0])
     coat = {"KHR_materials_clearcoat": {"clearcoatFactor": 0.5}}
@@ -193,7 +194,8 @@ def part_in_another_scene(e):
 
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_is_named(level, name):
-    (spoil, expected), edited = FAULTS[name], Edited(level[1])
+    (spoil, expected) = FAULTS[name]
+    edited = Edited(level[1])
     spoil(edited)
     assert re.search(expected, differences(level[0], edited))
 

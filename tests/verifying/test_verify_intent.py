@@ -75,8 +75,11 @@ def test_an_atlas(b, form, slip, same):
     b.doc["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"]["extensions"] = moved
     b.part("Wall", lifted(polygon(quad()["POSITION"]), 2), b.material("Wall", BLUE))
 
-    sheet, data, atlas = np.zeros((32, 64, 3), "u1"), io.BytesIO(), Builder()
-    sheet[:, :32], sheet[:, 32:] = np.pad(tile, [(8, 8), (8, 8), (0, 0)], "wrap"), srgb(BLUE)
+    sheet = np.zeros((32, 64, 3), "u1")
+    data = io.BytesIO()
+    atlas = Builder()
+    sheet[:, :32] = np.pad(tile, [(8, 8), (8, 8), (0, 0)], "wrap")
+    sheet[:, 32:] = srgb(BLUE)
     Image.fromarray(sheet).save(data, form, quality=95, subsampling=0)
     u, v = quad()["TEXCOORD_0"].T
     uvs = np.vstack([(np.column_stack([v, 1 - u]) * 16 + 8 + slip) / [64, 32], np.full((4, 2), 0.75)])
@@ -104,7 +107,8 @@ def test_a_recovered_copy(error, same):
 
 @pytest.mark.parametrize(("joints", "same"), [((0, 1), True), ((1, 0), False), ((0, 0), False)])
 def test_a_rig(b, joints, same):
-    rig, shapes = recorded(Builder(), rig=True), [box(), lifted(box(0.5), 2)]
+    rig = recorded(Builder(), rig=True)
+    shapes = [box(), lifted(box(0.5), 2)]
     for scene in (b, rig):
         cart = scene.node("Cart", at=[1, 0, 0], extras={"speed": 2})
         scene.animate(scene.node("Arm", cart), "rotation", [turn(0), turn(1)])

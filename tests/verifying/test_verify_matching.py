@@ -22,7 +22,8 @@ def soup(corners, colours=None):
 def shuffled(rng, *arrays):
     """In another order, and each triangle from another corner."""
     count = len(arrays[0])
-    order, corners = rng.permutation(count)[:, None], (np.arange(3) + rng.integers(3, size=(count, 1))) % 3
+    order = rng.permutation(count)[:, None]
+    corners = (np.arange(3) + rng.integers(3, size=(count, 1))) % 3
     return [array[order, corners] for array in arrays]
 
 
@@ -52,7 +53,8 @@ def test_crowds_pair_up_under_noise_as_large_as_the_bound(spread, size):
 
 def test_a_stack_of_coincident_triangles_pairs_by_colour():
     rng = np.random.default_rng(2)
-    corners, colours = np.tile(triangle()["POSITION"], (20_000, 1, 1)), rng.random((20_000, 3, 3))
+    corners = np.tile(triangle()["POSITION"], (20_000, 1, 1))
+    colours = rng.random((20_000, 3, 3))
     corners[::2] = corners[::2, ::-1]
     moved, tints = shuffled(rng, corners, colours)
     assert not differences(soup(corners, colours), soup(moved, tints))
@@ -105,7 +107,8 @@ def test_a_mirrored_instance_faces_the_other_way(b):
     ],
 )
 def test_strips_fans_and_loops_equal_their_lists(b, mode, listed, order):
-    shape, other = {"POSITION": np.random.default_rng(0).random((4, 3))}, Builder()
+    shape = {"POSITION": np.random.default_rng(0).random((4, 3))}
+    other = Builder()
     b.node("Run", mesh=b.mesh(b.primitive(shape, mode=mode)))
     other.node("List", mesh=other.mesh(other.primitive(shape | {"indices": np.array(order)}, mode=listed)))
     assert not differences(b, other)
@@ -129,7 +132,8 @@ def test_positions_that_are_not_finite_pass_through(b):
 
 
 def test_a_deep_chain_of_kept_nodes_needs_one_more_pose(b):
-    mesh, parent = b.mesh(b.primitive(triangle())), None
+    mesh = b.mesh(b.primitive(triangle()))
+    parent = None
     for _ in range(5000):
         parent = b.node("", parent, [0.01, 0, 0], mesh=mesh, extras={"link": True})
     verdict = verdict_on(b, meshbake.optimize(b.glb()).to_bytes())

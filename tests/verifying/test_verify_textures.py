@@ -88,7 +88,8 @@ def test_a_normal_map_that_is_flipped_together_with_its_uvs():
 
 def test_a_volume_whose_scale_moved_into_its_vertices():
     def lens(size):
-        b, glass = Builder(), {"KHR_materials_transmission": {"transmissionFactor": 1}}
+        b = Builder()
+        glass = {"KHR_materials_transmission": {"transmissionFactor": 1}}
         material = b.material("Glass", extensions=glass | {"KHR_materials_volume": {"thicknessFactor": 0.2}})
         b.part("Lens", box(size, size, size), material, scale=[2 / size] * 3)
         return b

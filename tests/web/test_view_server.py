@@ -77,7 +77,8 @@ def test_it_answers_only_under_its_own_name():
 
 
 def test_it_listens_on_loopback(monkeypatch):
-    bound, listen = [], server.Server.server_activate
+    bound = []
+    listen = server.Server.server_activate
     monkeypatch.setattr(server.Server, "server_activate", lambda it: (bound.append(it.server_address[0]), listen(it)))
     with server.serving({}):
         assert bound == ["127.0.0.1"]
@@ -112,7 +113,8 @@ def test_a_manifest_has_its_levels_with_or_without_the_source():
     meshbake.tiers(asset("a.glb"), "dist", levels=["low", "high"], parts=True)
     with viewing("dist/a.tiers.json") as (_, setup):
         assert [each["level"] for each in (setup["source"], *setup["bakes"])] == ["high", "low", "high"]
-    alone, with_source = explanation("dist/a.tiers.json"), explanation("a.glb", "dist/a.tiers.json")
+    alone = explanation("dist/a.tiers.json")
+    with_source = explanation("a.glb", "dist/a.tiers.json")
     assert alone["parts"] and alone["parts"] == with_source["parts"] and with_source["reasons"] and not alone["reasons"]
     assert "SOURCE MANIFEST" in alone["unknown"] and "BAKED" not in alone["unknown"]
 

@@ -28,11 +28,13 @@ FORMATS = {"POSITION": VEC3, "NORMAL": VEC3, "TEXCOORD_0": VEC2, "COLOR_0": Form
 
 
 def convert(path: Path, data: bytes, side_files: SideFiles) -> Document:
-    kind, stem = path.suffix[1:].upper(), path.stem.encode(errors="replace").decode()
+    kind = path.suffix[1:].upper()
+    stem = path.stem.encode(errors="replace").decode()
     if cause := impostor(data):
         raise MeshbakeError(cause)
     document = Document({"asset": {"version": "2.0"}, "scene": 0, "scenes": [{"nodes": []}]}, [])
-    library, meshes = MaterialLibrary(document, side_files), dict[str, list[Json]]()
+    library = MaterialLibrary(document, side_files)
+    meshes = dict[str, list[Json]]()
     try:
         for part in READERS[kind](data, library):
             if len(part.elements):

@@ -30,7 +30,8 @@ class Map(NamedTuple):
 
 class MaterialLibrary:
     def __init__(self, document: Document, side_files: SideFiles) -> None:
-        self._document, self._side_files = document, side_files
+        self._document = document
+        self._side_files = side_files
         self._described: dict[str, tuple[dict[str, Any], str]] = {}
         self._materials: dict[str, int] = {}
         self._textures: dict[tuple[str, bool], int] = {}  # by file, and whether it is clamped
@@ -120,7 +121,8 @@ class MaterialLibrary:
 
 
 def _map(words: list[str], folder: str) -> Map:
-    name, options = " ".join(words), {}
+    name = " ".join(words)
+    options = {}
     while option := OPTION.match(name):
         options[option[1].lower()] = option[2].lower().split()
         name = name[option.end() :]

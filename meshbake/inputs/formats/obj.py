@@ -134,7 +134,8 @@ def _split(mesh: dict[str, Any], elements: list[Element], width: int) -> Iterato
     owner, owners = intern(element.owner for element in elements)
     if width == 3:
         triangles, polygon = triangulate(mesh["vertices"][corners], counts)
-        corners, owner = corners[triangles], owner[polygon]
+        corners = corners[triangles]
+        owner = owner[polygon]
     for which, rows in members(owner):
         used, indices = np.unique(corners.reshape(-1, width)[rows], return_inverse=True)
         columns = {name: values[used] for name, values in given.items() if values is not None}

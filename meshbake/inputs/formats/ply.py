@@ -75,7 +75,8 @@ def _tables(header: list[list[str]], body: bytes) -> dict[str, dict[str, Any]]:
             body = _as_text(elements, ">" if "big" in encoding else "<", body)
     if b"," in body:
         raise MeshbakeError("a number has a decimal comma. Export with a decimal point.")
-    lines, rows = [line for line in body.splitlines() if line.strip()], sum(element.rows for element in elements)
+    lines = [line for line in body.splitlines() if line.strip()]
+    rows = sum(element.rows for element in elements)
     if len(lines) < rows:
         raise MeshbakeError(f"has {len(lines):,} of its {rows:,} rows: it {CUT_OFF}")
     _check_rows(elements, lines)
@@ -150,7 +151,8 @@ def _geometry(vertices: dict[str, Any], faces: dict[str, Any]) -> tuple[dict[str
         return columns, np.arange(size)[:, None]
     if (lists := faces.get("vertex_indices", faces.get("vertex_index"))) is None:
         raise MeshbakeError("its faces have no vertex_indices. Export it again.")
-    corners, counts = _end_to_end(lists).astype(np.int64), ints(map(len, lists))
+    corners = _end_to_end(lists).astype(np.int64)
+    counts = ints(map(len, lists))
     for index in corners[(corners < 0) | (corners >= size)][:1]:
         raise MeshbakeError(f"a face uses vertex {index}, and there are {size:,}. Export it again.")
     triangles, _ = triangulate(columns["POSITION"][corners].astype(float), counts)

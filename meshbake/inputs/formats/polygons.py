@@ -12,13 +12,16 @@ def triangulate(points: Array, counts: Array) -> tuple[Array, Array]:
 
     Returns the triangles as corner numbers (T, 3), and the polygon of each.
     """
-    starts, sizes = offsets(counts)[:-1], (counts - 2).clip(0)
-    polygon, second = owners(sizes), runs(starts + 1, sizes)
+    starts = offsets(counts)[:-1]
+    sizes = (counts - 2).clip(0)
+    polygon = owners(sizes)
+    second = runs(starts + 1, sizes)
     triangles = np.column_stack([starts[polygon], second, second + 1])
     if sizes.max(initial=0) < 2:
         return triangles, polygon
     a, b, c = points[triangles.T]
-    facing, normals = np.cross(b - a, c - a), np.zeros((len(counts), 3))
+    facing = np.cross(b - a, c - a)
+    normals = np.zeros((len(counts), 3))
     np.add.at(normals, polygon, facing)
     # A fan covers its polygon unless one of its triangles faces backwards.
     backwards = np.einsum("ti,ti->t", facing, normals[polygon]) < 0
@@ -32,7 +35,9 @@ def triangulate(points: Array, counts: Array) -> tuple[Array, Array]:
 def _clip_ears(corners: Array, normal: Array) -> Array:
     axis = int(np.abs(normal).argmax())
     flat = corners[:, (axis + 1) % 3] + 1j * np.sign(normal[axis]) * corners[:, (axis + 2) % 3]
-    ring, triangles, misses = list(range(len(corners))), [], 0
+    ring = list(range(len(corners)))
+    triangles = []
+    misses = 0
     while len(ring) > 3 and misses < len(ring):
         if _is_ear(flat[ring]):
             triangles.append(ring[:3])

@@ -11,7 +11,8 @@ from ...gltf.container import CUT_OFF
 from .mtl import MaterialLibrary
 from .parts import Part
 
-HEADER_BYTES, TRIANGLE_BYTES = 84, 50
+HEADER_BYTES = 84
+TRIANGLE_BYTES = 50
 
 
 def stl_parts(data: bytes, _: MaterialLibrary) -> list[Part]:

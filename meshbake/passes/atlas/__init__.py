@@ -19,8 +19,11 @@ def pack_atlases(scene: Scene) -> Scene:
     if not scene.options.atlas or not scene.assets.items("textures"):
         return scene
     sheets = [sheet for members in find_members(scene) for sheet in choose_sheets(members, scene.options)]
-    assets, pools = scene.assets.draft(), list[Pool]()
-    rows, geometry, material = list[Array](), list[Array](), list[Array]()
+    assets = scene.assets.draft()
+    pools = list[Pool]()
+    rows = list[Array]()
+    geometry = list[Array]()
+    material = list[Array]()
     errors = list[int]()
     next_id = scene.geometries.size
     for sheet, layout, images in affordable(scene, sheets):
@@ -38,7 +41,7 @@ def pack_atlases(scene: Scene) -> Scene:
     if not rows:
         return scene
     changes = {"geometry": np.concatenate(geometry), "material": np.concatenate(material)}
-    draws = scene.draws.updated(np.concatenate(rows), **changes, adrift=True)
+    draws = scene.draws.updated(np.concatenate(rows), **changes, needs_rebake=True)
     scene = replace(scene, assets=assets, geometries=scene.geometries.plus(pools), draws=draws)
     if not errors:
         return scene

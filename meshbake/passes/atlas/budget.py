@@ -22,10 +22,13 @@ from .sources import LARGEST_SOURCE
 from .texels import Texels
 
 # All atlases together may add this share of the scene's texels and of its file, or the small fixed amounts.
-MORE_TEXELS, FREE_TEXELS = 0.4, 200_000
-MORE_BYTES, FREE_BYTES = 0.5, 2**17
+MORE_TEXELS = 0.4
+FREE_TEXELS = 200_000
+MORE_BYTES = 0.5
+FREE_BYTES = 2**17
 # Lossy images can grow many times over when they are stored again, so by default their own size limits an atlas.
-MORE_THAN_LOSSY, FREE_OVER_LOSSY = 0.25, 2**12
+MORE_THAN_LOSSY = 0.25
+FREE_OVER_LOSSY = 2**12
 
 
 def affordable(scene: Scene, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layout, dict[int, Encoded]]]:
@@ -67,7 +70,8 @@ def affordable(scene: Scene, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layou
         lossy_limit = MORE_THAN_LOSSY * freed_bytes + FREE_OVER_LOSSY if is_unasked else np.inf
         if more_bytes <= min(bytes_left, lossy_limit, draw_price * max(sheet.saved, 1)):
             users.subtract(leaving)
-            texels_left, bytes_left = texels_left - more_texels, bytes_left - more_bytes
+            texels_left = texels_left - more_texels
+            bytes_left = bytes_left - more_bytes
             yield sheet, layout, images
 
 

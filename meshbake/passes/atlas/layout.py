@@ -70,7 +70,8 @@ class Layout:
 
 def _pack(sides: Array, longest: int, square: bool) -> tuple[Array, Array] | None:
     """The size of the smallest of a few packings, and the corner of each (width, height) rectangle in it."""
-    area, widest = int(sides.prod(axis=1).sum()), int(sides[:, 0].max())
+    area = int(sides.prod(axis=1).sum())
+    widest = int(sides[:, 0].max())
     side = math.isqrt(area)
     widths = {side * step // 8 for step in range(7, 13)} | {widest * (side // widest + more) for more in (0, 1)}
     packings = []
@@ -85,10 +86,12 @@ def _pack(sides: Array, longest: int, square: bool) -> tuple[Array, Array] | Non
 
 def _skyline(sides: Array, width: int) -> Array:
     """Tallest first, each as high up as it fits."""
-    filled, corners = np.zeros(width, np.int64), np.zeros_like(sides)
+    filled = np.zeros(width, np.int64)
+    corners = np.zeros_like(sides)
     for index in np.lexsort((-sides[:, 0], -sides[:, 1])).tolist():
         across, down = sides[index]
         tops = sliding_window_view(filled, across).max(axis=1)
         left = int(tops.argmin())
-        corners[index], filled[left : left + across] = (left, tops[left]), tops[left] + down
+        corners[index] = (left, tops[left])
+        filled[left : left + across] = tops[left] + down
     return corners

@@ -54,10 +54,12 @@ class Member(NamedTuple):
 
 def find_members(scene: Scene) -> Iterator[list[Member]]:
     """Lists of members whose materials are equal but for textures and factors."""
-    draws, geometries = scene.draws, scene.geometries
+    draws = scene.draws
+    geometries = scene.geometries
     rows = np.flatnonzero(draws.reason == Reason.NONE)
     rows = rows[geometries.of_layout(lambda layout: layout.corners)[draws.geometry[rows]] == 3]
-    placement, is_textured = draws.placement[rows], scene.traits.uv_sets[draws.material[rows]] > 0
+    placement = draws.placement[rows]
+    is_textured = scene.traits.uv_sets[draws.material[rows]] > 0
     rows = rows[np.isin(placement, placement[is_textured]) & (variety(placement, draws.material[rows]) > 1)]
     if not len(rows):
         return
@@ -69,16 +71,16 @@ def find_members(scene: Scene) -> Iterator[list[Member]]:
     kind = factors.kind[draws.material[rows]]
     dual = dual_use_textures(scene.assets)
     fixed = (_bare(rest) | (_sharing(scene, rest) if is_dual_use(rest, dual) else {}) for rest in factors.rests)
-    breed = intern(canonical(properties, ()) for properties in fixed)[0][kind]
+    breed = intern(canonical(properties, ()) for properties in fixed).ids[kind]
     unfoldable = [] if scene.options.fold else float_ids(factors.values[draws.material[rows]])
-    cell = group(_cells(scene, rows), breed, factors.untinted_color_ids()[draws.material[rows]], *unfoldable)[0]
+    cell = group(_cells(scene, rows), breed, factors.untinted_color_ids()[draws.material[rows]], *unfoldable).ids
     is_textured = scene.traits.uv_sets[draws.material[rows]] > 0
     has_company = (variety(cell, kind) > 1) & np.isin(cell, cell[is_textured])
     # A texture goes in for all its rows, or it would be stored twice. Flat colours join cell by cell.
     joins = np.where(is_textured, np.isin(kind, kind[has_company]), has_company)
     for _, alike in members(np.where(joins, breed, -1)):
         if joins[alike[0]]:
-            sets = members(group(kind[alike], np.where(is_textured[alike], -1, cell[alike]))[0])
+            sets = members(group(kind[alike], np.where(is_textured[alike], -1, cell[alike])).ids)
             found = (_member(scene, rows[alike[some]], cell[alike[some]], dual) for _, some in sets)
             yield [member for member in found if member]
 
@@ -110,17 +112,21 @@ def _sharing(scene: Scene, material: Json) -> Json:
 
 
 def _cells(scene: Scene, rows: Array) -> Array:
-    draws, geometries = scene.draws, scene.geometries
-    kin = intern(family(layout, ENGINES[scene.options.engine].rgba_blends) for layout in geometries.layouts)[0]
+    draws = scene.draws
+    geometries = scene.geometries
+    kin = intern(family(layout, ENGINES[scene.options.engine].rgba_blends) for layout in geometries.layouts).ids
     # An instanced row can share a draw only with the other primitives of its mesh.
     prop = np.where(preview(scene, rows).heavy, scene.graph.mesh[draws.node[rows]], -1)
-    return group(draws.placement[rows], kin[geometries.layout[draws.geometry[rows]]], prop)[0]
+    return group(draws.placement[rows], kin[geometries.layout[draws.geometry[rows]]], prop).ids
 
 
 def _member(scene: Scene, rows: Array, cell: Array, dual: DualUse) -> Member | None:
-    draws, geometries, materials = scene.draws, scene.geometries, [*scene.assets.items("materials"), {}]
+    draws = scene.draws
+    geometries = scene.geometries
+    materials = [*scene.assets.items("materials"), {}]
     looks = [_look(materials[index], index, rows[some]) for index, some in members(draws.material[rows])]
-    source, crop = None, (0, 0, 2 * GUTTER, 2 * GUTTER)
+    source = None
+    crop = (0, 0, 2 * GUTTER, 2 * GUTTER)
     gutter = 1  # in cells of the grid
     material = materials[looks[0].material]
     if scene.traits.uv_sets[looks[0].material]:

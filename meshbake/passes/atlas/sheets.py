@@ -36,7 +36,8 @@ class Sheet:
 
     def offer(self, member: Member, options: Options) -> tuple[int, float]:
         """The draws that the member would save here, and the gain, which is negative if it does not belong."""
-        source, (_, _, width, height) = member.source, member.crop
+        source = member.source
+        (_, _, width, height) = member.crop
         codecs = (source.codecs if source else {}) | self.codecs
         glows = self.glows | _glows(member)
         if (
@@ -63,12 +64,14 @@ class Sheet:
 
     def add(self, member: Member, saved: int, gain: float) -> None:
         self.members.append(member)
-        self.saved, self.gain = self.saved + saved, self.gain + gain
+        self.saved = self.saved + saved
+        self.gain = self.gain + gain
         self.area += member.crop[2] * member.crop[3]
         self.cells |= {cell: self.cells.get(cell, 0) + vertices for cell, vertices in member.cells.items()}
         self.glows, self.sharing = self.glows | _glows(member), self._sharing_with(member)
         if member.source:
-            self.codecs, self.filters = self.codecs | member.source.codecs, member.source.sampling.filters
+            self.codecs = self.codecs | member.source.codecs
+            self.filters = member.source.sampling.filters
 
     def _sharing_with(self, member: Member) -> tuple[int, ...]:
         images = member.source.images if member.source else {}

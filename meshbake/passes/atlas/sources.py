@@ -12,11 +12,18 @@ from ...scene.color_spaces import DualUse
 from ...scene.images import Codec, can_rewrite, codec_of, format_of
 from ...scene.materials import uv_set
 
-BASE, METAL_ROUGH, EMISSIVE = "baseColorTexture", "metallicRoughnessTexture", "emissiveTexture"
-NORMAL, OCCLUSION = "normalTexture", "occlusionTexture"
+BASE = "baseColorTexture"
+METAL_ROUGH = "metallicRoughnessTexture"
+EMISSIVE = "emissiveTexture"
+NORMAL = "normalTexture"
+OCCLUSION = "occlusionTexture"
 SLOTS = (BASE, METAL_ROUGH, EMISSIVE, NORMAL, OCCLUSION)
-NEAREST, LINEAR, TRILINEAR = 9728, 9729, 9987
-CLAMP, MIRROR, REPEAT = 33071, 33648, 10497
+NEAREST = 9728
+LINEAR = 9729
+TRILINEAR = 9987
+CLAMP = 33071
+MIRROR = 33648
+REPEAT = 10497
 LARGEST_SOURCE = 8192**2  # texels. An image is decoded whole, however little of it is used
 
 
@@ -36,7 +43,9 @@ class Source(NamedTuple):
 
 def find_source(assets: Document, material: Json) -> Source | None:
     """None unless every texture is in a core slot, can be decoded, and is sampled like the others."""
-    images, codecs, samplings = {}, {}, set()
+    images = {}
+    codecs = {}
+    samplings = set()
     for slot, use in texture_uses(material):
         texture = assets.json["textures"][use["index"]]
         image = image_of(texture)
@@ -85,8 +94,10 @@ def _is_plain(use: Json, texture: Json, image: Json) -> bool:
 
 
 def _transform(stated: Json) -> tuple[float, ...]:
-    (x, y), (width, height) = stated.get("offset", (0, 0)), stated.get("scale", (1, 1))
-    cos, sin = math.cos(stated.get("rotation", 0)), math.sin(stated.get("rotation", 0))
+    (x, y) = stated.get("offset", (0, 0))
+    (width, height) = stated.get("scale", (1, 1))
+    cos = math.cos(stated.get("rotation", 0))
+    sin = math.sin(stated.get("rotation", 0))
     if sin and width != height:  # three.js scales after it turns, and the specification before
         return (math.nan,) * 6
     return cos * width, sin * height, x, -sin * width, cos * height, y

@@ -32,7 +32,8 @@ def used_range(scene: Scene, rows: Array, sampling: Sampling) -> Array | None:
             return None
         uv = _in_one_tile(pool, sampling)[1]
         ends += [uv.min(axis=0), uv.max(axis=0)]
-    low, high = np.min(ends, axis=0), np.max(ends, axis=0)
+    low = np.min(ends, axis=0)
+    high = np.max(ends, axis=0)
     reach = np.where(np.equal(sampling.wrap, CLAMP), 8, OVERHANG)  # a clamped texture only smears its edge
     return np.array([low, high]) if np.all((low >= -reach) & (high <= 1 + reach)) else None
 
@@ -58,7 +59,9 @@ def with_atlas_uvs(
     scene: Scene, rows: Array, source: Source | None, uv_set: int, placement: Placement
 ) -> tuple[Array, list[Pool]]:
     """New geometry for these rows, and each row's number in it. A flat colour has no source, and samples one spot."""
-    number, pools, done = np.zeros(scene.geometries.size, np.int64), [], 0
+    number = np.zeros(scene.geometries.size, np.int64)
+    pools = []
+    done = 0
     for ids, pool in _pools(scene, rows):
         pool, uv = _in_one_tile(pool, source.sampling) if source else (pool, np.zeros((pool.vertex_counts.sum(), 2)))
         formats = {f"TEXCOORD_{lower}": SWATCH for lower in range(pool.layout.uv_sets, uv_set)}
@@ -88,7 +91,8 @@ def _in_one_tile(pool: Pool, sampling: Sampling) -> tuple[Pool, Array]:
     centres = uv[corners].reshape(-1, 3, 2).mean(axis=1)
     tiles = np.repeat(np.floor(centres).astype(np.int64) * repeats, 3, axis=0)
     indices, first = group(corners, *tiles.T)
-    vertices, tiles = corners[first], tiles[first]
+    vertices = corners[first]
+    tiles = tiles[first]
     uv = uv[vertices] - tiles
     uv = np.where(np.equal(sampling.wrap, MIRROR) & (tiles % 2 == 1), 1 - uv, uv)
     attributes = {name: values.take(vertices, axis=0) for name, values in pool.attributes.items()}

@@ -13,7 +13,9 @@ from ...settings.engines import ENGINES
 from ...support.arrays import Array, group, mask, members, totals, variety
 from .palette import fold_into_one, glow_ranges
 
-COLOR_BYTES, SWATCH_BYTES = 8, 4  # what a vertex gains
+# What a vertex gains.
+COLOR_BYTES = 8
+SWATCH_BYTES = 4
 
 
 def fold_materials(scene: Scene) -> Scene:
@@ -35,7 +37,7 @@ def fold_materials(scene: Scene) -> Scene:
 def _stored_vertices(scene: Scene, rows: Array) -> Array:
     """Copies count once, since many of them would be instanced."""
     draws = scene.draws
-    once = mask(len(rows), group(draws.placement[rows], draws.material[rows], draws.geometry[rows])[1])
+    once = mask(len(rows), group(draws.placement[rows], draws.material[rows], draws.geometry[rows]).first)
     vertices: Array = scene.geometries.vertices[draws.geometry[rows]] * once
     return vertices
 
@@ -43,7 +45,7 @@ def _stored_vertices(scene: Scene, rows: Array) -> Array:
 def _affordable(scene: Scene, rows: Array, factors: Factors) -> Array:
     """The rows of materials whose colours and swatches would cost less than the draw that they have."""
     material = scene.draws.material[rows]
-    draw = group(scene.draws.placement[rows], material)[0]
+    draw = group(scene.draws.placement[rows], material).ids
     kind = factors.kind[material]
     color = factors.tint_ids()[material]
     surface = factors.swatch_ids()[material]
@@ -54,18 +56,20 @@ def _affordable(scene: Scene, rows: Array, factors: Factors) -> Array:
 
 def _groups(scene: Scene, rows: Array, factors: Factors) -> tuple[Array, Array, Array]:
     """The rows that have something to fold with, the new material of each, and the UV set of its palette."""
-    draws, geometries = scene.draws, scene.geometries
+    draws = scene.draws
+    geometries = scene.geometries
     glow = np.zeros(len(factors.kind), np.int64)
     for _, alike in members(np.where(factors.values[:, EMISSION].any(axis=1), factors.kind, -1)):
         glow[alike] = glow_ranges(factors.values[alike, EMISSION]) if factors.kind[alike[0]] >= 0 else 0
-    kind = group(factors.kind, glow)[0]
+    kind = group(factors.kind, glow).ids
     surface = factors.swatch_ids()
 
     def with_company(rows: Array, groups: Array) -> Array:
-        return variety(group(draws.placement[rows], groups)[0], draws.material[rows]) > 1
+        return variety(group(draws.placement[rows], groups).ids, draws.material[rows]) > 1
 
     rows = rows[with_company(rows, kind[draws.material[rows]])]
-    material, geometry = draws.material[rows], draws.geometry[rows]
+    material = draws.material[rows]
+    geometry = draws.geometry[rows]
     first_free = np.maximum(
         geometries.of_layout(lambda layout: layout.uv_sets)[geometry], scene.traits.uv_sets[material]
     )
@@ -74,22 +78,27 @@ def _groups(scene: Scene, rows: Array, factors: Factors) -> tuple[Array, Array, 
     uv_set = np.full(len(rows), -1)
     vertices = _stored_vertices(scene, rows[paletted])
     uv_set[paletted] = shared_uv_sets(kind[material[paletted]], first_free[paletted], vertices, scene.options.draw_cost)
-    groups = group(kind[material], uv_set, np.where(paletted, -1, surface[material]))[0]
+    groups = group(kind[material], uv_set, np.where(paletted, -1, surface[material])).ids
     useful = with_company(rows, groups)
     return rows[useful], groups[useful], uv_set[useful]
 
 
 def _folded(scene: Scene, factors: Factors, rows: Array, groups: Array, uv_set: Array) -> Scene:
-    assets, source = scene.assets.draft(), scene.draws.material[rows]
-    material, tint = source.copy(), scene.draws.tint[rows]
-    swatch, palette_set = np.zeros((len(rows), 2)), np.full(len(rows), -1)
+    assets = scene.assets.draft()
+    source = scene.draws.material[rows]
+    material = source.copy()
+    tint = scene.draws.tint[rows]
+    swatch = np.zeros((len(rows), 2))
+    palette_set = np.full(len(rows), -1)
     for _, some in members(groups):
         originals, which = np.unique(source[some], return_inverse=True)
-        rest, number = factors.rests[factors.kind[originals[0]]], int(uv_set[some[0]])
+        rest = factors.rests[factors.kind[originals[0]]]
+        number = int(uv_set[some[0]])
         takes_tints = bool(factors.takes_tints[originals[0]])
         material[some], tints, swatches = fold_into_one(assets, rest, factors.values[originals], number, takes_tints)
         tint[some] *= tints[which]
         if swatches is not None:
-            swatch[some], palette_set[some] = swatches[which], number
+            swatch[some] = swatches[which]
+            palette_set[some] = number
     draws = scene.draws.updated(rows, material=material, tint=tint, swatch=swatch, palette_set=palette_set)
     return replace(scene, assets=assets, draws=draws)

@@ -29,7 +29,8 @@ def fold_into_one(
 ) -> tuple[int, Array, Array | None]:
     """Adds the material. Returns it, and for each row of `values` the tint and the swatch, if there is a palette."""
     material = copied(rest)
-    pbr, tints = material["pbrMetallicRoughness"], values[:, COLOR]
+    pbr = material["pbrMetallicRoughness"]
+    tints = values[:, COLOR]
     if not _varies(tints):
         pbr["baseColorFactor"] = (tints[0] * pbr.get("baseColorFactor", 1)).tolist()
         tints = np.ones_like(tints)
@@ -68,9 +69,12 @@ def _varies(values: Array) -> bool:
 
 
 def _specular_extensions(values: Array, palette: Callable[[Array], Json]) -> Json:
-    color, strength, ior = values[:, :3], values[:, 3:4], values[:, 4:]
+    color = values[:, :3]
+    strength = values[:, 3:4]
+    ior = values[:, 4:]
     if _varies(ior):  # it only scales the reflectance, as the colour does
-        color, ior = color * ((ior - 1) / (ior + 1) / 0.2) ** 2, np.array([[1.5]])
+        color = color * ((ior - 1) / (ior + 1) / 0.2) ** 2
+        ior = np.array([[1.5]])
     specular: Json = {}
     if _varies(color):
         specular["specularColorFactor"] = [float(color.max())] * 3
@@ -87,7 +91,8 @@ def _specular_extensions(values: Array, palette: Callable[[Array], Json]) -> Jso
 
 def glow_ranges(glow: Array) -> Array:
     """Numbers the emissions, (M, 3), so that 8 bits of sRGB under one strength hold those of a number well."""
-    ranges, pending = np.zeros(len(glow), np.int64), np.ones(len(glow), bool)
+    ranges = np.zeros(len(glow), np.int64)
+    pending = np.ones(len(glow), bool)
     while (strength := glow[pending].max(initial=0)) > 0:
         stored = strength * srgb_to_linear(np.rint(255 * linear_to_srgb(glow / strength)) / 255)
         error = np.abs(linear_to_srgb(stored) - linear_to_srgb(glow))

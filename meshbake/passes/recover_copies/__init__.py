@@ -25,12 +25,14 @@ ATTEMPTS = 4  # within a cluster of look-alikes, each against another original
 
 
 def recover_copies(scene: Scene) -> Scene:
-    draws, geometries = scene.draws, scene.geometries
+    draws = scene.draws
+    geometries = scene.geometries
     rows = np.flatnonzero((draws.reason == Reason.NONE) & ~draws.merge_only & (draws.rig < 0))
     rows = rows[~scene.traits.volume[draws.material[rows]]]  # thickness is in mesh space
     if not scene.options.recover_copies or not len(rows):
         return scene
-    original, placed = np.arange(geometries.size), np.tile(transforms.IDENTITY, (geometries.size, 1, 1))
+    original = np.arange(geometries.size)
+    placed = np.tile(transforms.IDENTITY, (geometries.size, 1, 1))
     node = np.zeros(geometries.size, np.int64)
     node[draws.geometry[rows]] = draws.node[rows]
     of_node = np.full((scene.graph.size, 3, 4), np.nan)  # the other primitives of a mesh were moved alike
@@ -39,7 +41,8 @@ def recover_copies(scene: Scene) -> Scene:
         for _ in range(ATTEMPTS):
             model, matrices, matched = match(Shapes.of(pool), of_node[node[ids]])
             if len(found := ids[matched]) > 1:
-                original[found], placed[found] = geometries.size + len(pools), matrices[matched]
+                original[found] = geometries.size + len(pools)
+                placed[found] = matrices[matched]
                 of_node[node[found]] = matrices[matched]
                 pools.append(model.as_pool(pool.take(np.flatnonzero(matched)[:1])))
             matched[model.source] = True
@@ -52,7 +55,7 @@ def recover_copies(scene: Scene) -> Scene:
 
     def recovered(rows: Array) -> Scene:
         matrix = transforms.multiply(draws.matrix[rows], placed[draws.geometry[rows]])
-        changed = draws.updated(rows, geometry=original[draws.geometry[rows]], matrix=matrix, adrift=True)
+        changed = draws.updated(rows, geometry=original[draws.geometry[rows]], matrix=matrix, needs_rebake=True)
         return replace(scene, geometries=geometries.plus(pools), draws=changed)
 
     # A copy that would be merged anyway is better off with its own exact vertices.
@@ -62,7 +65,8 @@ def recover_copies(scene: Scene) -> Scene:
 def _is_worth_it(scene: Scene, ids: Array) -> bool:
     if len(ids) < 2:
         return False
-    geometries, one = scene.geometries, ids[0]
+    geometries = scene.geometries
+    one = ids[0]
     size = geometries.vertices[one] * geometries.layouts[geometries.layout[one]].stride
     saved = (len(ids) - 1) * (size + INDEX_BYTES * geometries.corners[one] - INSTANCE_BYTES)
     return bool(saved > least_shared(scene.options))
@@ -70,10 +74,11 @@ def _is_worth_it(scene: Scene, ids: Array) -> bool:
 
 def _look_alikes(scene: Scene, rows: Array) -> Iterator[tuple[Array, Pool]]:
     """Geometries that are equal in all that a transform leaves alone, the largest first."""
-    draws, geometries = scene.draws, scene.geometries
+    draws = scene.draws
+    geometries = scene.geometries
     geometry = draws.geometry[rows]
-    sizes = group(geometries.layout, geometries.vertices, geometries.corners)[0]
-    together = variety(group(draws.placement[rows], draws.material[rows], sizes[geometry])[0], geometry) > 1
+    sizes = group(geometries.layout, geometries.vertices, geometries.corners).ids
+    together = variety(group(draws.placement[rows], draws.material[rows], sizes[geometry]).ids, geometry) > 1
     used = distinct(geometry[together])
     used = used[geometries.of_layout(lambda layout: layout.corners)[used] == 3]
     alike = sorted((used[at] for _, at in members(sizes[used])), key=lambda ids: -geometries.vertices[ids[0]])
@@ -83,14 +88,15 @@ def _look_alikes(scene: Scene, rows: Array) -> Iterator[tuple[Array, Pool]]:
         pool = geometries.gather(ids)
         fixed = [pool.indices, *(values for name, values in pool.attributes.items() if name not in MOVED)]
         tables = [values.reshape(len(ids), -1) for values in fixed]
-        for _, slots in members(group(*(intern(map(np.ndarray.tobytes, table))[0] for table in tables))[0]):
+        for _, slots in members(group(*(intern(map(np.ndarray.tobytes, table)).ids for table in tables)).ids):
             if _is_worth_it(scene, ids[slots]):
                 yield ids[slots], pool.take(slots)
 
 
 def _sample(geometries: Geometries, ids: Array) -> Array:
     """The same few vertices of geometries of one size, whose ids rise: (K, few, 3)."""
-    chosen, found = np.linspace(0, geometries.vertices[ids[0]] - 1, SAMPLE).astype(int), []
+    chosen = np.linspace(0, geometries.vertices[ids[0]] - 1, SAMPLE).astype(int)
+    found = []
     for index, at in members(geometries.pool[ids]):
         pool = geometries.pools[index]
         found.append(pool.floats("POSITION").take(pool.vertex_starts[geometries.slot[ids[at]], None] + chosen, axis=0))

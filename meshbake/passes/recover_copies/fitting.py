@@ -57,7 +57,8 @@ def shape_clusters(sample: Array) -> Iterator[Array]:
     """Groups meshes by the leverage of a few vertices, (K, few, 3), which no linear map changes. Copies land in one."""
     sample = sample - sample.mean(axis=1, keepdims=True)
     # Gram-Schmidt with pivoting, for all meshes at once: leverage is the squared length in the orthonormal basis.
-    leverage, floor = np.zeros(sample.shape[:2]), FLAT**2 * np.einsum("kvi,kvi->k", sample, sample)
+    leverage = np.zeros(sample.shape[:2])
+    floor = FLAT**2 * np.einsum("kvi,kvi->k", sample, sample)
     for _ in range(3):
         lengths = np.einsum("kvi,kvi->ki", sample, sample)
         longest = lengths.max(axis=1)
@@ -171,7 +172,8 @@ def _proves(model: Shapes, matrices: Array, shapes: Shapes, rounding: Array) -> 
         worst: Array = np.abs(one - other).reshape(len(one), -1).max(axis=1)
         return worst
 
-    placed, scale = _moved(model, matrices), transforms.axis_lengths(matrices)
+    placed = _moved(model, matrices)
+    scale = transforms.axis_lengths(matrices)
     size = (scale * np.ptp(model.positions[0], axis=0)).max(axis=1)
     proven: Array = (
         error(placed.positions, shapes.positions)

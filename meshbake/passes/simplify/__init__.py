@@ -20,7 +20,8 @@ from .deviation import Gauge
 FEWEST_TRIANGLES = 13  # a box has nothing to spare
 OF_THICKNESS = 0.2  # the most error, as a share of a mesh's middle extent, so that a post does not vanish
 # The change in an attribute that counts as much as the error does in the position.
-NORMAL_CHANGE, SKIN_CHANGE = 1.0, 0.3
+NORMAL_CHANGE = 1.0
+SKIN_CHANGE = 0.3
 COLOR_WEIGHT = 1.0  # whatever the error: a painted spot on a flat floor has no shape to hold it
 # The share of the error that meshoptimizer is given in each attempt. After the last, a piece stays whole.
 ATTEMPTS = (0.75, 0.6, 0.45, 0.3, 0.1)
@@ -30,7 +31,8 @@ def simplify_meshes(scene: Scene) -> Scene:
     if not scene.options.simplify:
         return scene
     meshoptimizer.simplifier()  # a missing extra is an error whatever the scene holds
-    draws, geometries = scene.draws, scene.geometries
+    draws = scene.draws
+    geometries = scene.geometries
     rows = np.flatnonzero((draws.geometry >= 0) & (scene.triangles >= FEWEST_TRIANGLES))
     rows = rows[~scene.graph.document.primitives.morphed[draws.primitive[rows]]]
     error = OF_THICKNESS * np.median(geometries.bounds[1] - geometries.bounds[0], axis=1)
@@ -44,7 +46,8 @@ def simplify_meshes(scene: Scene) -> Scene:
     jobs = [used[alike] for _, alike in members(2 * geometries.pool[used] + flat[used])]
     pools = in_threads(lambda ids: _simplified(geometries.gather(ids), error[ids], flat[ids[0]]), jobs)
 
-    grown, new = geometries.plus(pools), np.arange(geometries.size)
+    grown = geometries.plus(pools)
+    new = np.arange(geometries.size)
     new[np.concatenate([ints(()), *jobs])] = np.arange(geometries.size, grown.size)
     rows = rows[grown.corners[new[draws.geometry[rows]]] < grown.corners[draws.geometry[rows]]]
     free = rows[draws.reason[rows] == Reason.NONE]
@@ -52,7 +55,8 @@ def simplify_meshes(scene: Scene) -> Scene:
         free, stays_shared=preview(scene, free).heavy
     )
     simpler = replace(scene, geometries=grown, draws=draws)
-    before, after = int(scene.triangles.sum()), int(simpler.triangles.sum())
+    before = int(scene.triangles.sum())
+    after = int(simpler.triangles.sum())
     text = f"{before - after:,} of {number(before, 'triangle')} removed"
     text += f"; no surface moved more than {scene.options.simplify:g}"
     return simpler.after("simplify", before - after, text)
@@ -134,7 +138,8 @@ def _uv_length(pool: Pool, name: str) -> Array:
 
 def _faceted(pool: Pool, source: Pool) -> Pool:
     """Each corner as a vertex of its own, with the normal of its triangle."""
-    corners, normals = pool.pool_indices(), face_normals(pool)
+    corners = pool.pool_indices()
+    normals = face_normals(pool)
     normals = np.where(np.isfinite(normals), normals, [0, 1, 0])
     attributes = {name: values.take(corners, axis=0) for name, values in pool.attributes.items()}
     attributes["NORMAL"] = source.layout.formats["NORMAL"].from_float(np.repeat(normals, 3, axis=0))

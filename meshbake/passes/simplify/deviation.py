@@ -38,7 +38,7 @@ class Gauge:
         self._reach = SAMPLED_SHARE * errors
         self.source = pool.pool_indices().reshape(-1, 3)
         self._positions = pool.floats("POSITION")
-        self._place = group(self.geometry, *float_ids(self._positions))[0]  # equal across a seam
+        self._place = group(self.geometry, *float_ids(self._positions)).ids  # equal across a seam
         self.piece = connected(self._place[self.source], len(self._place))[self._place]
         colors = [pool.floats("COLOR_0")] if "COLOR_0" in pool.attributes else []
         # A texture may slide as far as a vertex may move, which is 1 in these units.
@@ -132,6 +132,7 @@ class Gauge:
 
 def _differing(source: Array, triangles: Array) -> tuple[Array, Array]:
     """Which source triangles are gone, and which of the others are new."""
-    ids = group(*np.concatenate([source, triangles]).T)[0]
-    old, new = ids[: len(source)], ids[len(source) :]
+    ids = group(*np.concatenate([source, triangles]).T).ids
+    old = ids[: len(source)]
+    new = ids[len(source) :]
     return ~mask(len(ids), new)[old], ~mask(len(ids), old)[new]

@@ -87,7 +87,8 @@ def _unshared(assets: Document, textures: dict[int, int]) -> set[int]:
 
 
 def _stored(assets: Document, image: int, data: bytes, in_place: bool) -> int:
-    images, view = assets.json["images"], assets.json["images"][image]["bufferView"]
+    images = assets.json["images"]
+    view = assets.json["images"][image]["bufferView"]
     added = add_image(assets, images[image], data)
     if not in_place:
         return added
@@ -98,8 +99,10 @@ def _stored(assets: Document, image: int, data: bytes, in_place: bool) -> int:
 
 def _uses(scene: Scene) -> tuple[dict[int, Use], dict[int, int]]:
     """What the materials that stay need of each image, and the image of each of their textures."""
-    json, used = scene.assets.json, scene.draws.material
-    uses, textures = dict[int, Use](), dict[int, int]()
+    json = scene.assets.json
+    used = scene.draws.material
+    uses = dict[int, Use]()
+    textures = dict[int, int]()
     for index in distinct(np.append(used[used >= 0], np.flatnonzero(scene.keeps.materials))).tolist():
         is_opaque = json["materials"][index].get("alphaMode", "OPAQUE") == "OPAQUE"
         for slot, reference in sampled_textures(json, index):
@@ -114,5 +117,6 @@ def _uses(scene: Scene) -> tuple[dict[int, Use], dict[int, int]]:
                 alpha_data=slot in ALPHA_DATA or slot.startswith(FOREIGN),
                 blocky="sampler" in texture and json["samplers"][texture["sampler"]].get("magFilter") == NEAREST,
             )
-            uses[image], textures[reference["index"]] = Use(*map(max, use, uses.get(image, use))), image
+            uses[image] = Use(*map(max, use, uses.get(image, use)))
+            textures[reference["index"]] = image
     return uses, textures

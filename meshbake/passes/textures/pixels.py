@@ -15,7 +15,9 @@ FOR_COLOR: dict[str, dict[str, Any]] = {
     "WEBP": {"quality": 85, "method": 4},
     "AVIF": {"quality": 70},
 }
-MOST_DATA_LOSS, IN_SHARE = 16, 0.99  # of 255, in this share of the texels
+# Of 255, in this share of the texels.
+MOST_DATA_LOSS = 16
+IN_SHARE = 0.99
 LONGEST_WEBP = 16383
 MOST_SWATCHES = 256  # an image with no more colours is a palette or a drawing, which lossy formats smear
 

@@ -22,12 +22,14 @@ UNSEEN = 32  # an input's coarsest step moves edges visibly, and this share of i
 # no wider than a few steps of the float32 that a GPU places the parts with.
 UNASKED_STEPS = 2**21
 EXACT = 2**13  # times more again, which is finer than float32
-FREE_SHARE, MOST_FREE_BITS = 0.004, 3
+FREE_SHARE = 0.004
+MOST_FREE_BITS = 3
 
 
 def inherited_tolerances(scene: Scene) -> Scene:
     """While the rows still have their source's geometry: what the file's own rounding allows to add."""
-    document, options = scene.graph.document, scene.options
+    document = scene.graph.document
+    options = scene.options
     if options.compress != "auto":
         return replace(scene, codec=options.codec)
     is_quantized = any(
@@ -73,7 +75,8 @@ def _extent(low: Array, high: Array) -> float:
 def _default_steps(scene: Scene, extent: float) -> Array:
     """One for the whole scene, so that neighbours stay on one grid. But what is flush with a kept mesh stays so."""
     coarsest = float(power_below(np.asarray(extent / SCENE_STEPS)))
-    (rows, gaps), passes_through = find_layers(scene, coarsest), scene.draws.geometry < 0
+    (rows, gaps) = find_layers(scene, coarsest)
+    passes_through = scene.draws.geometry < 0
     is_rounded = ~passes_through[rows]
     step = gaps[is_rounded.all(axis=0) & (gaps >= coarsest / FOR_LAYERS)].min(initial=coarsest / 2 ** _free_bits(scene))
     steps = np.full(len(scene.draws), power_below(step))
@@ -83,6 +86,7 @@ def _default_steps(scene: Scene, extent: float) -> Array:
 
 def _free_bits(scene: Scene) -> int:
     """Where textures make up the file, a finer grid costs next to nothing."""
-    source, used = scene.graph.document, distinct(scene.draws.geometry[scene.draws.geometry >= 0])
+    source = scene.graph.document
+    used = distinct(scene.draws.geometry[scene.draws.geometry >= 0])
     images = sum(len(source.view_bytes(image["bufferView"])) for image in source.items("images"))
     return min(int(FREE_SHARE * images / (3 / 8 * scene.geometries.vertices[used].sum() + 1)), MOST_FREE_BITS)

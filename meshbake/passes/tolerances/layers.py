@@ -26,7 +26,8 @@ class Layers(NamedTuple):
 def find_layers(scene: Scene, widest: float) -> Layers:
     faces, row = _largest_faces(scene)
     edges = np.roll(faces, -1, axis=1) - faces
-    normals, centres = np.cross(edges[:, 0], edges[:, 1]), faces.mean(axis=1)
+    normals = np.cross(edges[:, 0], edges[:, 1])
+    centres = faces.mean(axis=1)
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     gaps = np.abs(centres @ normals.T - np.einsum("ni,ni->n", centres, normals))
     covers = (gaps < widest) & (normals @ normals.T > PARALLEL) & ~np.eye(len(faces), dtype=bool)
@@ -39,21 +40,27 @@ def find_layers(scene: Scene, widest: float) -> Layers:
 
 def _largest_faces(scene: Scene) -> tuple[Array, Array]:
     """(F, 3, 3) in the world, and the row of each."""
-    draws, document, rows = scene.draws, scene.graph.document, np.flatnonzero(scene.triangles > 0)
+    draws = scene.draws
+    document = scene.graph.document
+    rows = np.flatnonzero(scene.triangles > 0)
     passing = mask(len(document.primitives.items), draws.primitive[rows[draws.geometry[rows] < 0]])
     more, of_primitive = load_geometries(document, passing & ~document.primitives.uneven, passing, None)
     geometry = np.where(draws.geometry < 0, of_primitive[draws.primitive] + scene.geometries.size, draws.geometry)
     rows = rows[(draws.geometry[rows] >= 0) | (of_primitive[draws.primitive[rows]] >= 0)]
     rows = rows[np.argsort(geometry[rows], kind="stable")]
-    geometries, geometry, world = scene.geometries.plus(more.pools), geometry[rows], world_matrices(scene)[rows]
+    geometries = scene.geometries.plus(more.pools)
+    geometry = geometry[rows]
+    world = world_matrices(scene)[rows]
 
-    scale, copies = np.zeros(geometries.size), np.bincount(geometry, minlength=geometries.size)
+    scale = np.zeros(geometries.size)
+    copies = np.bincount(geometry, minlength=geometries.size)
     np.maximum.at(scale, geometry, transforms.axis_lengths(world).max(axis=1, initial=0))
     faces, area, owner = map(np.concatenate, zip(*_candidates(geometries, distinct(geometry), scale), strict=True))
     order = np.argsort(-area, kind="stable")
     order = order[offsets(copies[owner[order]])[:-1] < MOST_FACES]
     counts = copies[owner[order]]
-    copy, face = runs(offsets(copies)[owner[order]], counts)[:MOST_FACES], order[owners(counts)][:MOST_FACES]
+    copy = runs(offsets(copies)[owner[order]], counts)[:MOST_FACES]
+    face = order[owners(counts)][:MOST_FACES]
     placed = faces[face] @ world[copy, :, :3].transpose(0, 2, 1) + world[copy, None, :, 3]
     return np.where((transforms.determinants(world[copy]) < 0)[:, None, None], placed[:, ::-1], placed), rows[copy]
 

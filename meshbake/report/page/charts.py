@@ -23,7 +23,8 @@ def bar(amount: float, most: float, kind: str, limit: float | None = None) -> Ht
 
 def before_and_after(before: Counts, after: Counts, names: Sequence[str]) -> Html:
     def tile(field: str) -> Html:
-        old, new = getattr(before, field), getattr(after, field)
+        old = getattr(before, field)
+        new = getattr(after, field)
         changed = tag("span.change." + ("good" if new < old else "worse"), change(old, new))
         rows = (
             [tag("span.note", name), bar(amount, max(old, new), kind), tag("span.number", figure(field, amount))]

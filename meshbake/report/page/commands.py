@@ -26,7 +26,8 @@ MOST_SCENES = 8  # told of in full. Each costs a bake and two pictures
 
 
 def write_bake(gate: Gate, path: Path, result: Result, source: Path, output: Path, settings: Values) -> None:
-    scenes, report = Scenes([source], settings), result.report
+    scenes = Scenes([source], settings)
+    report = result.report
     judged = scenes.budget(source, report.after, result)
     content = [judged.card, scenes.cards(source, result, DONE), listing("Warnings", report.warnings)]
     outcome = f"{report.before.draws:,} → {number(report.after.draws, 'draw call')}, written to {label(output)}"

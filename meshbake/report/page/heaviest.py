@@ -16,7 +16,8 @@ COLUMNS = {"#": "narrow", "node": "name", "triangles": "number", "": "chart", "v
 
 def heaviest(plan: Map, result: Result | None) -> Html:
     """`result` is the bake that the map shows, if it shows one."""
-    drawn, blame = plan.drawn, result.blame() if result else {}
+    drawn = plan.drawn
+    blame = result.blame() if result else {}
     holders = {(each.node, each.primitive): each for each in result.parts.holders} if result else {}
 
     def cells(rank: int, row: int) -> list[Content]:
@@ -40,7 +41,8 @@ def heaviest(plan: Map, result: Result | None) -> Html:
 
 
 def _place(drawn: Drawn, row: int) -> tuple[int, int]:
-    primitives, primitive = drawn.graph.document.primitives, drawn.primitive[row]
+    primitives = drawn.graph.document.primitives
+    primitive = drawn.primitive[row]
     return int(drawn.node[row]), int(primitive - primitives.first_in_mesh[primitives.mesh[primitive]])
 
 

@@ -25,7 +25,8 @@ COLOURS = np.rint(
 
 class Map:
     def __init__(self, drawn: Drawn, box: Array) -> None:
-        self.drawn, self._seen = drawn, overhead(drawn, box, PIXELS)
+        self.drawn = drawn
+        self._seen = overhead(drawn, box, PIXELS)
         order = np.argsort(-drawn.triangles, kind="stable")
         self.heaviest: list[int] = order[:HEAVIEST].tolist()
         self._colours = COLOURS[inverse(order) % len(COLOURS)]

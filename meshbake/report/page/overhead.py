@@ -17,7 +17,9 @@ MOST_TRIANGLES = 2_000_000  # over all copies of one primitive. Past that they a
 MOST_PIXELS = 60_000_000  # painted in all. A scene with more layers gets a coarser picture
 LIGHT = np.array([-0.45, -0.4, 0.8])  # across, down the page, up
 # A pixel is one integer, so that one maximum sorts by height and carries the rest along.
-ROW_BITS, SHADE_BITS, HEIGHT_BITS = 24, 4, 24
+ROW_BITS = 24
+SHADE_BITS = 4
+HEIGHT_BITS = 24
 
 
 class Overhead(NamedTuple):
@@ -35,12 +37,15 @@ def overhead(drawn: Drawn, box: Array, longest: int) -> Overhead:
     columns, rows = np.rint(size * scale).clip(1).astype(int).tolist()
     to_page = np.eye(3, 4)[[0, 2, 1]] * scale
     to_page[:, 3] = (columns / 2, rows / 2, 0) - to_page[:, :3] @ box.mean(axis=0)
-    pixels, painted, reach = np.full(rows * columns, -1), 0, 16.0 * longest
+    pixels = np.full(rows * columns, -1)
+    painted = 0
+    reach = 16.0 * longest
     for corners, row, two_sided in _chunks(_triangles(drawn, to_page)):
         normal = np.cross(corners[:, 2] - corners[:, 0], corners[:, 1] - corners[:, 0])
         up = np.where(two_sided, np.abs(normal[:, 2]), normal[:, 2])  # as an engine culls: one sees into a room
         seen = np.flatnonzero((up > 0) & np.isfinite(normal).all(axis=1))
-        corners, slope = corners[seen], -normal[seen, :2] / normal[seen, 2:]
+        corners = corners[seen]
+        slope = -normal[seen, :2] / normal[seen, 2:]
         shade = (LIGHT[2] - slope @ LIGHT[:2]) / np.sqrt(1 + (slope**2).sum(axis=1))
         load = np.rint(shade.clip(0, 1) * (2**SHADE_BITS - 1)).astype(np.int64) << ROW_BITS | row[seen]
         base = corners[:, 0, 2] - (slope * (corners[:, 0, :2] - 0.5)).sum(axis=1)
@@ -60,14 +65,18 @@ def overhead(drawn: Drawn, box: Array, longest: int) -> Overhead:
 
 def _triangles(drawn: Drawn, to_page: Array) -> Iterator[tuple[Array, ...]]:
     """Corners (N, 3, 3), with the row of each triangle and whether its back shows."""
-    document, (row, matrix) = drawn.graph.document, copies(drawn)
-    primitives, accessors = document.primitives, document.accessors
+    document = drawn.graph.document
+    (row, matrix) = copies(drawn)
+    primitives = document.primitives
+    accessors = document.accessors
     two_sided = material_traits(document.items("materials")).double_sided[drawn.material]
-    mirrored, matrix = transforms.determinants(matrix) < 0, transforms.multiply(to_page, matrix)
+    mirrored = transforms.determinants(matrix) < 0
+    matrix = transforms.multiply(to_page, matrix)
     for primitive, alike in members(np.where(drawn.triangles > 0, drawn.primitive, -1)[row]):
         if primitive < 0:
             continue
-        vertices, indices = accessors.floats(primitives.position[primitive]), primitives.indices[primitive]
+        vertices = accessors.floats(primitives.position[primitive])
+        indices = primitives.indices[primitive]
         listed = accessors.read(indices)[:, 0] if indices >= 0 else np.arange(len(vertices))
         faces = as_list(listed, primitives.mode[primitive]).reshape(-1, 3)
         faces = faces[:: 1 + len(faces) * len(alike) // MOST_TRIANGLES]
@@ -107,7 +116,8 @@ def _covered(corners: Array, columns: int, rows: int) -> Iterator[tuple[Array, A
     """The triangle, x and y of each pixel that these triangles (N, 3, 2) cover, line by line."""
     top, lines = _centres(corners[:, :, 1].min(axis=1), corners[:, :, 1].max(axis=1), rows)
     for some in _pieces(lines):
-        which, y = some[owners(lines[some])], runs(top[some], lines[some])
+        which = some[owners(lines[some])]
+        y = runs(top[some], lines[some])
         (x0, y0), (x1, y1) = (ends.transpose(2, 1, 0) for ends in (corners[which], corners[which][:, [1, 2, 0]]))
         crossing = np.where((y0 <= y + 0.5) != (y1 <= y + 0.5), x0 + (y + 0.5 - y0) / (y1 - y0) * (x1 - x0), np.nan)
         left, widths = _centres(np.fmin.reduce(crossing), np.fmax.reduce(crossing), columns)

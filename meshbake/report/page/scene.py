@@ -97,7 +97,8 @@ class Scenes:
         return Judged(verdict(not failures, text), budget_card(failures, asset.figures, limits, note))
 
     def cards(self, file: Path, result: Result, tense: Tense) -> Content:
-        report, root = result.report, self._project.settings(Options, file, self._given).root
+        report = result.report
+        root = self._project.settings(Options, file, self._given).root
         self.read.update(result.sources)
         with working_on(file):
             engine = ENGINES[report.engine]
