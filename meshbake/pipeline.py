@@ -1,5 +1,6 @@
 """The order of the steps."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import compress
 
@@ -46,30 +47,44 @@ from .settings.options import Options
 from .support.files import size
 from .support.progress import stage
 
-PASSES = (
-    inherited_tolerances,
-    thin_scatter,  # first, so that its ranks do not depend on what else a level drops
+# A pass takes a Scene and returns one. To add one, write it in passes/ and name it in the phase where it belongs.
+Pass = Callable[[Scene], Scene]
+
+# First, so that no later pass works on what will not be drawn, or counts it in a price.
+REMOVE: tuple[Pass, ...] = (
+    inherited_tolerances,  # reads the source's precision while every row is still there
+    thin_scatter,  # before the other drops, so that its ranks do not depend on them
     drop_named,
     drop_above_level,
     drop_small,
-    add_blob_shadows,
+    add_blob_shadows,  # in place of the shadows of what is left
+)
+# Materials decide which rows can share a draw, which the geometry passes need to know.
+MATERIALS: tuple[Pass, ...] = (
     intern_materials,
     tints_into_materials,
     scale_textures,
-    weld,
-    rig_parts,
+    weld,  # atlases and folds are priced by the vertices that they touch
+    rig_parts,  # and by the draws that they save, among moving parts too
     pack_atlases,
     fold_materials,
-    convert_textures,
-    unrig_lone_parts,
+    convert_textures,  # once the atlases exist
+    unrig_lone_parts,  # those that found nothing to share a material with
+)
+# Now that UVs and colours are final, equal shapes can be found and their vertices reduced.
+GEOMETRY: tuple[Pass, ...] = (
     recover_copies,
     simplify_meshes,
     stop_tiny_casters,
     drop_flat_normals,
+)
+# Last, since limits, bounds and rounding must hold for the vertices that are written.
+PREPARE_FOR_STORAGE: tuple[Pass, ...] = (
     split_large,
     restore_outlines,
     chosen_tolerances,
 )
+PASSES = (*REMOVE, *MATERIALS, *GEOMETRY, *PREPARE_FOR_STORAGE)
 
 
 def prepare(graph: Graph, options: Options, misses: Misses | None) -> Scene:
