@@ -1,4 +1,4 @@
-"""What the recorded options let a bake do to each draw of the source, by the rules in docs/lossy.md."""
+"""What the recorded options let a bake do to each draw of the source, by the rules in docs/phone.md."""
 
 from collections.abc import Sequence
 from functools import cached_property
