@@ -18,6 +18,7 @@ from ..support.attempts import new_run
 from ..support.files import PathLike, default_root, label
 from ..support.globs import escape
 from ..support.progress import stage
+from ..support.threads import core_count
 from ..writing.drafts import clear_left_over_drafts
 from ..writing.gate import Gate
 from ..writing.kinds import BAKE
@@ -25,7 +26,7 @@ from .cache import Cache, Entry, digest, recipe
 from .figures import FolderReport, Outcome
 from .jobs import Done, Job, in_this_process, on_executor
 from .outputs import clashes, common_folder, pair_outputs
-from .process_pool import cores, in_processes
+from .process_pool import in_processes
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -108,7 +109,7 @@ def _refusal(job: Job, gate: Gate, known: Cache) -> MeshbakeError | None:
 def _run(jobs: Sequence[Job], executor: "Executor | None", workers: int | None) -> Iterator[Done]:
     if executor is not None:
         return on_executor(jobs, executor)
-    workers = min(workers or cores(), len(jobs))
+    workers = min(workers or core_count(), len(jobs))
     return in_processes(jobs, workers) if workers > 1 else in_this_process(jobs)
 
 

@@ -16,10 +16,6 @@ MOST_WORKERS_ON_WINDOWS = 61  # it cannot wait for more processes
 _busy = _interrupted = False
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def in_processes(jobs: Sequence[Job], workers: int) -> Iterator[Done]:
     """A process that dies takes the whole pool along, so what was lost is tried again, half at a time."""
     from concurrent.futures import ProcessPoolExecutor

@@ -122,6 +122,11 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.codec in ("meshopt", "draco")
 
     @property
+    def vertex_limit(self) -> float:
+        """The most vertices in a primitive: `max_vertices`, or infinity where that is 0."""
+        return self.max_vertices or math.inf
+
+    @property
     def longest_atlas(self) -> int:
         return self.atlas_size or LONGEST_ATLAS
 
