@@ -52,7 +52,7 @@ class Drawn:
         materials = distinct(self.material[self.material >= 0]).tolist()
         textures = {use["index"] for material in materials for _, use in sampled_textures(document.json, material)}
         images = {image_of(document.json["textures"][texture]) for texture in textures}
-        return {i: document.view_bytes(document.json["images"][i]["bufferView"]) for i in images if i is not None}
+        return {i: document.image_bytes(i) for i in images if i is not None}
 
     @cached_property
     def accessor_bytes(self) -> Array:
@@ -64,8 +64,8 @@ class Drawn:
         indices = primitives.indices[drawn & (primitives.indices >= 0)]
         size[indices] = accessors.size[indices]
         strides = ints(form.stride for form in accessors.formats)[accessors.format_id]
-        for family in primitives.families:
-            attributes = family.accessors[drawn[family.primitives]]
+        for attribute_set in primitives.attribute_sets:
+            attributes = attribute_set.accessors[drawn[attribute_set.primitives]]
             size[attributes] = strides[attributes]
         return np.asarray(size * accessors.count)
 

@@ -76,9 +76,9 @@ class Forecast:
         primitives = scene.graph.document.primitives
         primitive = draws.primitive[self.lead]
         attributes = np.zeros(len(primitives.items), np.int64)
-        unpadded = (frozenset(filter(_sets_apart, each.formats)) for each in primitives.families)
-        for family, number in zip(primitives.families, intern(unpadded).ids.tolist(), strict=True):
-            attributes[family.primitives] = number
+        unpadded = (frozenset(filter(_sets_apart, each.formats)) for each in primitives.attribute_sets)
+        for attribute_set, number in zip(primitives.attribute_sets, intern(unpadded).ids.tolist(), strict=True):
+            attributes[attribute_set.primitives] = number
         shows_mirror = scene.traits.uses_tangents[self.material] & primitives.having("TANGENT")[primitive]
         flags = float_ids(resolved(draws.flags[self.lead]))
         return Key(

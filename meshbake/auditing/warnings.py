@@ -36,7 +36,7 @@ def _cut_off_images(scene: Scene) -> str:
     cut = [
         f"images[{index}]" + (f" ({image['name']})" if image.get("name") else "")
         for index, image in enumerate(source.items("images"))
-        if is_cut_off(source.view_bytes(image["bufferView"]))
+        if is_cut_off(source.image_bytes(index))
     ]
     names = listed(cut)
     return names and f"Cut off, and passed on unchanged: {names}. Copy, download or export such images again."
@@ -83,9 +83,7 @@ def _is_opaque(scene: Scene, material: Json, primitives: Array) -> bool:
     image = (
         image_of(scene.assets.json["textures"][pbr["baseColorTexture"]["index"]]) if "baseColorTexture" in pbr else None
     )
-    return image is None or not may_be_transparent(
-        scene.assets.view_bytes(scene.assets.json["images"][image]["bufferView"])
-    )
+    return image is None or not may_be_transparent(scene.assets.image_bytes(image))
 
 
 def _unknown_extensions(scene: Scene) -> str:

@@ -76,8 +76,8 @@ def _geometry_bytes(drawn: Drawn) -> Array:
     """For each part. Parts that share a primitive share its cost."""
     primitives = drawn.graph.document.primitives
     size = lookup(drawn.accessor_bytes, primitives.indices, 0)
-    for family in primitives.families:
-        size[family.primitives] += drawn.accessor_bytes[family.accessors].sum(axis=1)
+    for attribute_set in primitives.attribute_sets:
+        size[attribute_set.primitives] += drawn.accessor_bytes[attribute_set.accessors].sum(axis=1)
     shares = size[drawn.primitive] / np.bincount(drawn.primitive)[drawn.primitive]
     shares *= drawn.accessor_bytes.sum() / max(size[distinct(drawn.primitive)].sum(), 1)
     return np.asarray(shares + drawn.instance_bytes)

@@ -22,9 +22,9 @@ Color = tuple[float, ...]
 def quantized_accessors(document: Document) -> list[int]:
     """The vertex attributes that need KHR_mesh_quantization."""
     columns = [
-        family.accessors[:, column]
-        for family in document.primitives.families
-        for column, (name, form) in enumerate(family.formats.items())
+        attribute_set.accessors[:, column]
+        for attribute_set in document.primitives.attribute_sets
+        for column, (name, form) in enumerate(attribute_set.formats.items())
         if _is_quantized(name.rpartition(":")[2], form)
     ]
     return sorted({accessor for column in columns for accessor in column.tolist()})

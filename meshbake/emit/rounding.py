@@ -41,8 +41,8 @@ class Rounding:
         source = scene.graph.document
         uv_step = uv_steps(scene.assets, draws.material)
         coarse = np.full(len(source.primitives.items), self._is_asked_for)
-        for family in source.primitives.families:
-            coarse[family.primitives] |= family.formats.get("NORMAL", VEC3).component == BYTE
+        for attribute_set in source.primitives.attribute_sets:
+            coarse[attribute_set.primitives] |= attribute_set.formats.get("NORMAL", VEC3).component == BYTE
 
         def needs(scale: Array, world: Array, share: Array | float = 1) -> Array:
             step = np.nan_to_num(power_below(share * draws.tolerance / WORST / scale), posinf=0)

@@ -42,6 +42,10 @@ class Document:
             view_columns(self.json["bufferViews"], self.buffers)
         return data
 
+    def image_bytes(self, index: int) -> memoryview:
+        """The image as its file would hold it."""
+        return self.view_bytes(self.json["images"][index]["bufferView"])
+
     @cached_property
     def accessors(self) -> Accessors:
         return Accessors(self.json, self.buffers)

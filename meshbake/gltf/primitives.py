@@ -23,7 +23,7 @@ TYPES = {
 }
 
 
-class Family(NamedTuple):
+class AttributeSet(NamedTuple):
     """The primitives whose attributes have the same names and formats."""
 
     formats: dict[str, Format]
@@ -52,14 +52,16 @@ class Primitives:
         self.material = ints(picked(self.items, "material", -1))
         self.indices = ints(picked(self.items, "indices", -1))
         self.morphed = np.fromiter(map(bool, picked(self.items, "targets", ())), bool)
-        self.families = self._find_families(accessors)
+        self.attribute_sets = self._find_attribute_sets(accessors)
 
         self.position = np.full(len(self.items), -1)
         self.uneven = np.zeros(len(self.items), bool)  # its attributes differ in length
-        for family in self.families:
-            if "POSITION" in family.formats:
-                self.position[family.primitives] = family.accessors[:, list(family.formats).index("POSITION")]
-                self.uneven[family.primitives] = np.ptp(accessors.count[family.accessors], axis=1) > 0
+        for attribute_set in self.attribute_sets:
+            if "POSITION" in attribute_set.formats:
+                self.position[attribute_set.primitives] = attribute_set.accessors[
+                    :, list(attribute_set.formats).index("POSITION")
+                ]
+                self.uneven[attribute_set.primitives] = np.ptp(accessors.count[attribute_set.accessors], axis=1) > 0
         self.vertices = lookup(accessors.count, self.position, 0)
         corners = np.where(self.indices >= 0, lookup(accessors.count, self.indices, 0), self.vertices)
         self.corners = np.where(self.vertices > 0, corners, 0)
@@ -73,11 +75,11 @@ class Primitives:
     def having(self, attribute: str) -> Array:
         """Whether each primitive has the attribute."""
         found = np.zeros(len(self.items), bool)
-        for family in self.families:
-            found[family.primitives] = attribute in family.formats
+        for attribute_set in self.attribute_sets:
+            found[attribute_set.primitives] = attribute in attribute_set.formats
         return found
 
-    def _find_families(self, accessors: Accessors) -> list[Family]:
+    def _find_attribute_sets(self, accessors: Accessors) -> list[AttributeSet]:
         attributes = [all_attributes(p) if "targets" in p else p["attributes"] for p in self.items]
         naming, namings = intern(map(tuple, attributes))
         families = []
@@ -88,7 +90,7 @@ class Primitives:
             for _, rows in members(group(naming[named], *accessors.format_id[ids].T).ids):
                 formats = dict(zip(names, map(accessors.format, ids[rows[0]]), strict=True))
                 self._check_formats(named[rows[0]], formats)
-                families.append(Family(formats, named[rows], ids[rows]))
+                families.append(AttributeSet(formats, named[rows], ids[rows]))
         return families
 
     def _check_formats(self, index: int, formats: dict[str, Format]) -> None:

@@ -61,7 +61,7 @@ def uv_steps(document: Document, materials: Array) -> Array:
     for index in distinct(materials[materials >= 0]).tolist():
         for _, use in sampled_textures(document.json, index):
             if (image := image_of(document.json["textures"][use["index"]])) is not None:
-                texels = max(image_size(document.view_bytes(document.json["images"][image]["bufferView"])))
+                texels = max(image_size(document.image_bytes(image)))
                 zoom = max(1, *map(abs, extension(use, TRANSFORM).get("scale", (1, 1))))
                 steps[index] = min(steps[index], min(COARSEST_UV, 1 / (STEPS_IN_A_TEXEL * max(texels, 1))) / zoom)
     return power_below(steps)[materials]

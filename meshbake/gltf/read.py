@@ -128,7 +128,7 @@ def _embed_images(document: Document, side_files: SideFiles) -> None:
                 must_be_known = True
         else:
             raise MeshbakeError(f"{place}: has neither a uri nor a bufferView. Export again.")
-        data = document.view_bytes(image["bufferView"])
+        data = document.image_bytes(index)
         if must_be_known or known_kind(data):  # else it is in a format that an unknown extension brings
             check_image(data, place)
             image["mimeType"] = image_kind(data).mime

@@ -82,8 +82,8 @@ def misplaced(source: Document) -> Array:
     accessors = source.accessors
     primitives = source.primitives
     wrong = accessors.offset % ints(form.dtype.itemsize for form in accessors.formats)[accessors.format_id] != 0
-    for family in primitives.families:
-        wrong[family.accessors] |= (accessors.offset | accessors.stride)[family.accessors] % 4 != 0
+    for attribute_set in primitives.attribute_sets:
+        wrong[attribute_set.accessors] |= (accessors.offset | accessors.stride)[attribute_set.accessors] % 4 != 0
     stride = ints(view.get("byteStride", 4) for view in source.items("bufferViews"))
     wrong |= lookup((stride == 0) | (stride % 4 != 0), accessors.view, False)
     positions = distinct(primitives.position[primitives.vertices > 0])

@@ -53,7 +53,7 @@ def encode_gltf(document: Document, path: Path, keep_slots: bool) -> dict[Path, 
 
     taken: set[str] = set()
     for index, image in enumerate(draft.items("images")):
-        data = draft.view_bytes(image["bufferView"])
+        data = draft.image_bytes(index)
         if not (kind := known_kind(data)):
             continue
         del image["bufferView"]

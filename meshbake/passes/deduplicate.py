@@ -45,7 +45,7 @@ def _intern_textures(assets: Document, materials: list[Json]) -> None:
 
     def same_image(index: int, is_color: bool) -> int:
         image = assets.json["images"][index]
-        content = bytes(assets.view_bytes(image["bufferView"])), _content(image, ("bufferView",))
+        content = bytes(assets.image_bytes(index)), _content(image, ("bufferView",))
         return images.setdefault((*content, is_color), index)
 
     def same_texture(index: int, is_color: bool) -> int:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..gltf import primitives as modes
 from ..gltf.document import Document
-from ..gltf.primitives import Family
+from ..gltf.primitives import AttributeSet
 from ..support.arrays import Array, group, intern, ints, inverse, members
 from .geometry import Geometries, Layout, Pool
 
@@ -21,14 +21,14 @@ def load_geometries(
     geometry = np.full(len(wanted), -1)
     pools = []
     loaded = 0
-    for family in primitives.families:
-        rows = np.flatnonzero(wanted[family.primitives])
-        which = family.primitives[rows]
+    for attribute_set in primitives.attribute_sets:
+        rows = np.flatnonzero(wanted[attribute_set.primitives])
+        which = attribute_set.primitives[rows]
         for _, alike in members(group(CORNERS[primitives.mode[which]], ordered[which], omission[which]).ids):
-            formats = {k: v for k, v in family.formats.items() if k not in omissions[omission[which[alike[0]]]]}
-            columns = [name in formats for name in family.formats]
-            part = Family(formats, which[alike], family.accessors[rows[alike]][:, columns])
-            ids, new_pools = _load_family(document, part, bool(ordered[part.primitives[0]]))
+            formats = {k: v for k, v in attribute_set.formats.items() if k not in omissions[omission[which[alike[0]]]]}
+            columns = [name in formats for name in attribute_set.formats]
+            part = AttributeSet(formats, which[alike], attribute_set.accessors[rows[alike]][:, columns])
+            ids, new_pools = _load_attribute_set(document, part, bool(ordered[part.primitives[0]]))
             geometry[part.primitives] = loaded + ids
             loaded += int(ids.max()) + 1
             pools += new_pools
@@ -71,14 +71,16 @@ def _index_lists(document: Document, which: Array) -> tuple[Array, list[Array]]:
     return ids, lists
 
 
-def _load_family(document: Document, family: Family, ordered: bool) -> tuple[Array, list[Pool]]:
-    layout = Layout(int(CORNERS[document.primitives.mode[family.primitives[0]]]), ()).with_formats(family.formats)
-    index_id, index_lists = _index_lists(document, family.primitives)
-    packed = [document.accessors.packed(column) for column in family.accessors.T]
+def _load_attribute_set(document: Document, attribute_set: AttributeSet, ordered: bool) -> tuple[Array, list[Pool]]:
+    layout = Layout(int(CORNERS[document.primitives.mode[attribute_set.primitives[0]]]), ()).with_formats(
+        attribute_set.formats
+    )
+    index_id, index_lists = _index_lists(document, attribute_set.primitives)
+    packed = [document.accessors.packed(column) for column in attribute_set.accessors.T]
     ids, first = group(index_id, *(content for content, _ in packed))
 
     # Geometries of one size end up side by side, where the bake can copy them in one step.
-    vertex_counts = document.primitives.vertices[family.primitives[first]]
+    vertex_counts = document.primitives.vertices[attribute_set.primitives[first]]
     order = np.argsort(vertex_counts, kind="stable")
     first = first[order]
     vertex_counts = vertex_counts[order]
@@ -86,14 +88,14 @@ def _load_family(document: Document, family: Family, ordered: bool) -> tuple[Arr
     index_counts = ints(map(len, indices))
     columns = {
         name: [contents[which] for which in content[first].tolist()]
-        for name, (content, contents) in zip(family.formats, packed, strict=True)
+        for name, (content, contents) in zip(attribute_set.formats, packed, strict=True)
     }
     # A primitive that indexes a large shared array takes only what it uses.
     for slot in np.flatnonzero(vertex_counts > index_counts).tolist():
         used, indices[slot] = np.unique(indices[slot], return_inverse=True)
         vertex_counts[slot] = len(used)
         for name, column in columns.items():
-            column[slot] = np.frombuffer(column[slot], f"V{family.formats[name].size}")[used].tobytes()
+            column[slot] = np.frombuffer(column[slot], f"V{attribute_set.formats[name].size}")[used].tobytes()
 
     pools = []
     for _, slots in members(np.cumsum(vertex_counts) // POOL_VERTICES):

@@ -16,7 +16,7 @@ def excessive_claims(intent: Intent, parts: Parts) -> list[Difference]:
     if not (intent.error_bound or error):
         return []
     source = parts.side.document
-    positions = (family.formats.get("POSITION") for family in source.primitives.families)
+    positions = (attribute_set.formats.get("POSITION") for attribute_set in source.primitives.attribute_sets)
     is_rounded = source.codec or any(form and form.component != FLOAT for form in positions)
     size = parts.scene_size
     claims = (

@@ -83,8 +83,8 @@ def _has_no_fallback(document: Document, name: str) -> bool:
 
 
 def _is_quantized(document: Document) -> bool:
-    for family in document.primitives.families:
-        for name, form in family.formats.items():
+    for attribute_set in document.primitives.attribute_sets:
+        for name, form in attribute_set.formats.items():
             semantic = name.rpartition(":")[2].partition("_")[0]
             is_core_uv = semantic == "TEXCOORD" and form.normalized and form.component in (UBYTE, USHORT)
             if semantic in ("POSITION", "NORMAL", "TANGENT", "TEXCOORD") and form.component != FLOAT and not is_core_uv:
@@ -98,8 +98,8 @@ def _wrong_bounds(document: Document) -> dict[str, str]:
     ids = distinct(
         ints(
             accessor
-            for family in document.primitives.families
-            for name, column in zip(family.formats, family.accessors.T, strict=True)
+            for attribute_set in document.primitives.attribute_sets
+            for name, column in zip(attribute_set.formats, attribute_set.accessors.T, strict=True)
             for accessor in (column.tolist() if name.rpartition(":")[2] == "POSITION" else ())
         )
     )

@@ -90,7 +90,7 @@ class Textures:
 
     def add(self, document: Document) -> list[int]:
         """The number of each of a document's textures, or -1 for one without an image."""
-        contents = [document.view_bytes(image["bufferView"]) for image in document.items("images")]
+        contents = [document.image_bytes(index) for index in range(len(document.items("images")))]
         digests = [blake2b(data).digest() for data in contents]
         self.images |= zip(digests, contents, strict=True)
         ids = []

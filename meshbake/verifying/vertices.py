@@ -50,11 +50,11 @@ def pooled(document: Document, name: str, accessor: Array) -> Column:
 def vertex_columns(document: Document, drawn: Array) -> dict[str, Column]:
     """Every attribute and morph target of the primitives that are drawn."""
     accessors: dict[str, Array] = {}
-    for family in document.primitives.families:
-        for name, ids in zip(family.formats, family.accessors.T, strict=True):
+    for attribute_set in document.primitives.attribute_sets:
+        for name, ids in zip(attribute_set.formats, attribute_set.accessors.T, strict=True):
             if name not in accessors:
                 accessors[name] = np.full(len(drawn), -1)
-            accessors[name][family.primitives] = np.where(drawn[family.primitives], ids, -1)
+            accessors[name][attribute_set.primitives] = np.where(drawn[attribute_set.primitives], ids, -1)
     return {name: pooled(document, name, ids) for name, ids in accessors.items() if (ids >= 0).any()}
 
 

@@ -39,7 +39,7 @@ def affordable(scene: Scene, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layou
     users: Counter[int] = Counter()
     for material, count in zip(materials.tolist(), rows.tolist(), strict=True):
         users.update(dict.fromkeys(_images(scene, material), count))
-    files = {image: scene.assets.view_bytes(scene.assets.json["images"][image]["bufferView"]) for image in users}
+    files = {image: scene.assets.image_bytes(image) for image in users}
     texels = {image: image_pixels(data) for image, data in files.items()}
     texels_left = MORE_TEXELS * sum(texels.values()) + FREE_TEXELS
     bytes_left = MORE_BYTES * scene.graph.document.file_bytes + FREE_BYTES

@@ -51,7 +51,7 @@ def find_source(assets: Document, material: Json) -> Source | None:
         image = image_of(texture)
         if slot not in SLOTS or image is None or not _is_plain(use, texture, assets.json["images"][image]):
             return None
-        data = assets.view_bytes(assets.json["images"][image]["bufferView"])
+        data = assets.image_bytes(image)
         if format_of(data) == "AVIF" or not can_rewrite(data, LARGEST_SOURCE):
             return None
         sampler = assets.json["samplers"][texture["sampler"]] if "sampler" in texture else {}

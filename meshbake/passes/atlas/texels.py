@@ -19,7 +19,7 @@ class Texels:
 
     def __init__(self, assets: Document, largest_image: int) -> None:
         def decoded(image: int) -> Array:
-            return decode_image(assets.view_bytes(assets.json["images"][image]["bufferView"]), f"images[{image}]")
+            return decode_image(assets.image_bytes(image), f"images[{image}]")
 
         self.full: Callable[[int], Array] = lru_cache(CACHED_TEXELS // largest_image)(decoded)
         self.thumbnail: Callable[[int], Array] = cache(lambda image: thumbnail(self.full(image)))

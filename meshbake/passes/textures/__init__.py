@@ -59,7 +59,7 @@ def convert_textures(scene: Scene) -> Scene:
 def _rewritten(scene: Scene, option: str, is_due: Callable[[memoryview], bool], rewrite: Rewrite) -> Scene:
     assets = scene.assets.draft()
     uses, textures = _uses(scene)
-    files = {image: assets.view_bytes(assets.json["images"][image]["bufferView"]) for image in uses}
+    files = {image: assets.image_bytes(image) for image in uses}
     due = [image for image, data in files.items() if is_due(data)]
     jobs = [image for image in due if can_rewrite(files[image])]
     largest = max((image_pixels(files[image]) for image in jobs), default=0)

@@ -33,7 +33,7 @@ def inherited_tolerances(scene: Scene) -> Scene:
     if options.compress != "auto":
         return replace(scene, codec=options.codec)
     is_quantized = any(
-        f.formats["POSITION"].component != FLOAT for f in document.primitives.families if "POSITION" in f.formats
+        f.formats["POSITION"].component != FLOAT for f in document.primitives.attribute_sets if "POSITION" in f.formats
     )
     if not ENGINES[options.engine].quantization or not (document.codec or is_quantized):
         return scene
@@ -88,5 +88,5 @@ def _free_bits(scene: Scene) -> int:
     """Where textures make up the file, a finer grid costs next to nothing."""
     source = scene.graph.document
     used = distinct(scene.draws.geometry[scene.draws.geometry >= 0])
-    images = sum(len(source.view_bytes(image["bufferView"])) for image in source.items("images"))
+    images = sum(len(source.image_bytes(index)) for index in range(len(source.items("images"))))
     return min(int(FREE_SHARE * images / (3 / 8 * scene.geometries.vertices[used].sum() + 1)), MOST_FREE_BITS)
