@@ -178,7 +178,7 @@ def _skinned(forecast: Forecast, held: Array) -> Iterator[Remedy]:
     node = forecast.node[held]
     skin = skins_of(forecast.scene.graph, node)
     material = forecast.material[held]
-    fits = totals(skin, forecast.vertices[held])[skin] <= (forecast.scene.options.max_vertices or np.inf)
+    fits = totals(skin, forecast.vertices[held])[skin] <= forecast.scene.options.vertex_limit
 
     def several(ids: Array, values: Array) -> int:
         return int((fits & (variety(ids, values) > 1)).any())

@@ -144,7 +144,7 @@ class Forecast:
         stays = self.is_free & ~changed & ~self._shares_call
         place = group(*key).ids
         draw = group(place, self._joined_kinds(place, stays, self.kinds() if kinds is None else kinds)).ids
-        limit = self.scene.options.max_vertices or np.inf
+        limit = self.scene.options.vertex_limit
         load = self.vertices / limit * (changed | stays) * (key.shared_geometry < 0)
         is_large = self._row_vertices[self.lead] > limit / 2  # no two of such parts fit into one batch
         load = np.where(is_large & (load > 0), self.total(np.ones(len(self.scene.draws))), load / FILL)

@@ -80,7 +80,7 @@ def is_in_file_anyway(scene: Scene, plan: Plan) -> Array:
     """Where all source data must stay, a part that is left whole on its node need not be stored a second time."""
     if not scene.keeps.unknown_extensions:
         return np.zeros(len(plan.kind), bool)
-    fits = scene.graph.fits_limit(scene.options.max_vertices)[scene.draws.primitive[plan.first_rows]]
+    fits = scene.graph.fits_limit(scene.options.vertex_limit)[scene.draws.primitive[plan.first_rows]]
     if scene.options.simplify:  # what lost triangles is no longer the source's
         lead = plan.first_rows
         elements = scene.graph.document.primitives.elements

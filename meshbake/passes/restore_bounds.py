@@ -39,7 +39,7 @@ def restore_outlines(scene: Scene) -> Scene:
     geometry = draws.geometry[rows]
     position = source.primitives.position[draws.primitive[rows]]
     shrunk = np.any(np.array(geometries.bounds)[:, geometry] != source.accessors.bounds(position), axis=(0, 2))
-    has_room = geometries.vertices[geometry] + OUTLINE_VERTICES <= (scene.options.max_vertices or np.inf)
+    has_room = geometries.vertices[geometry] + OUTLINE_VERTICES <= scene.options.vertex_limit
     rows, geometry, position = (column[shrunk & has_room] for column in (rows, geometry, position))
     ids, first = group(geometry, position)
 

@@ -101,7 +101,7 @@ def _props(scene: Scene, draws: Draws, bucket: Array, can_instance: Array) -> tu
     rows = rows[np.all(draws.matrix[rows] == draws.matrix[first[node[rows]]], axis=(1, 2))]
     vertices = scene.geometries.vertices[draws.geometry]
     whole = np.bincount(node[rows], minlength=len(first)) == np.bincount(node)
-    rows = rows[(whole & (totals(node, vertices) <= (scene.options.max_vertices or np.inf)))[node[rows]]]
+    rows = rows[(whole & (totals(node, vertices) <= scene.options.vertex_limit))[node[rows]]]
     if not len(rows):
         return prop, own
     rows = rows[np.argsort(node[rows], kind="stable")]

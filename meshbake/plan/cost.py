@@ -47,7 +47,7 @@ def sharing(
         np.bincount(groups, vertices * merged_stride + index_bytes - stored) - (copies > 1) * copies * INSTANCE_BYTES
     )
     # Merged copies fill primitives, each of them a draw, unless the whole bucket fits in one.
-    chunks = np.bincount(groups, vertices) / (options.max_vertices or np.inf)
+    chunks = np.bincount(groups, vertices) / options.vertex_limit
     chunks *= np.bincount(bucket, chunks)[bucket] > 1
     heavy = (saved > 0.5) & (saved + chunks * options.draw_cost > options.draw_cost)
     heavy |= (saved > 0.5) & (np.bincount(groups, draws.stays_shared) > 0)

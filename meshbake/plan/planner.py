@@ -127,7 +127,7 @@ def _parts(scene: Scene, draws: Draws, assigned: Assignment, rows: Array, starts
     batch = assigned.batch[lead]
     copies = np.bincount(batch)
     cells = culling_cells(totals(assigned.batch, geometries.corners[draws.geometry]) / 3, scene.options)
-    room = (scene.options.max_vertices or np.inf) - CORNER_VERTICES * (draws.rig[lead] >= 0)
+    room = scene.options.vertex_limit - CORNER_VERTICES * (draws.rig[lead] >= 0)
     per_cell = np.maximum(np.ceil(copies / cells), FEWEST_INSTANCES)
     load = np.where(assigned.apart[lead], 1 / per_cell[batch], geometries.vertices[draws.geometry[lead]] / room)
     slack = _instance_rounding(draws, low, high)[lead]

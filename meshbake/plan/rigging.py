@@ -21,7 +21,7 @@ def riggable_rows(scene: Scene, joints: Joints) -> Array:
     draws = scene.draws.take(rows)
     vertices = geometries.vertices[draws.geometry]
     matrix = transforms.multiply(joints.rest[draws.anchor], draws.matrix)
-    fits = vertices + CORNER_VERTICES <= (options.max_vertices or np.inf)
+    fits = vertices + CORNER_VERTICES <= options.vertex_limit
     fits &= ~transforms.is_collapsed(matrix)
     fits &= ~(mirror_shows(scene, draws) & (transforms.determinants(matrix) < 0))
     fits &= (

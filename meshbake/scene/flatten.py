@@ -167,7 +167,7 @@ def _scaled_volume(graph: Graph, traits: Traits, draws: Draws) -> Array:
 def _passes_through(graph: Graph, draws: Draws, options: Options) -> Array:
     """Morph targets are often sparse, and would grow if rewritten, so only the vertex limit touches them."""
     primitives = graph.document.primitives
-    fits = graph.fits_limit(options.max_vertices)
+    fits = graph.fits_limit(options.vertex_limit)
     untouched: Array = np.isin(draws.reason, UNTOUCHED)
     # three.js breaks ties between blended meshes by the order in which it makes them, which follows their sharing.
     is_shared = mask(len(fits), draws.primitive[untouched])[draws.primitive] & (draws.reason == Reason.BLENDED)

@@ -68,9 +68,9 @@ class Graph:
     def label(self, node: int) -> str:
         return self.names[node] or f"nodes[{node}]"
 
-    def fits_limit(self, max_vertices: int) -> Array:
+    def fits_limit(self, vertex_limit: float) -> Array:
         """Whether each primitive is within the vertex limit as it is."""
-        fits: Array = self.document.primitives.vertices <= (max_vertices or np.inf)
+        fits: Array = self.document.primitives.vertices <= vertex_limit
         return fits
 
     @cached_property

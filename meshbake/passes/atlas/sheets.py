@@ -50,7 +50,7 @@ class Sheet:
             return 0, -math.inf
 
         def draws(vertices: int) -> int:
-            return math.ceil(vertices / (options.max_vertices or 2**62))
+            return max(math.ceil(vertices / options.vertex_limit), 1)
 
         saved = sum(
             draws(new) + draws(old) - draws(new + old)
