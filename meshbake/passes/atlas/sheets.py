@@ -50,7 +50,7 @@ class Sheet:
             return 0, -math.inf
 
         def draws(vertices: int) -> int:
-            return max(math.ceil(vertices / options.vertex_limit), 1)
+            return max(math.ceil(vertices / options.vertex_limit), 1) if vertices else 0
 
         saved = sum(
             draws(new) + draws(old) - draws(new + old)
