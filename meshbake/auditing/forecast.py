@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..gltf.primitives import TRIANGLES
-from ..plan.planner import Kind, Plan
+from ..plan.planner import BatchKind, Plan
 from ..plan.vertex_layouts import padding
 from ..scene import transforms
 from ..scene.extents import world_bounds
@@ -46,9 +46,9 @@ class Forecast:
         self.lead = plan.first_rows[batches]
         self.node = scene.draws.node[self.lead]
         self.anchor = scene.draws.anchor[self.lead]
-        self.cause = plan.cause[batches]
+        self.cause = plan.reason[batches]
         self.is_free = scene.draws.reason[self.lead] == Reason.NONE
-        self.is_shared = (plan.kind[batches] == Kind.INSTANCED) | (self.cause == Reason.SHARED)
+        self.is_shared = (plan.kind[batches] == BatchKind.INSTANCED) | (self.cause == Reason.SHARED)
         self.material = source_materials(scene, self.lead)
         self._plan = plan
         self._batches = batches

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..plan.planner import Kind, Plan
+from ..plan.planner import BatchKind, Plan
 from ..scene.flags import DEFAULTS, resolved
 from ..scene.material_factors import split_factors
 from ..scene.reasons import Reason
@@ -52,7 +52,7 @@ def batch_reasons(scene: Scene, plan: Plan, batches: Array) -> Array:
     draws = scene.draws
     reason: Array = draws.reason[plan.first_rows[batches]]
     free = np.flatnonzero(reason == Reason.NONE)
-    cause = plan.cause[batches[free]]
+    cause = plan.reason[batches[free]]
     rows = plan.first_rows[batches[free]]
     order = np.lexsort(
         (
@@ -75,7 +75,7 @@ def batch_reasons(scene: Scene, plan: Plan, batches: Array) -> Array:
     kin = _kin(scene, material)
     of_anchor = lookup(scene.keeps.anchor, anchor, Reason.NONE)
     chunk = ~is_first(draws.node[rows], draws.primitive[rows], draws.instance[rows]) & (
-        plan.kind[batches[free]] == Kind.LEFT
+        plan.kind[batches[free]] == BatchKind.LEFT
     )
     reason[free] = first_that_holds(
         (Reason.RIGGED, (draws.rig[rows] >= 0) & (cause == Reason.NONE)),

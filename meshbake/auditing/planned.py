@@ -7,7 +7,7 @@ import numpy as np
 from ..emit.document import emit
 from ..emit.engine_fallbacks import copy_count
 from ..gltf.primitives import TRIANGLES
-from ..plan.planner import Kind, Plan
+from ..plan.planner import BatchKind, Plan
 from ..scene.graph import Graph
 from ..scene.table import Scene
 from ..settings.engines import ENGINES, Engine
@@ -44,9 +44,9 @@ def _holding_nodes(scene: Scene, plan: Plan, engine: Engine) -> Array:
     for node in np.flatnonzero(graph.instanced).tolist():
         if (copies := copy_count(graph.document, graph.nodes[node], engine)) is not None:
             of_source[node] = copies
-    is_expanded = (plan.kind == Kind.INSTANCED) & (not engine.instancing)
-    of_batch = np.where(is_expanded, plan.counts // plan.copy_rows, 1)
-    return np.where(plan.kind == Kind.LEFT, of_source[scene.draws.node[plan.first_rows]], of_batch)
+    is_expanded = (plan.kind == BatchKind.INSTANCED) & (not engine.instancing)
+    of_batch = np.where(is_expanded, plan.counts // plan.rows_per_instance, 1)
+    return np.where(plan.kind == BatchKind.LEFT, of_source[scene.draws.node[plan.first_rows]], of_batch)
 
 
 def _output_draws(scene: Scene, plan: Plan, engine: Engine) -> Array:

@@ -11,7 +11,7 @@ from ..gltf.document import Document
 from ..gltf.formats import UINT, USHORT, VEC3, VEC4, Format
 from ..gltf.primitives import LINES, POINTS
 from ..gltf.schema import Json
-from ..plan.planner import Kind, Plan
+from ..plan.planner import BatchKind, Plan
 from ..plan.vertex_layouts import PART_ID, PART_ID_FORMAT, row_layouts
 from ..scene import transforms
 from ..scene.geometry import Pool
@@ -38,8 +38,10 @@ def add_geometry(draft: Document, scene: Scene, plan: Plan, rounding: Rounding) 
     primitives: list[Json] = [{}] * len(lead)
     colored = has_instance_colors(scene, plan)
     tinted = draws.tinted[lead] & ~colored
-    restyled = (plan.kind == Kind.INSTANCED) & (tinted | (draws.palette_set[lead] >= 0) | (plan.copy_rows > 1))
-    is_baked = (plan.kind == Kind.MERGED) | restyled
+    restyled = (plan.kind == BatchKind.INSTANCED) & (
+        tinted | (draws.palette_set[lead] >= 0) | (plan.rows_per_instance > 1)
+    )
+    is_baked = (plan.kind == BatchKind.MERGED) | restyled
 
     shared = np.flatnonzero(~is_baked & (draws.geometry[lead] >= 0) & ~is_in_file_anyway(scene, plan))
     used = distinct(draws.geometry[lead[shared]])
@@ -63,7 +65,7 @@ def add_geometry(draft: Document, scene: Scene, plan: Plan, rounding: Rounding) 
     source_layout = np.where(colored, lookup(geometries.layout, draws.geometry[lead], -1), -1)
     keys = [plan.layout, plan.kind, draws.rig[lead] >= 0, source_layout]
     if rounding.is_on:
-        is_merged = np.repeat(plan.kind == Kind.MERGED, plan.counts)[:, None]
+        is_merged = np.repeat(plan.kind == BatchKind.MERGED, plan.counts)[:, None]
         needs = np.where(is_merged, rounding.merged[plan.rows], rounding.shared[plan.rows])
         of_batch = least(needs, owners(plan.counts))
         needs = np.where(is_merged, needs, of_batch[owners(plan.counts)])
@@ -87,7 +89,7 @@ def is_in_file_anyway(scene: Scene, plan: Plan) -> Array:
         fits &= (
             lookup(scene.geometries.corners, scene.draws.geometry[lead], 0) == 3 * elements[scene.draws.primitive[lead]]
         )
-    return np.asarray(fits & (plan.kind == Kind.LEFT))
+    return np.asarray(fits & (plan.kind == BatchKind.LEFT))
 
 
 def _baked_pool(
@@ -95,8 +97,8 @@ def _baked_pool(
 ) -> tuple[Array, Pool]:
     """For batches of one layout and kind: the distinct meshes, and each batch's. The wheels of every truck are one."""
     layout = plan.layouts[plan.layout[batches[0]]]
-    is_merged = plan.kind[batches[0]] == Kind.MERGED
-    counts = (plan.counts if is_merged else plan.copy_rows)[batches]
+    is_merged = plan.kind[batches[0]] == BatchKind.MERGED
+    counts = (plan.counts if is_merged else plan.rows_per_instance)[batches]
     places = runs(plan.starts[batches], counts)
     batch = batches[owners(counts)]
     rows = plan.rows[places]
@@ -135,19 +137,21 @@ def has_instance_colors(scene: Scene, plan: Plan) -> Array:
     """Whether the tints of each batch travel as instance colours."""
     draws = scene.draws
     tinted = np.logical_or.reduceat(draws.tinted[plan.rows], plan.starts)
-    can_vary = (draws.tint[plan.first_rows, 3] == 1) & (plan.copy_rows == 1)
-    found: Array = (plan.kind == Kind.INSTANCED) & tinted & can_vary & ENGINES[scene.options.engine].instance_colors
+    can_vary = (draws.tint[plan.first_rows, 3] == 1) & (plan.rows_per_instance == 1)
+    found: Array = (
+        (plan.kind == BatchKind.INSTANCED) & tinted & can_vary & ENGINES[scene.options.engine].instance_colors
+    )
     return found
 
 
 def add_instances(draft: Document, scene: Scene, plan: Plan, rounding: Rounding) -> dict[int, Json]:
     """The instance attributes of each instanced batch."""
-    batches = np.flatnonzero(plan.kind == Kind.INSTANCED)
+    batches = np.flatnonzero(plan.kind == BatchKind.INSTANCED)
     if not len(batches):
         return {}
-    counts = (plan.counts // plan.copy_rows)[batches]
+    counts = (plan.counts // plan.rows_per_instance)[batches]
     owner = owners(counts)
-    rows = plan.rows[plan.starts[batches][owner] + runs(0 * counts, counts) * plan.copy_rows[batches][owner]]
+    rows = plan.rows[plan.starts[batches][owner] + runs(0 * counts, counts) * plan.rows_per_instance[batches][owner]]
     translation, rotation, scale = transforms.decompose(_batch_matrices(scene, plan, rows, batches[owner]))
     scale[np.abs(scale - 1) < 5e-7] = 1  # what a float32 rotation leaves behind is not worth a column
     reach = lookup(scene.geometries.reach, scene.draws.geometry[plan.rows], 0)

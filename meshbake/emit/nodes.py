@@ -13,7 +13,7 @@ from ..gltf.extensions import INSTANCING
 from ..gltf.primitives import target_attribute
 from ..gltf.references import pointed_at
 from ..gltf.schema import Json
-from ..plan.planner import Kind, Plan
+from ..plan.planner import BatchKind, Plan
 from ..scene import flags, transforms
 from ..scene.reasons import Reason
 from ..scene.table import Scene
@@ -48,7 +48,7 @@ class NodeBuilder:
         self._names = self._new_names()
         self._driven = set(pointed_at(scene.graph.document.find, "meshes"))
         self._driven.update(np.flatnonzero(scene.keeps.pointed.meshes).tolist())
-        self._left_on = mask(self._graph.size, scene.draws.node[plan.first_rows[plan.kind == Kind.LEFT]])
+        self._left_on = mask(self._graph.size, scene.draws.node[plan.first_rows[plan.kind == BatchKind.LEFT]])
         self.survives = with_ancestors(self._graph.parent, scene.keeps.pinned | self._left_on)
         self.survives |= bool(scene.keeps.unknown_extensions)
         self.rounding = Rounding(scene, plan)
@@ -70,12 +70,12 @@ class NodeBuilder:
                 self._stated_flags,
             )
         )
-        left = np.flatnonzero(plan.kind == Kind.LEFT)
+        left = np.flatnonzero(plan.kind == BatchKind.LEFT)
         left = left[np.argsort(plan.first_rows[left], kind="stable")]
         for source, on_node in groupby((batches[index] for index in left.tolist()), lambda batch: batch.node):
             self._leave(source, list(on_node))
         instances = add_instances(self._draft, self._scene, plan, self.rounding)
-        new = np.flatnonzero(plan.kind != Kind.LEFT)
+        new = np.flatnonzero(plan.kind != BatchKind.LEFT)
         places = (
             column.tolist() for column in (draws.anchor[plan.first_rows[new]], plan.origin[new], plan.mirrored[new])
         )
@@ -118,7 +118,7 @@ class NodeBuilder:
         plan = self._plan
         graph = self._graph
         is_set = np.logical_or.reduceat(~np.isnan(draws.flags[plan.rows]), plan.starts)
-        is_left = plan.kind == Kind.LEFT
+        is_left = plan.kind == BatchKind.LEFT
         above = np.where(is_left, draws.node[plan.first_rows], draws.anchor[plan.first_rows])
         for flag in np.flatnonzero(is_set[is_left].any(axis=0)):
             is_set[:, flag] |= lookup(graph.below(mask(graph.size, above[is_left & is_set[:, flag]])), above, False)
@@ -133,7 +133,7 @@ class NodeBuilder:
         draws = self._scene.draws
         lead = self._plan.first_rows
         graph = self._graph
-        place = np.where(self._plan.kind == Kind.LEFT, draws.node[lead], draws.anchor[lead])
+        place = np.where(self._plan.kind == BatchKind.LEFT, draws.node[lead], draws.anchor[lead])
         lacking = {name: np.array([name not in own for own in self._stated_flags], bool) for name in flags.NAMES}
         return {
             name: with_ancestors(graph.parent, mask(graph.size + 1, place[at])[:-1]) for name, at in lacking.items()

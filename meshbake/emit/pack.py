@@ -13,7 +13,7 @@ from ..gltf.primitives import TRIANGLES
 from ..gltf.prune import Pruner
 from ..gltf.quantization import grid_of
 from ..gltf.repack import repack
-from ..plan.planner import Kind, Plan
+from ..plan.planner import BatchKind, Plan
 from ..scene import transforms
 from ..scene.extents import world_matrices
 from ..scene.reasons import Reason
@@ -62,7 +62,7 @@ def _with_draco(scene: Scene, plan: Plan, baked: Baked) -> Packed:
     keeps_order = scene.traits.blended[draws.material[lead]] | (draws.rig[lead] >= 0)
     keeps_order |= np.isin(draws.reason[lead], (Reason.SKINNED, Reason.VARIANTS))
     is_stretched = np.logical_or.reduceat(transforms.is_stretched(world_matrices(scene))[plan.rows], plan.starts)
-    is_stretched &= (plan.kind != Kind.MERGED) | (draws.anchor[lead] >= 0)
+    is_stretched &= (plan.kind != BatchKind.MERGED) | (draws.anchor[lead] >= 0)
     is_source = (draws.geometry[lead] < 0) | is_in_file_anyway(scene, plan)
     jobs = dict[int, Job]()
     streams = dict[int, Stream]()
@@ -85,7 +85,7 @@ def _with_short_positions(scene: Scene, plan: Plan, baked: Baked) -> Document:
     lead = plan.first_rows
     draft = document.draft()
     position = document.primitives.position[_held_primitives(baked)]
-    is_free = (plan.kind == Kind.MERGED) & (baked.holders[:, 0] >= baked.survives.sum()) & (draws.rig[lead] < 0)
+    is_free = (plan.kind == BatchKind.MERGED) & (baked.holders[:, 0] >= baked.survives.sum()) & (draws.rig[lead] < 0)
     is_free &= ~scene.traits.volume[draws.material[lead]] & (draws.tolerance[lead] > 0)
     untouched = np.ones(len(document.accessors.items), bool)
     for accessor, batches in members(position):

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from ..plan.planner import Kind, Plan
+from ..plan.planner import BatchKind, Plan
 from ..scene.graph import Graph
 from ..scene.table import Scene
 from ..settings.engines import ENGINES
@@ -70,19 +70,21 @@ def map_parts(scene: Scene, plan: Plan, baked: Baked, packed: Packed) -> PartMap
 
     holders = list[Holder]()
     nodes = baked.document.items("nodes")
-    columns = (column.tolist() for column in (baked.holders, plan.starts, plan.counts, plan.copy_rows, plan.kind))
+    columns = (
+        column.tolist() for column in (baked.holders, plan.starts, plan.counts, plan.rows_per_instance, plan.kind)
+    )
     for batch, ((node, primitive), start, count, step, kind) in enumerate(zip(*columns, strict=True)):
         own = ranges[start : start + count]
         name = nodes[node].get("name", "")
         if "mesh" not in nodes[node]:  # where the engine cannot read its instances, its last children are the copies
-            if kind == Kind.INSTANCED:
+            if kind == BatchKind.INSTANCED:
                 copies = [[(0, sum(size for _, size, _ in own[:step]), part)] for _, _, part in own[::step]]
             else:
                 source = graph.nodes[draws.node[plan.rows[start]]]
                 copies = [own] * (copy_count(graph.document, source, ENGINES[scene.options.engine]) or 0)
             children = nodes[node]["children"][-len(copies) :] if copies else []
             holders += [Holder(child, "", primitive, held) for child, held in zip(children, copies, strict=True)]
-        elif kind == Kind.INSTANCED:
+        elif kind == BatchKind.INSTANCED:
             holders.append(Holder(node, name, primitive, instances=[part for _, _, part in own[::step]]))
         else:
             origins = packed.origins.get(batch)

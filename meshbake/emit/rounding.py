@@ -11,7 +11,7 @@ import numpy as np
 from ..gltf.formats import BYTE, FLOAT, SHORT, UBYTE, USHORT, VEC3, Format, linear_to_srgb
 from ..gltf.meshoptimizer import octahedral
 from ..gltf.quantization import WORST, power_below, uv_steps
-from ..plan.planner import Kind, Plan
+from ..plan.planner import BatchKind, Plan
 from ..scene import transforms
 from ..scene.extents import mesh_scales, world_matrices
 from ..scene.geometry import Pool
@@ -59,7 +59,7 @@ class Rounding:
         # Inherited steps differ from mesh to mesh, as they did in the source.
         self._seams = Seams(scene, plan, self.merged[:, STEP]) if self._is_asked_for else None
         self._places_instances = self._is_asked_for and self._codec == "meshopt"
-        is_placed = mask(len(draws), plan.rows[np.repeat(plan.kind == Kind.INSTANCED, plan.counts)])
+        is_placed = mask(len(draws), plan.rows[np.repeat(plan.kind == BatchKind.INSTANCED, plan.counts)])
         self.shared = needs(of_mesh, world_matrices(scene), np.where(is_placed & self._places_instances, 0.5, 1))
 
     def placed(self, rows: Array, batch: Array, reach: Array, translation: Array, scale: Array) -> list[Filtered]:

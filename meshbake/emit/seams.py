@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..gltf.formats import VEC3
-from ..plan.planner import Kind, Plan
+from ..plan.planner import BatchKind, Plan
 from ..scene import transforms
 from ..scene.geometry import Layout, Pool
 from ..scene.table import Scene
@@ -22,7 +22,7 @@ class Seams:
         draws = scene.draws
         batch = owners(plan.counts)
         self._plan = plan
-        is_rounded = (plan.kind[batch] == Kind.MERGED) & (steps[plan.rows] > 0)
+        is_rounded = (plan.kind[batch] == BatchKind.MERGED) & (steps[plan.rows] > 0)
         rows = plan.rows[is_rounded]
         batch = batch[is_rounded]
         coarsest = np.zeros(scene.graph.size + 1)

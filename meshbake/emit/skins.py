@@ -9,13 +9,13 @@ import numpy as np
 from ..gltf.append import add_accessor
 from ..gltf.document import Document
 from ..gltf.formats import FLOAT, Format
+from ..plan.vertex_layouts import CORNER_VERTICES
 from ..scene import transforms
 from ..scene.geometry import Pool
 from ..scene.table import Draws, Rig, Scene
 from ..support.arrays import Array, distinct, members
 
 CORNERS = np.array(list(product((False, True), repeat=3)))
-CORNER_VERTICES = len(CORNERS)
 
 
 def joint_attributes(rigs: Sequence[Rig], draws: Draws) -> dict[str, Array]:

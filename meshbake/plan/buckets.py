@@ -20,7 +20,7 @@ class Assignment(NamedTuple):
 
     batch: Array  # before any cut by space
     apart: Array  # the batch holds only copies of one prop, and stores it once
-    heavy: Array  # and would do so even if it could join another batch
+    worth_a_draw: Array  # and would do so even if it could join another batch
     copy: Array  # equal for the rows of one instance
     keeps_mirror: Array
     layout: Array
@@ -52,7 +52,7 @@ def assign(scene: Scene, draws: Draws) -> Assignment:
 class Preview(NamedTuple):
     batch: Array
     instanced: Array
-    heavy: Array
+    worth_a_draw: Array
 
 
 def preview(scene: Scene, rows: Array) -> Preview:
@@ -61,7 +61,7 @@ def preview(scene: Scene, rows: Array) -> Preview:
     assigned = assign(scene, scene.draws.take(np.flatnonzero(near)))
     places = np.cumsum(near)[rows] - 1
     instanced = assigned.apart & (np.bincount(assigned.batch)[assigned.batch] > 1)
-    return Preview(assigned.batch[places], instanced[places], assigned.heavy[places])
+    return Preview(assigned.batch[places], instanced[places], assigned.worth_a_draw[places])
 
 
 def mirror_shows(scene: Scene, draws: Draws) -> Array:

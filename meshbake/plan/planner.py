@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from ..emit.skins import CORNER_VERTICES
 from ..scene import transforms
 from ..scene.geometry import Layout
 from ..scene.reasons import Reason
@@ -15,11 +14,12 @@ from ..support.arrays import Array, bounds, first_that_holds, group, lookup, mem
 from .buckets import Assignment, assign
 from .cost import culling_cells
 from .spatial_splits import ROUNDING, Parts, cut, origins, tolerances
+from .vertex_layouts import CORNER_VERTICES
 
 FEWEST_INSTANCES = 16  # in a batch that is cut for culling
 
 
-class Kind(IntEnum):
+class BatchKind(IntEnum):
     LEFT = 0
     MERGED = 1
     INSTANCED = 2
@@ -31,9 +31,9 @@ class Plan:
 
     rows: Array  # of the draw table, batch after batch
     counts: Array
-    copy_rows: Array  # how many rows make one instance: more than one for a prop of several primitives
+    rows_per_instance: Array  # how many rows make one instance: more than one for a prop of several primitives
     kind: Array
-    cause: Array  # what, beyond its bucket, gave the batch a draw of its own
+    reason: Array  # what, beyond its bucket, gave the batch a draw of its own
     layout: Array  # into `layouts`: what its vertices turn into if they are baked
     mirrored: Array  # it hangs on a mirrored node
     origin: Array  # (B, 3): the translation of that node
@@ -61,9 +61,9 @@ def plan_batches(scene: Scene) -> Plan:
     return Plan(
         rows=with_bound(free[plan.rows], bound),
         counts=with_bound(plan.counts, 1),
-        copy_rows=with_bound(plan.copy_rows, 1),
-        kind=with_bound(plan.kind, Kind.LEFT),
-        cause=with_bound(plan.cause, scene.draws.reason[bound]),
+        rows_per_instance=with_bound(plan.rows_per_instance, 1),
+        kind=with_bound(plan.kind, BatchKind.LEFT),
+        reason=with_bound(plan.reason, scene.draws.reason[bound]),
         layout=with_bound(plan.layout, -1),
         mirrored=with_bound(plan.mirrored, False),
         origin=with_bound(plan.origin, 0),
@@ -80,8 +80,8 @@ def _plan_free(scene: Scene, draws: Draws) -> Plan:
     parts = _parts(scene, draws, assigned, rows, starts)
     order, copies, cause = cut(parts, np.bincount(assigned.batch[rows[starts]]), scene.options.cell_size)
     rows = rows[runs(starts[order], sizes[order])]
-    copy_rows = sizes[order][offsets(copies)[:-1]]
-    counts = copies * copy_rows
+    rows_per_instance = sizes[order][offsets(copies)[:-1]]
+    counts = copies * rows_per_instance
     lead = rows[offsets(counts)[:-1]]
 
     apart = assigned.apart[lead]
@@ -92,7 +92,7 @@ def _plan_free(scene: Scene, draws: Draws) -> Plan:
         (counts == 1) & ~is_changed[lead] & (apart | ((draws.tolerance[lead] == 0) & (not scene.options.part_ids)))
     )
     is_instanced = apart & (counts > 1)
-    kind = first_that_holds((Kind.LEFT, is_left), (Kind.INSTANCED, is_instanced), otherwise=Kind.MERGED)
+    kind = first_that_holds((BatchKind.LEFT, is_left), (BatchKind.INSTANCED, is_instanced), otherwise=BatchKind.MERGED)
     cause = first_that_holds(
         (Reason.CULLING, apart & (cause == Reason.VERTEX_LIMIT)),
         (cause, cause != Reason.NONE),
@@ -103,7 +103,7 @@ def _plan_free(scene: Scene, draws: Draws) -> Plan:
     mirrored = np.where(is_instanced, transforms.determinants(draws.matrix[lead]) < 0, assigned.keeps_mirror[lead])
     origin = origins(parts.take(order), copies, draws.tolerance.max(initial=0) * (scene.options.compress != "auto"))
     origin = np.where(is_rigged[:, None], 0, origin)  # a skin ignores its node
-    return Plan(rows, counts, copy_rows, kind, cause, assigned.layout[lead], mirrored, origin, assigned.layouts)
+    return Plan(rows, counts, rows_per_instance, kind, cause, assigned.layout[lead], mirrored, origin, assigned.layouts)
 
 
 def _drawing_order(scene: Scene, draws: Draws) -> Array:

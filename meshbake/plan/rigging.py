@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ..emit.skins import CORNER_VERTICES
 from ..scene import transforms
 from ..scene.motion import Joints
 from ..scene.reasons import Reason
@@ -10,6 +9,7 @@ from ..scene.table import Scene
 from ..support.arrays import Array, group, lookup, totals
 from .buckets import mirror_shows
 from .cost import INDEX_BYTES
+from .vertex_layouts import CORNER_VERTICES
 
 SKIN_BYTES = 8  # joints and weights of one vertex
 

@@ -17,6 +17,7 @@ UNTINTED, TINTED, TINTED_ALPHA = range(3)
 PART_ID = "_PART_ID"
 PART_ID_FORMAT = Format(FLOAT, "SCALAR")
 SWATCH = Format(USHORT, "VEC2", True)
+CORNER_VERTICES = 8  # that a rigged batch gains: the corners of the box that holds its every pose
 
 
 def padding(name: str) -> float | None:

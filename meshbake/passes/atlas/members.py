@@ -116,7 +116,7 @@ def _cells(scene: Scene, rows: Array) -> Array:
     geometries = scene.geometries
     kin = intern(family(layout, ENGINES[scene.options.engine].rgba_blends) for layout in geometries.layouts).ids
     # An instanced row can share a draw only with the other primitives of its mesh.
-    prop = np.where(preview(scene, rows).heavy, scene.graph.mesh[draws.node[rows]], -1)
+    prop = np.where(preview(scene, rows).worth_a_draw, scene.graph.mesh[draws.node[rows]], -1)
     return group(draws.placement[rows], kin[geometries.layout[draws.geometry[rows]]], prop).ids
 
 

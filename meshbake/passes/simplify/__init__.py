@@ -52,7 +52,7 @@ def simplify_meshes(scene: Scene) -> Scene:
     rows = rows[grown.corners[new[draws.geometry[rows]]] < grown.corners[draws.geometry[rows]]]
     free = rows[draws.reason[rows] == Reason.NONE]
     draws = draws.updated(rows, geometry=new[draws.geometry[rows]]).updated(
-        free, stays_shared=preview(scene, free).heavy
+        free, stays_shared=preview(scene, free).worth_a_draw
     )
     simpler = replace(scene, geometries=grown, draws=draws)
     before = int(scene.triangles.sum())
