@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     with progress():
         audit = meshbake.audit(arguments.file, camera=arguments.camera, **given_settings(arguments))
         if arguments.report:
-            from meshbake.report.page.commands import write_audit
+            from meshbake.report.page.scene_pages import write_audit
 
             write_audit(gate, arguments.report, audit, arguments.file, given_settings(arguments))
     print(audit.to_json() if arguments.json else render_audit(audit))

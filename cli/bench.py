@@ -22,13 +22,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from meshbake.web.bench import Course, bench
-    from meshbake.web.chromium import Launch
-    from meshbake.web.flights import render_bench
+    from meshbake.web.bench import BenchOptions, bench
+    from meshbake.web.bench_report import render_bench
+    from meshbake.web.chromium import LaunchOptions
     from meshbake.web.three import find_three
 
-    course = Course.parse(arguments.frames, arguments.size)
-    launch = Launch(arguments.chromium, arguments.headed)
+    course = BenchOptions.parse(arguments.frames, arguments.size)
+    launch = LaunchOptions(arguments.chromium, arguments.headed)
     with progress():
         report = bench(arguments.files, course, launch, find_three(arguments.three), given_settings(arguments))
     print(report.to_json() if arguments.json else render_bench(report))

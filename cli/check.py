@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.update_baseline and arguments.format == "text" and not any(each.error for each in report.files):
         print("The baseline is up to date.")
     if arguments.report:
-        from meshbake.report.page.commands import write_check
+        from meshbake.report.page.check_page import write_check
 
         with progress():
             write_check(gate, arguments.report, report, arguments.paths, given_settings(arguments))

@@ -90,7 +90,7 @@ def _bake_one(arguments: argparse.Namespace, source: Path, side_files: set[Path]
 
         print("", *wrapped(verified_line(result.verdict)), sep="\n")
     if arguments.report:
-        from meshbake.report.page.commands import write_bake
+        from meshbake.report.page.scene_pages import write_bake
 
         with progress():
             write_bake(gate, arguments.report, result, source, Path(output), given_settings(arguments))
@@ -114,7 +114,7 @@ def _bake_many(arguments: argparse.Namespace, executor: "Executor | None", side_
     print(report.to_json() if arguments.json else render_folder(report))
     complain(*(line for outcome in report.files for line in outcome.errors), *report.errors)
     if arguments.report:
-        from meshbake.report.page.commands import write_folder
+        from meshbake.report.page.folder_page import write_folder
 
         with progress():
             write_folder(gate, arguments.report, report, arguments.inputs, given_settings(arguments))

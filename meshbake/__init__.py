@@ -11,9 +11,9 @@ __version__ = VERSION
 
 _HOMES = {
     ".api": ("audit", "optimize", "verify"),
-    ".auditing.figures": ("Audit", "Counts", "Holdout", "Report"),
+    ".auditing.results": ("Audit", "Counts", "Holdout", "Report"),
     ".settings.budgets": ("Budget", "Frame"),
-    ".checking.figures": ("CheckReport",),
+    ".checking.results": ("CheckReport",),
     ".checking.run": ("check",),
     ".project.figures": ("FolderReport",),
     ".project.folders": ("optimize_folder",),
@@ -28,11 +28,11 @@ if TYPE_CHECKING:
     from .api import audit as audit
     from .api import optimize as optimize
     from .api import verify as verify
-    from .auditing.figures import Audit as Audit
-    from .auditing.figures import Counts as Counts
-    from .auditing.figures import Holdout as Holdout
-    from .auditing.figures import Report as Report
-    from .checking.figures import CheckReport as CheckReport
+    from .auditing.results import Audit as Audit
+    from .auditing.results import Counts as Counts
+    from .auditing.results import Holdout as Holdout
+    from .auditing.results import Report as Report
+    from .checking.results import CheckReport as CheckReport
     from .checking.run import check as check
     from .project.figures import FolderReport as FolderReport
     from .project.folders import optimize_folder as optimize_folder

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from . import pipeline
-from .auditing.figures import Audit
+from .auditing.results import Audit
 from .errors import MeshbakeError, MismatchError
 from .inputs.sources import Source, path_of, read_source, working_on
 from .result import Result, claim_outputs

@@ -7,11 +7,11 @@ from itertools import compress
 from msgspec.structs import asdict
 
 from .auditing.cameras import views
-from .auditing.counts import Drawn, count
-from .auditing.draw_explanations import blame
-from .auditing.figures import Audit, Compression, Report
-from .auditing.holdouts import holdouts
-from .auditing.needs import needs
+from .auditing.counts import DrawnParts, count
+from .auditing.draw_explanations import explain_draws
+from .auditing.draw_reasons import draw_reasons
+from .auditing.requirements import requirements
+from .auditing.results import Audit, Compression, Report
 from .auditing.warnings import warnings
 from .emit.document import emit
 from .emit.pack import pack
@@ -109,28 +109,28 @@ def bake(source: Document, options: Options, name: str, misses: Misses | None = 
     engine = ENGINES[options.engine]
     report = Report(
         file=name,
-        before=count(Drawn(graph, engine), source.file_bytes),
-        after=count(Drawn(Graph(packed.counted), engine), size(glb)),
-        reasons=holdouts(scene, plan),
+        before=count(DrawnParts(graph, engine), source.file_bytes),
+        after=count(DrawnParts(Graph(packed.counted), engine), size(glb)),
+        reasons=draw_reasons(scene, plan),
         lost_node_names=[name for name in dict.fromkeys(compress(graph.names, ~baked.survives)) if name],
         lost_material_names=_lost_material_names(source, baked.document),
         compression=Compression(scene.codec, baked.error_bound, baked.error),
         losses=list(scene.losses),
         warnings=warnings(scene),
         engine=options.engine,
-        needs=needs(packed.document, engine),
+        needs=requirements(packed.document, engine),
     )
     parts = partial(map_parts, scene, plan, baked, packed)
-    reasons = partial(blame, scene, plan, baked)
+    reasons = partial(explain_draws, scene, plan, baked)
     return Result(report, packed.document, glb, bool(scene.keeps.unknown_extensions), parts, reasons)
 
 
 def examine(source: Document, options: Options, name: str, frame: Frame, camera: bool, misses: Misses) -> Audit:
-    drawn = Drawn(Graph(source), ENGINES[options.engine])
-    source_needs = needs(source, drawn.engine)
+    drawn = DrawnParts(Graph(source), ENGINES[options.engine])
+    source_needs = requirements(source, drawn.engine)
     scene = prepare(drawn.graph, options, misses)
     counts = count(drawn, source.file_bytes)
-    reasons = holdouts(scene, plan_batches(scene))
+    reasons = draw_reasons(scene, plan_batches(scene))
     return Audit(
         **asdict(counts),
         file=name,

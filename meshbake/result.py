@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from .auditing.draw_explanations import Blame
-from .auditing.figures import Report
+from .auditing.draw_explanations import DrawExplanations
+from .auditing.results import Report
 from .emit.document import for_engine
 from .emit.part_map import PartMap
 from .errors import MeshbakeError
@@ -51,12 +51,12 @@ class Result:
         glb: Pieces,
         keep_slots: bool,
         parts: Callable[[], PartMap],
-        blame: Callable[[], Blame],
+        explain_draws: Callable[[], DrawExplanations],
     ) -> None:
         self.report = report
         self.verdict: Verdict | None = None  # set when the bake was verified
         self.pieces = glb  # of the GLB, in order
-        self.blame = blame  # finds the reason of each draw, for the viewer and the HTML report
+        self.explain_draws = explain_draws  # finds the reason of each draw, for the viewer and the HTML report
         self.inputs = [file.absolute() for file in document.sources]  # which saving never replaces
         self._document = document
         self._keep_slots = keep_slots

@@ -9,13 +9,13 @@ from ..gltf.schema import Json
 from ..scene import transforms
 from ..scene.instances import instance_matrices
 from ..support.arrays import Array, members
-from .counts import Drawn
-from .figures import View
+from .counts import DrawnParts
+from .results import View
 
 SCREEN = 16 / 9  # for a camera that leaves its aspect ratio to the window
 
 
-def views(drawn: Drawn) -> list[View]:
+def views(drawn: DrawnParts) -> list[View]:
     graph = drawn.graph
     cameras = np.flatnonzero(graph.having("camera") & graph.shown).tolist()
     if not cameras:
@@ -49,7 +49,7 @@ def _planes(camera: Json) -> Array:
     return np.array([*walls[0], *walls[1], (0, 0, -1, -lens["znear"]), (0, 0, 1, lens.get("zfar", np.inf))], float)
 
 
-def _spheres(drawn: Drawn) -> tuple[Array, Array]:
+def _spheres(drawn: DrawnParts) -> tuple[Array, Array]:
     graph = drawn.graph
     primitives = drawn.graph.document.primitives
     if not len(drawn.node):

@@ -14,13 +14,13 @@ from ..scene.graph import Graph
 from ..scene.materials import Traits, material_traits
 from ..settings.engines import DEFAULT_ENGINE, ENGINES, Engine
 from ..support.arrays import Array, distinct, group, ints, mask, variety
-from .figures import Counts
+from .results import Counts
 from .shared_meshes import draw_ids
 
 MIPMAPS = 4 / 3
 
 
-class Drawn:
+class DrawnParts:
     """The parts that the default scene draws, as columns."""
 
     def __init__(self, graph: Graph, engine: Engine = ENGINES[DEFAULT_ENGINE]) -> None:
@@ -74,7 +74,7 @@ class Drawn:
         return np.asarray(INSTANCE_BYTES * self.copies * self.graph.instanced[self.node])
 
 
-def count(drawn: Drawn, file_bytes: int) -> Counts:
+def count(drawn: DrawnParts, file_bytes: int) -> Counts:
     images = drawn.images.values()
     return Counts(
         draws=int(drawn.calls().sum()),

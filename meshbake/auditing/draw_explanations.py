@@ -10,8 +10,8 @@ from ..plan.planner import Plan
 from ..scene.reasons import Reason
 from ..scene.table import Scene
 from .advice import DESCRIPTIONS
+from .draw_reasons import explain_batches
 from .forecast import source_materials
-from .holdouts import explain_batches
 from .names import listed, material_names
 
 
@@ -21,14 +21,14 @@ class Why(NamedTuple):
     materials: str = ""  # their names in the source. The output has one name for all that were equal or folded
 
 
-Blame = dict[tuple[int, int], Why]  # by output node and its primitive
+DrawExplanations = dict[tuple[int, int], Why]  # by output node and its primitive
 
 
-def blame(scene: Scene, plan: Plan, baked: Baked) -> Blame:
+def explain_draws(scene: Scene, plan: Plan, baked: Baked) -> DrawExplanations:
     """For the default scene. The only draws that hold no batch are the copies for an engine without instancing."""
     batches, reasons, holdouts = explain_batches(scene, plan)
     words = {reason: Why(holdout.description, holdout.remedy) for reason, holdout in holdouts.items()}
-    found: Blame = defaultdict(lambda: words.get(Reason.ENGINE, Why(DESCRIPTIONS[Reason.ENGINE])))
+    found: DrawExplanations = defaultdict(lambda: words.get(Reason.ENGINE, Why(DESCRIPTIONS[Reason.ENGINE])))
     for batch, reason in zip(batches.tolist(), reasons.tolist(), strict=True):
         rows = plan.rows[plan.starts[batch] :][: plan.counts[batch]]
         names = material_names(scene, rows) if np.any(source_materials(scene, rows) >= 0) else []

@@ -13,32 +13,32 @@ from ..support.files import PathLike, label, read_text
 from ..writing.checksums import UNSEALED, checksum
 from ..writing.kinds import MANIFEST, Kind
 from ..writing.versioned import Stored, decode_stored
-from .figures import Counts
+from .results import Counts
 
 FORMAT_VERSION = 1
 SUFFIX = ".tiers.json"
 
 
-class Settings(Render, frozen=True, kw_only=True):
+class RenderSettings(Render, frozen=True, kw_only=True):
     materials: Literal["lite", "full"]
 
 
-class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+class ManifestLevel(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     name: Level
     file: str  # beside the manifest
     parts: str = ""  # its part map, if one was written
     audit: Counts
-    render: Settings
+    render: RenderSettings
 
 
 class Manifest(Stored, frozen=True, kw_only=True):
     file_kind: ClassVar[Kind] = MANIFEST
     version: int = FORMAT_VERSION
     checksum: str = UNSEALED  # by which `tiers` sees that it was edited
-    levels: list[Entry]  # the lowest first
+    levels: list[ManifestLevel]  # the lowest first
 
 
-def new_manifest(levels: list[Entry]) -> Manifest:
+def new_manifest(levels: list[ManifestLevel]) -> Manifest:
     compact = json.dumps(msgspec.to_builtins(Manifest(levels=levels)), separators=(",", ":"))
     return Manifest(checksum=checksum([compact.encode()]), levels=levels)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..settings.engines import ENGINES
 from ..settings.fields import Values, flag_name
 from ..settings.options import Options
-from .figures import Report
+from .results import Report
 
 SMALLEST_TEXTURE = 128  # that is advised for the sake of bytes
 ERRORS = (0.0005, 0.002, 0.01)  # for simplifying, as shares of the scene's size

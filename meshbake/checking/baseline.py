@@ -10,7 +10,7 @@ from ..support.files import label, read_text, relative
 from ..writing.gate import FORCE, Gate
 from ..writing.kinds import BASELINE
 from ..writing.versioned import Versioned, decode_stored
-from .figures import Figures
+from .results import Figures
 
 FORMAT_VERSION = 1
 RECORDED = [name for name in MEASURES if name != "frame_draws"]  # that one follows the frame model, not the asset

@@ -6,16 +6,16 @@ from heapq import nlargest
 
 import numpy as np
 
-from ..auditing.counts import Drawn, texture_bytes
+from ..auditing.counts import DrawnParts, texture_bytes
 from ..gltf.images import image_size
 from ..settings.budgets import Frame
 from ..support.arrays import Array, distinct, group, lookup, mask
-from .figures import Cost
+from .results import Cost
 
 MOST = 3
 
 
-def costs(drawn: Drawn, figure: str, frame: Frame) -> list[Cost]:
+def costs(drawn: DrawnParts, figure: str, frame: Frame) -> list[Cost]:
     if figure == "largest_primitive":
         largest = np.argsort(-drawn.stored_vertices, kind="stable")[:MOST].tolist()
         return most((_name(drawn, row), drawn.stored_vertices[row]) for row in largest)
@@ -43,7 +43,7 @@ def most(amounts: Iterable[tuple[str, float]]) -> list[Cost]:
     return [Cost(name, round(amount)) for name, amount in nlargest(MOST, amounts, key=lambda pair: pair[1]) if amount]
 
 
-def _families(drawn: Drawn, amounts: Array) -> list[tuple[str, float]]:
+def _families(drawn: DrawnParts, amounts: Array) -> list[tuple[str, float]]:
     """Nodes whose names differ only in their numbers count together."""
     graph = drawn.graph
     sums = Counter[str]()
@@ -59,7 +59,7 @@ def _families(drawn: Drawn, amounts: Array) -> list[tuple[str, float]]:
     return [(f"{stem}* ({sizes[stem]:,} nodes)" if sizes[stem] > 1 else names[stem], sums[stem]) for stem in sums]
 
 
-def _name(drawn: Drawn, row: int) -> str:
+def _name(drawn: DrawnParts, row: int) -> str:
     """The name of a batch says little, so its material's stands beside it."""
     name = drawn.graph.label(drawn.node[row])
     material = drawn.material[row]
@@ -67,12 +67,12 @@ def _name(drawn: Drawn, row: int) -> str:
     return f"{name} ({material_name})" if material_name and name.startswith("batch_") else name
 
 
-def _image_name(drawn: Drawn, index: int) -> str:
+def _image_name(drawn: DrawnParts, index: int) -> str:
     name = drawn.graph.document.json["images"][index].get("name")
     return f"image {name}" if name else f"images[{index}]"
 
 
-def _geometry_bytes(drawn: Drawn) -> Array:
+def _geometry_bytes(drawn: DrawnParts) -> Array:
     """For each part. Parts that share a primitive share its cost."""
     primitives = drawn.graph.document.primitives
     size = lookup(drawn.accessor_bytes, primitives.indices, 0)

@@ -18,11 +18,11 @@ from ..support.attempts import new_run, within
 from ..support.files import absolute
 from ..support.progress import stage
 from ..writing.gate import Gate
+from .asset import Asset, over_budget
 from .baseline import Baseline
 from .contributors import MOST, most
-from .figures import Checked, CheckReport
-from .judge import Asset, over_budget
-from .tiers import Levels, manifests_of
+from .levels import Levels, manifests_of
+from .results import Checked, CheckReport
 
 NO_LIMIT = "no limit is set. Pass --max-draws 300 or --preset phone, or run `meshbake init`."
 

@@ -6,10 +6,10 @@ import numpy as np
 from msgspec.structs import asdict
 
 from ..api import bake
-from ..auditing.counts import Drawn
-from ..auditing.figures import Counts, Report
-from ..auditing.places import heart
+from ..auditing.bounds import focus_bounds
+from ..auditing.counts import DrawnParts
 from ..auditing.remedies import Step, flags, steps_for, together
+from ..auditing.results import Report
 from ..errors import MeshbakeError
 from ..inputs.sources import Source
 from ..scene.patterns import Misses
@@ -18,17 +18,12 @@ from ..settings.config import merged
 from ..settings.fields import Values, parse_fields
 from ..settings.options import Options
 from ..settings.units import number
-from .figures import Figures
+from .results import Figures, figures_of
 
 GROWTH = "If the growth is meant, record it with --update-baseline."
 BY_HAND = "remove or reduce what costs most in the source"
 WORTHWHILE = 0.97  # a step that leaves more of a figure than this is not worth its catch, unless it meets the limit
 MOST_REASONS = 2
-
-
-def figures_of(counts: Counts, frame: Frame) -> Figures:
-    found = asdict(counts) | {"frame_draws": frame.draws(counts.draws, counts.shadow_draws)}
-    return {name: found[name] for name in MEASURES}
 
 
 class Trial(NamedTuple):
@@ -47,7 +42,7 @@ class Trials:
         self._frame = frame
         self._reports: dict[str, Report | None] = {"": bake} if bake else {}
 
-    def mend(self, name: str, drawn: Drawn, figures: Figures, limits: Figures) -> str:
+    def mend(self, name: str, drawn: DrawnParts, figures: Figures, limits: Figures) -> str:
         """For a figure of `drawn` that is over its limit."""
         held = [other for other, limit in limits.items() if figures[other] <= limit]
         if (best := self._best([name, *held], drawn, limits)) is None:
@@ -68,13 +63,13 @@ class Trials:
             sentences += _by_reason(name, best.report) or [by_hand]
         return " ".join(sentences)
 
-    def _best(self, names: list[str], drawn: Drawn, limits: Figures) -> Trial | None:
+    def _best(self, names: list[str], drawn: DrawnParts, limits: Figures) -> Trial | None:
         """Adds one step after the other, and keeps those that help. The bake itself may break a limit that held."""
         if (plain := self._trial([])) is None:
             return None
         best = plain
         kept: list[Step] = []
-        size = float(np.ptp(heart(drawn), axis=0).max())
+        size = float(np.ptp(focus_bounds(drawn), axis=0).max())
         for name in names:
             for step in steps_for(name, limits[name], plain.report, Options(**self._options), size):
                 if best.figures[name] <= limits[name]:

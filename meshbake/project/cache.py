@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from ..auditing.figures import Counts
+from ..auditing.results import Counts
 from ..settings.options import Options
 from ..support.files import label, relative
 from ..version import VERSION

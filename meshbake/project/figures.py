@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from ..auditing.figures import REPORT_VERSION, Counts
+from ..auditing.results import REPORT_VERSION, Counts
 from ..writing.versioned import Stored
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from ..api import bake
-from ..checking.trial_bakes import figures_of
+from ..checking.results import figures_of
 from ..errors import MeshbakeError
 from ..inputs.assets import SOURCE_SUFFIXES, is_folder, search, walk
 from ..settings.budgets import MEASURES, PRESETS, Frame, figure

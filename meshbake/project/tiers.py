@@ -8,8 +8,8 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from ..api import bake
-from ..auditing.figures import REPORT_VERSION, Report
-from ..auditing.manifest import SUFFIX, Entry, Manifest, Settings, new_manifest
+from ..auditing.manifest import SUFFIX, Manifest, ManifestLevel, RenderSettings, new_manifest
+from ..auditing.results import REPORT_VERSION, Report
 from ..errors import MeshbakeError
 from ..gltf.meshoptimizer import simplifier
 from ..inputs.sources import Source, path_of, read_source, working_on
@@ -82,7 +82,7 @@ def tiers(
             files[part_maps[level]] = result.parts.pieces()
         file = scenes[level].name
         part_map = part_maps[level].name if parts else ""
-        entries.append(Entry(name=level, file=file, parts=part_map, audit=result.report.after, render=render))
+        entries.append(ManifestLevel(name=level, file=file, parts=part_map, audit=result.report.after, render=render))
         reports[level] = result.report
     manifest = new_manifest(entries)
     gate.protect(result.inputs)
@@ -90,7 +90,9 @@ def tiers(
     return Tiers(file=label(target), manifest=manifest, reports=reports)
 
 
-def _settings(project: Config, path: Path | None, level: Level, given: Values, codec: str) -> tuple[Options, Settings]:
+def _settings(
+    project: Config, path: Path | None, level: Level, given: Values, codec: str
+) -> tuple[Options, RenderSettings]:
     plain = project.settings(Options, path, given)
     delivery: Values = {}
     engine = ENGINES[merged(Options, [{"engine": plain.engine}, *project.level_layers(level), given]).engine]
@@ -108,4 +110,4 @@ def _settings(project: Config, path: Path | None, level: Level, given: Values, c
     if not render.shadow_cascades:  # with equal flags, more merges too
         options = replace(options, no_cast=("*",), no_receive=("*",), min_caster_size=0)
         render = replace(render, shadow_map_size=0, shadow_distance=0)
-    return options, Settings(**asdict(render), materials="lite" if options.lite_materials else "full")
+    return options, RenderSettings(**asdict(render), materials="lite" if options.lite_materials else "full")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from ..checking.figures import Checked, CheckReport, Failure
+from ..checking.results import Checked, CheckReport, Failure
 from ..settings.budgets import MEASURES, figure
 from ..settings.units import number
 from .terminal import as_text, warning_lines, wrapped

@@ -6,7 +6,7 @@ import unicodedata
 
 from msgspec.structs import astuple
 
-from ..auditing.figures import Audit, Counts, Holdout, Needs, Report, View
+from ..auditing.results import Audit, Counts, Holdout, Needs, Report, View
 from ..settings.budgets import figure
 from ..settings.engines import ENGINES
 from ..settings.fields import flag_name

@@ -11,10 +11,10 @@ from ..errors import MeshbakeError
 from ..settings.fields import Values
 from ..support.files import label
 from ..support.progress import stage
-from .chromium import Launch, chromium, first_line, require_playwright
-from .flights import SOFTWARE, BenchReport, Frame, summarize
+from .bench_report import SOFTWARE, BenchReport, Frame, summarize
+from .chromium import LaunchOptions, chromium, first_line, require_playwright
+from .content import Site, scenes_in
 from .server import serving
-from .site import Site, scenes_in
 from .three import Three
 
 if TYPE_CHECKING:
@@ -25,13 +25,13 @@ LONGEST_SIDE = 8192
 FLY = "async ([file, frames]) => (await import('/viewer/bench.js')).fly(file, frames)"
 
 
-class Course(NamedTuple):
+class BenchOptions(NamedTuple):
     frames: int
     width: int
     height: int
 
     @classmethod
-    def parse(cls, frames: int, size: str) -> "Course":
+    def parse(cls, frames: int, size: str) -> "BenchOptions":
         if not 1 <= frames <= MOST_FRAMES:
             raise MeshbakeError(f"--frames: is {frames}. Give 1 to {MOST_FRAMES:,}.")
         found = re.fullmatch(r"([1-9][0-9]{0,4})x([1-9][0-9]{0,4})", size.lower())
@@ -40,7 +40,9 @@ class Course(NamedTuple):
         return cls(frames, int(found[1]), int(found[2]))
 
 
-def bench(paths: Sequence[Path], course: Course, launch: Launch, three: Three, settings: Values) -> BenchReport:
+def bench(
+    paths: Sequence[Path], course: BenchOptions, launch: LaunchOptions, three: Three, settings: Values
+) -> BenchReport:
     """The path is laid through the first file. A manifest stands for its levels, each with its render settings."""
     require_playwright()
     site = Site(list(paths), settings)
@@ -65,7 +67,7 @@ def bench(paths: Sequence[Path], course: Course, launch: Launch, three: Three, s
     return BenchReport(gpu=gpu, is_software=bool(SOFTWARE.search(gpu)), files=flights, **course._asdict())
 
 
-def _fly(browser: "Browser", address: str, index: int, course: Course) -> tuple[str, list[Frame]]:
+def _fly(browser: "Browser", address: str, index: int, course: BenchOptions) -> tuple[str, list[Frame]]:
     """In a page of its own, so that no file pays for the garbage of the one before."""
     from playwright.sync_api import Error
 

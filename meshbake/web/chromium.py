@@ -19,7 +19,7 @@ NO_PLAYWRIGHT = "bench needs Playwright. Install it with: pip install playwright
 NO_CHROMIUM = "Install Chrome or Chromium, run `playwright install chromium`, or name one with --chromium."
 
 
-class Launch(NamedTuple):
+class LaunchOptions(NamedTuple):
     program: str | None = None
     headed: bool = False
 
@@ -37,7 +37,7 @@ def first_line(error: Exception) -> str:
 
 
 @contextmanager
-def chromium(launch: Launch) -> Iterator["Browser"]:
+def chromium(launch: LaunchOptions) -> Iterator["Browser"]:
     from playwright.sync_api import Error, sync_playwright
 
     program = next(filter(None, map(shutil.which, PROGRAMS if launch.program is None else [launch.program])), None)

@@ -29,7 +29,7 @@ class Explanation(msgspec.Struct):
 
 
 def explain(result: Result) -> Explanation:
-    blame = result.blame()
+    blame = result.explain_draws()
     draws = {f"{each.node}/{each.primitive}": blame[each.node, each.primitive] for each in result.parts.holders}
     reasons = {key: (why.description, why.remedy) for key, why in draws.items()}
     return Explanation(result.parts, reasons, {key: why.materials for key, why in draws.items() if why.materials})

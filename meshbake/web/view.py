@@ -12,9 +12,9 @@ from ..errors import MeshbakeError
 from ..scene.patterns import Misses
 from ..settings.fields import Values
 from ..support.files import label
+from .content import Named, Site, scenes_in, size_of
 from .explain import Explanation, explain, explain_again, read_parts, unexplained
 from .server import Routes
-from .site import Named, Site, scenes_in, size_of
 from .three import Three
 
 

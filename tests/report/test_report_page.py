@@ -15,11 +15,11 @@ from support.bake import VILLAGE
 from support.project import asset, files_in, split_asset, write, yard
 from support.scenes import RED, crates, grove, heavy_mesh
 
-from meshbake.auditing.counts import Drawn
-from meshbake.auditing.places import heart
+from meshbake.auditing.bounds import focus_bounds
+from meshbake.auditing.counts import DrawnParts
 from meshbake.gltf.read import read
 from meshbake.report.page import overhead as raster
-from meshbake.report.page.commands import MOST_SCENES
+from meshbake.report.page.sections import MOST_SCENES
 from meshbake.scene.graph import Graph
 
 HOSTILE = '<script>alert(1)</script>"&\x1b\u202e'
@@ -47,7 +47,7 @@ def pictures(root):
 
 
 def drawn(b):
-    return Drawn(Graph(read(b.glb())))
+    return DrawnParts(Graph(read(b.glb())))
 
 
 def floor(side=2):
@@ -150,9 +150,9 @@ def test_many_layers_make_a_coarser_map_and_not_a_long_wait(b, monkeypatch):
 
 def test_a_far_horizon_does_not_shrink_the_town(b):
     crates(b, count=40)
-    town = heart(drawn(b))
+    town = focus_bounds(drawn(b))
     b.part("Sea", floor(100_000))
-    low, high = heart(drawn(b))
+    low, high = focus_bounds(drawn(b))
     assert np.all(low <= town[0]) and np.all(high >= town[1]) and (high - low).max() < 2 * np.ptp(town, axis=0).max()
 
 

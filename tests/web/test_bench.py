@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from support.command import run_capped
 from support.project import asset, write
 
-from meshbake.web.flights import SOFTWARE, BenchReport, Frame, render_bench, summarize
+from meshbake.web.bench_report import SOFTWARE, BenchReport, Frame, render_bench, summarize
 from meshbake.web.three import NEEDED
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ...checking.figures import Failure, Figures
+from ...checking.results import Failure, Figures
 from ..check import details
 from .charts import against_limits
 from .markup import Content, Html, card, tag

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ...auditing.figures import Counts, Holdout
-from ...checking.figures import Figures
+from ...auditing.results import Counts, Holdout
+from ...checking.results import Figures
 from ...settings.budgets import MEASURES, figure
 from ..terminal import ROWS, change
 from .markup import Content, Html, table, tag

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from ...auditing.counts import Drawn
+from ...auditing.counts import DrawnParts
 from ...auditing.names import EXAMPLES
 from ...emit.part_map import Holder, PartMap
 from ...result import Result
@@ -17,7 +17,7 @@ COLUMNS = {"#": "narrow", "node": "name", "triangles": "number", "": "chart", "v
 def heaviest(plan: Map, result: Result | None) -> Html:
     """`result` is the bake that the map shows, if it shows one."""
     drawn = plan.drawn
-    blame = result.blame() if result else {}
+    blame = result.explain_draws() if result else {}
     holders = {(each.node, each.primitive): each for each in result.parts.holders} if result else {}
 
     def cells(rank: int, row: int) -> list[Content]:
@@ -40,13 +40,13 @@ def heaviest(plan: Map, result: Result | None) -> Html:
     return table(columns, (cells(rank, row) for rank, row in enumerate(plan.heaviest, 1)))
 
 
-def _place(drawn: Drawn, row: int) -> tuple[int, int]:
+def _place(drawn: DrawnParts, row: int) -> tuple[int, int]:
     primitives = drawn.graph.document.primitives
     primitive = drawn.primitive[row]
     return int(drawn.node[row]), int(primitive - primitives.first_in_mesh[primitives.mesh[primitive]])
 
 
-def _material(drawn: Drawn, row: int) -> str:
+def _material(drawn: DrawnParts, row: int) -> str:
     name = drawn.material[row] >= 0 and drawn.graph.document.json["materials"][drawn.material[row]].get("name")
     return name or ""
 

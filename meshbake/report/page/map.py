@@ -8,10 +8,10 @@ from io import BytesIO
 import numpy as np
 from PIL import Image
 
-from ...auditing.counts import Drawn
+from ...auditing.counts import DrawnParts
 from ...support.arrays import Array, inverse
 from .markup import Content, Html, tag
-from .overhead import Overhead, overhead
+from .rasterize import Overhead, overhead
 
 HEAVIEST = 10
 PIXELS = 840  # along the longer side
@@ -24,7 +24,7 @@ COLOURS = np.rint(
 
 
 class Map:
-    def __init__(self, drawn: Drawn, box: Array) -> None:
+    def __init__(self, drawn: DrawnParts, box: Array) -> None:
         self.drawn = drawn
         self._seen = overhead(drawn, box, PIXELS)
         order = np.argsort(-drawn.triangles, kind="stable")

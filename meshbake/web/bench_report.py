@@ -7,7 +7,7 @@ from statistics import fmean
 
 import msgspec
 
-from ..auditing.figures import REPORT_VERSION
+from ..auditing.results import REPORT_VERSION
 from ..report.terminal import as_text, wrapped
 from ..writing.versioned import Stored
 

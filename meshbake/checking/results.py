@@ -3,11 +3,18 @@
 from typing import Literal
 
 import msgspec
+from msgspec.structs import asdict
 
-from ..auditing.figures import REPORT_VERSION
+from ..auditing.results import REPORT_VERSION, Counts
+from ..settings.budgets import MEASURES, Frame
 from ..writing.versioned import Stored
 
 Figures = dict[str, int]  # by the names in `budget.MEASURES`
+
+
+def figures_of(counts: Counts, frame: Frame) -> Figures:
+    found = asdict(counts) | {"frame_draws": frame.draws(counts.draws, counts.shadow_draws)}
+    return {name: found[name] for name in MEASURES}
 
 
 class Cost(msgspec.Struct, frozen=True):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...auditing.counts import Drawn
-from ...auditing.places import copies
+from ...auditing.bounds import copies
+from ...auditing.counts import DrawnParts
 from ...scene import transforms
 from ...scene.loading import as_list
 from ...scene.materials import material_traits
@@ -25,13 +25,13 @@ HEIGHT_BITS = 24
 class Overhead(NamedTuple):
     """Each is (rows, columns), with +X to the right and +Z down."""
 
-    row: Array  # of `Drawn`, or -1
+    row: Array  # of `DrawnParts`, or -1
     shade: Array  # from 0 to 1
     height: Array  # in pixels
 
 
 @np.errstate(all="ignore")  # a level edge crosses no line, and what is not finite is left out
-def overhead(drawn: Drawn, box: Array, longest: int) -> Overhead:
+def overhead(drawn: DrawnParts, box: Array, longest: int) -> Overhead:
     size = np.maximum(np.ptp(box, axis=0)[[0, 2]], np.ptp(box, axis=0).max() / 10)  # a wall needs room too
     scale = longest / size.max()
     columns, rows = np.rint(size * scale).clip(1).astype(int).tolist()
@@ -63,7 +63,7 @@ def overhead(drawn: Drawn, box: Array, longest: int) -> Overhead:
     )
 
 
-def _triangles(drawn: Drawn, to_page: Array) -> Iterator[tuple[Array, ...]]:
+def _triangles(drawn: DrawnParts, to_page: Array) -> Iterator[tuple[Array, ...]]:
     """Corners (N, 3, 3), with the row of each triangle and whether its back shows."""
     document = drawn.graph.document
     (row, matrix) = copies(drawn)

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ..auditing.counts import Drawn, count
-from ..auditing.figures import Counts
-from ..auditing.manifest import Entry, read_manifest
-from ..auditing.places import heart
+from ..auditing.bounds import focus_bounds
+from ..auditing.counts import DrawnParts, count
+from ..auditing.manifest import ManifestLevel, read_manifest
+from ..auditing.results import Counts
 from ..errors import MeshbakeError
 from ..gltf.container import parse
 from ..gltf.document import Document
@@ -35,7 +35,7 @@ class Named(NamedTuple):
     """A scene file, with its entry if a manifest named it."""
 
     path: Path
-    level: Entry | None = None
+    level: ManifestLevel | None = None
 
 
 def scenes_in(path: Path) -> list[Named]:
@@ -76,8 +76,8 @@ class Site:
         root = self.options(named.path).root
         with working_on(path):
             document = read_source(path, root)
-            drawn = Drawn(Graph(document))  # which refuses a scene that is too large
-            self._box = self._box or heart(drawn).tolist()
+            drawn = DrawnParts(Graph(document))  # which refuses a scene that is too large
+            self._box = self._box or focus_bounds(drawn).tolist()
             size = size_of(count(drawn, document.file_bytes))
             is_foreign = path.suffix.lower() in FOREIGN_SUFFIXES
             data = b"".join(encode_glb(document)) if is_foreign else document.sources[path]

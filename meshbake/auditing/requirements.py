@@ -5,12 +5,12 @@ from ..gltf.extensions import DRACO, EXT_MESHOPT, INSTANCING, KHR_MESHOPT, exten
 from ..gltf.references import texture_uses
 from ..scene.materials import uv_set
 from ..settings.engines import Engine, Release
-from .figures import Needs
+from .results import Needs
 
 DECODERS = {DRACO: "Draco", EXT_MESHOPT: "meshopt", KHR_MESHOPT: "meshopt", "KHR_texture_basisu": "KTX2"}
 
 
-def needs(document: Document, engine: Engine) -> Needs:
+def requirements(document: Document, engine: Engine) -> Needs:
     used = document.json.get("extensionsUsed", ())
     decoders = sorted({decoder for name, decoder in DECODERS.items() if name in used})
     since = {name: release for name, release in engine.extensions_since.items() if name in used}

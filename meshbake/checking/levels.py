@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..auditing.manifest import SUFFIX, Entry, read_manifest
+from ..auditing.manifest import SUFFIX, ManifestLevel, read_manifest
 from ..inputs.assets import search
 from ..settings.budgets import Budget, limits_of
 from ..settings.config import Config, merged
@@ -24,7 +24,7 @@ def manifests_of(path: Path) -> list[Path]:
 
 class Levels:
     def __init__(self) -> None:
-        self._entries: dict[Path, Entry] = {}
+        self._entries: dict[Path, ManifestLevel] = {}
 
     def expand(self, paths: Sequence[Path]) -> list[Path]:
         """With the files of each manifest in its place."""
@@ -39,7 +39,7 @@ class Levels:
         is_set = limits_of(merged(Budget, layers)) or any("preset" in layer for layer in layers)
         return layers if is_set else [{"preset": BUDGETS[entry.name]}, *layers]
 
-    def _entry(self, file: Path) -> Entry | None:
+    def _entry(self, file: Path) -> ManifestLevel | None:
         """A level's file is known by the manifest beside it, too."""
         name, _, level = file.stem.rpartition(".")
         manifest = file.parent / f"{name}{SUFFIX}"

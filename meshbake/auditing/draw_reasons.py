@@ -12,10 +12,10 @@ from ..scene.table import Scene
 from ..settings.engines import ENGINES
 from ..support.arrays import Array, first_that_holds, float_ids, group, lookup, mask, members
 from .advice import DESCRIPTIONS, remedy
-from .figures import Holdout
 from .forecast import Forecast, source_materials
 from .names import first_few, material_label, node_data_keys
-from .planned import planned_calls
+from .planned_calls import planned_calls
+from .results import Holdout
 
 ON_ANCHOR = (Reason.ANIMATED, Reason.TOGGLED, Reason.CAMERA, Reason.SHEARED, Reason.UNDER_KEPT)
 
@@ -26,7 +26,7 @@ class Explained(NamedTuple):
     holdouts: dict[Reason, Holdout]
 
 
-def holdouts(scene: Scene, plan: Plan) -> list[Holdout]:
+def draw_reasons(scene: Scene, plan: Plan) -> list[Holdout]:
     """Largest first. They add up to the draws of the bake."""
     found = explain_batches(scene, plan).holdouts.values()
     return sorted((holdout for holdout in found if holdout.draws), key=lambda holdout: -holdout.draws)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..auditing.counts import Drawn, count
+from ..auditing.counts import DrawnParts, count
 from ..errors import MeshbakeError, suggestion
 from ..gltf.document import Document
 from ..gltf.record import Record, read_record
@@ -18,8 +18,8 @@ from ..settings.engines import ENGINES
 from ..settings.fields import Values, parse_fields
 from ..settings.options import Options
 from .contributors import costs
-from .figures import Checked, Cost, Failure, Figures
-from .trial_bakes import GROWTH, Trials, figures_of
+from .results import Checked, Cost, Failure, Figures, figures_of
+from .trial_bakes import GROWTH, Trials
 
 
 class Asset:
@@ -29,7 +29,7 @@ class Asset:
         self._frame = frame
         with working_on(source) as self.name:
             document = read_source(shipped or source, options.root)
-            self._drawn = Drawn(Graph(document), ENGINES[options.engine])
+            self._drawn = DrawnParts(Graph(document), ENGINES[options.engine])
             self.figures = figures_of(count(self._drawn, document.file_bytes), frame)
         self.file_sizes: dict[Path, int] = {file.resolve(): len(data) for file, data in document.sources.items()}
         typed = {name: value for name, value in typed.items() if name in Options.__struct_fields__ and name != "verify"}

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ...api import bake
-from ...auditing.counts import Drawn
-from ...auditing.figures import Counts
-from ...auditing.places import heart
-from ...checking.judge import Asset
-from ...checking.trial_bakes import figures_of
+from ...auditing.bounds import focus_bounds
+from ...auditing.counts import DrawnParts
+from ...auditing.results import Counts
+from ...checking.asset import Asset
+from ...checking.results import figures_of
 from ...inputs.assets import as_paths
 from ...inputs.sources import read_source, working_on
 from ...result import Result
@@ -102,9 +102,9 @@ class Scenes:
         self.read.update(result.sources)
         with working_on(file):
             engine = ENGINES[report.engine]
-            before, after = (Drawn(Graph(read_source(source, root)), engine) for source in (file, result))
+            before, after = (DrawnParts(Graph(read_source(source, root)), engine) for source in (file, result))
             stage("drawing the map")
-            box = heart(before)
+            box = focus_bounds(before)
             maps = [Map(drawn, box) for drawn in (before, after)]
             pictures = [
                 each.picture(f"{name}: {number(counts.draws, 'draw')}", each is maps[tense.is_about_bake])

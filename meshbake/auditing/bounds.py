@@ -8,7 +8,7 @@ from ..scene import transforms
 from ..scene.extents import joint_binds, skins_of
 from ..scene.instances import instance_matrices
 from ..support.arrays import Array, members, offsets, owners
-from .counts import Drawn
+from .counts import DrawnParts
 
 OUTSKIRTS = 0.04  # the share of the detail that may lie beyond each side of the heart
 MARGIN = 0.25  # of the heart's size, on each side
@@ -17,11 +17,11 @@ MARGIN = 0.25  # of the heart's size, on each side
 class Copies(NamedTuple):
     """Every drawn copy of a primitive, at rest."""
 
-    row: Array  # of `Drawn`
+    row: Array  # of `DrawnParts`
     matrix: Array
 
 
-def copies(drawn: Drawn) -> Copies:
+def copies(drawn: DrawnParts) -> Copies:
     graph = drawn.graph
     row = owners(drawn.copies)
     starts = offsets(drawn.copies)
@@ -37,7 +37,7 @@ def copies(drawn: Drawn) -> Copies:
     return Copies(row, matrix)
 
 
-def heart(drawn: Drawn) -> Array:
+def focus_bounds(drawn: DrawnParts) -> Array:
     """The box to look at, (2, 3): the scene without a far horizon, a sky dome or a stray part."""
     document = drawn.graph.document
     (row, matrix) = copies(drawn)
