@@ -11,20 +11,20 @@ from ..gltf.document import Document
 from ..gltf.extensions import INSTANCING
 from ..gltf.record import read_record
 from ..support.arrays import Array, totals
-from .allowances import Allowances
-from .claims import excessive_claims
-from .compared_file import Elements, Side
-from .contents import content_differences
-from .discs import find_discs
-from .geometry import Geometry
-from .intent import Intent
-from .judge import BAKED, ROUNDING, SOURCE, Judge, Labels, Slack
-from .landmarks import Landmarks
-from .lite import with_lite_materials
-from .materials import Textures
-from .parts import Parts
-from .poses import trials
-from .texels import Texels
+from .accounting import Geometry
+from .geometry.comparer import BAKED, ROUNDING, SOURCE, Comparer, Labels, PositionTolerance
+from .look.texels import Texels
+from .lossy.allowed_losses import AllowedLosses
+from .lossy.blob_shadows import find_discs
+from .lossy.claims import excessive_claims
+from .lossy.lite_materials import with_lite_materials
+from .nodes.pairs import NodePairs
+from .nodes.poses import trials
+from .nodes.root_data import content_differences
+from .reading.compared_file import ComparedFile, Elements
+from .reading.materials import Textures
+from .reading.parts import Parts
+from .rules import Rules
 from .verdict import Checked, Difference, LeftOut, Tolerances, Verdict
 
 MOST_DIFFERENCES = 50
@@ -33,32 +33,32 @@ MOST_DIFFERENCES = 50
 def compare(source: Document, baked: Document) -> Verdict:
     textures = Textures()
     with _in_baked_file():
-        intent = Intent(read_record(baked.json), INSTANCING in baked.json.get("extensionsUsed", ()))
-    source, baked = with_lite_materials(source, baked, intent)
-    ours = Side(source, textures, intent, apply_rules=True)
+        rules = Rules(read_record(baked.json), INSTANCING in baked.json.get("extensionsUsed", ()))
+    source, baked = with_lite_materials(source, baked, rules)
+    ours = ComparedFile(source, textures, rules, apply_rules=True)
     with _in_baked_file():
-        theirs = Side(baked, textures, intent, apply_rules=False)
+        theirs = ComparedFile(baked, textures, rules, apply_rules=False)
     kinds = [(Elements(ours, corners), Elements(theirs, corners)) for corners in (3, 2, 1)]
     parts = Parts([pair[SOURCE] for pair in kinds])
-    found = excessive_claims(intent, parts)
-    error_bound = 0 if found else intent.error_bound  # a large one would make one crowd of all vertices
-    slack = Slack(ours, parts.mesh_boxes, error_bound)
-    allowances = Allowances(parts, theirs, intent)
+    found = excessive_claims(rules, parts)
+    error_bound = 0 if found else rules.error_bound  # a large one would make one crowd of all vertices
+    slack = PositionTolerance(ours, parts.mesh_boxes, error_bound)
+    allowances = AllowedLosses(parts, theirs, rules)
     is_disc = np.zeros(len(kinds[0][BAKED]), bool)
     may_stop_casting = allowances.tiny_casters()
-    if intent.options.blob_shadows:
+    if rules.options.blob_shadows:
         is_disc, has_disc = find_discs(parts, allowances.blob_tops(), kinds[0][BAKED], slack.at_rest.max(initial=0))
         may_stop_casting = may_stop_casting | has_disc
     rest = ours.tree.rest, theirs.tree.rest
     labels = Labels(ours, theirs, may_stop_casting)
     texels = Texels(textures)
-    landmarks = Landmarks(ours, theirs, intent)
+    landmarks = NodePairs(ours, theirs, rules)
     node_slack = ROUNDING * slack.reach
 
-    found += content_differences(source, baked, intent) + landmarks.differences()
+    found += content_differences(source, baked, rules) + landmarks.differences()
     found += landmarks.displaced(rest, node_slack, "")
-    judges = [Judge(pair, rest, labels, slack, intent, texels) for pair in kinds if any(map(len, pair))]
-    geometry = Geometry(judges, parts, allowances, is_disc)
+    comparers = [Comparer(pair, rest, labels, slack, rules, texels) for pair in kinds if any(map(len, pair))]
+    geometry = Geometry(comparers, parts, allowances, is_disc)
     found += geometry.differences
 
     poses, failed = 1, set()
@@ -88,28 +88,28 @@ def compare(source: Document, baked: Document) -> Verdict:
     return Verdict(
         same=not found,
         differences=found,
-        recorded=intent.recorded,
+        recorded=rules.recorded,
         checked=checked,
         left_out=LeftOut(parts=parts.count(geometry.absent), **_elements(ours, geometry.absent)),
-        tolerances=_tolerances(intent, slack, geometry),
-        lossy=msgspec.to_builtins(intent.lossy),
+        tolerances=_tolerances(rules, slack, geometry),
+        lossy=msgspec.to_builtins(rules.lossy),
         waived=waived,
     )
 
 
-def _elements(side: Side, draws: Array) -> dict[str, int]:
+def _elements(side: ComparedFile, draws: Array) -> dict[str, int]:
     counts = side.document.primitives.elements[side.draws.primitive[draws]]
     _, points, lines, triangles = totals(side.draws.corners[draws], counts, 4).tolist()
     return {"triangles": triangles, "lines": lines, "points": points}
 
 
-def _tolerances(intent: Intent, slack: Slack, geometry: Geometry) -> Tolerances:
+def _tolerances(rules: Rules, slack: PositionTolerance, geometry: Geometry) -> Tolerances:
     positions = slack.at_rest if len(slack.at_rest) else np.zeros(1)
     return msgspec.structs.replace(
-        intent.tolerances,
+        rules.tolerances,
         least_position=float(positions.min()),
         most_position=float(positions.max()),
-        error_bound=intent.error_bound,
+        error_bound=rules.error_bound,
         simplified=geometry.simplified.error if geometry.simplified else 0,
     )
 

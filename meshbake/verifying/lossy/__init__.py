@@ -1,0 +1,1 @@
+"""What each allowance in the record excuses, and what is checked in its place."""

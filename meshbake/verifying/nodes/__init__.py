@@ -1,0 +1,1 @@
+"""Compares the nodes, clips and data that a game relies on."""

@@ -1,0 +1,1 @@
+"""Reads one file as an engine would draw it, with no code of the bake."""
