@@ -14,7 +14,6 @@ from ..gltf.record import Kept, read_record
 from ..gltf.references import pointed_at, texture_uses
 from ..gltf.schema import Json
 from ..keep.game_data import NEVER_DROPPED, data_keys
-from ..plan.cost import FEWEST_CELLS, TRIANGLE_BYTES
 from ..plan.rigging import riggable_rows
 from ..scene.extents import skins_of
 from ..scene.materials import canonical
@@ -291,7 +290,7 @@ def _copies(forecast: Forecast, held: Array) -> Iterator[Remedy]:
 def _culling(forecast: Forecast, held: Array) -> Iterator[Remedy]:
     cut = forecast.cause == Reason.CULLING
     triangles = totals(forecast.key.shared_geometry[cut], forecast.total(forecast.scene.triangles)[cut]).max()
-    megabytes = int(np.ceil(TRIANGLE_BYTES * triangles / (FEWEST_CELLS - 1) / 1e6))
+    megabytes = int(np.ceil(forecast.scene.cost.draw_price_without_culling(triangles) / 1e6))
     yield 1, str(Step({"draw_cost": f"{megabytes}MB"}, NO_CELLS.catch))
 
 

@@ -8,7 +8,7 @@ from ..gltf.document import Document
 from ..gltf.images import image_kind, image_of, image_pixels, image_size
 from ..gltf.primitives import TRIANGLES
 from ..gltf.texture_slots import sampled_textures
-from ..plan.cost import INSTANCE_BYTES
+from ..scene.cost import INSTANCE_BYTES
 from ..scene.flags import CAST, file_flags, resolved
 from ..scene.graph import Graph
 from ..scene.materials import Traits, material_traits

@@ -15,6 +15,7 @@ from ..settings.engines import ENGINES
 from ..settings.options import Options
 from ..support.arrays import Array, first_that_holds, lookup, mask, nearest
 from . import transforms
+from .cost import CostModel
 from .flags import ruled_flags
 from .geometry import Geometries
 from .graph import Graph
@@ -74,8 +75,9 @@ def flatten(graph: Graph, options: Options, misses: Misses | None = None) -> Sce
     draws = draws.updated(unbounded, geometry=-1, reason=Reason.DAMAGED)
 
     found = {defect: sorted(set(nodes.tolist())) for defect, nodes in defects.items() if len(nodes)}
-    draws = expand_instances(graph, geometries, draws, options)
-    return Scene(graph, assets, geometries, draws, keeps, options, matcher, found, losses=tuple(losses))
+    cost = CostModel.from_options(options)
+    draws = expand_instances(graph, geometries, draws, cost)
+    return Scene(graph, assets, geometries, draws, keeps, options, cost, matcher, found, losses=tuple(losses))
 
 
 def _parts(graph: Graph, keeps: Keeps, matcher: Matcher, options: Options) -> Draws:

@@ -11,6 +11,7 @@ from ..gltf.formats import Format
 from ..support.arrays import Array, bounds, intern, ints, members, offsets, owners, runs
 
 NO_FREE_SET = 99
+INDEX_BYTES = 2  # within the usual vertex limit
 
 
 class Layout(NamedTuple):
@@ -125,6 +126,14 @@ class Geometries:
     def reach(self) -> Array:
         """How far each box extends from its geometry's origin."""
         return np.asarray(np.linalg.norm(np.maximum(-self.bounds[0], self.bounds[1]), axis=1))
+
+    @cached_property
+    def vertex_bytes(self) -> Array:
+        return np.asarray(self.vertices * self.of_layout(lambda layout: layout.stride))
+
+    @cached_property
+    def index_bytes(self) -> Array:
+        return INDEX_BYTES * self.corners
 
     def of_layout(self, value: Callable[[Layout], int]) -> Array:
         """A property of the layout, for each geometry."""

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..gltf.primitives import TRIANGLES
-from ..settings.options import Options
 from ..support.arrays import Array, lookup, members, owners
 from . import transforms
+from .cost import CostModel
 from .geometry import Geometries
 from .graph import Graph
 from .reasons import Reason
@@ -17,13 +17,13 @@ SHEAR_TOLERANCE = 2e-5  # of the size of the mesh
 DEFAULTS = {"TRANSLATION": (0, 0, 0), "ROTATION": (0, 0, 0, 1), "SCALE": (1, 1, 1), "_COLOR_0": (1, 1, 1)}
 
 
-def expand_instances(graph: Graph, geometries: Geometries, draws: Draws, options: Options) -> Draws:
+def expand_instances(graph: Graph, geometries: Geometries, draws: Draws, cost: CostModel) -> Draws:
     """A node whose instances cannot all be batched again keeps them, as one row for each primitive."""
     instanced = np.flatnonzero(graph.instanced[draws.node])
     if not len(instanced):
         return draws
     triangles = graph.document.primitives.mode[draws.primitive] >= TRIANGLES
-    size = lookup(geometries.vertices * geometries.of_layout(lambda layout: layout.stride), draws.geometry, 0)
+    size = lookup(geometries.vertex_bytes, draws.geometry, 0)
     reason = draws.reason.copy()
     placements = {}
     for node, places in members(draws.node[instanced]):
@@ -32,7 +32,7 @@ def expand_instances(graph: Graph, geometries: Geometries, draws: Draws, options
         placed = _placements(graph, node) if not reason[rows].any() and triangles[rows].all() else None
         if placed:
             matrices = transforms.multiply(draws.matrix[rows[0]], placed[0])
-            is_heavy = size[rows].max() * len(matrices) > options.draw_cost and not draws.merge_only[rows[0]]
+            is_heavy = not cost.affords_for_a_draw(size[rows].max() * len(matrices)) and not draws.merge_only[rows[0]]
             heaviest = draws.geometry[rows[[size[rows].argmax()]]]
             if not is_heavy or fit_as_instances(geometries, heaviest, matrices).all():  # or they could only merge
                 placements[node] = matrices, placed[1]

@@ -9,8 +9,10 @@ import numpy as np
 from ..gltf.document import Document
 from ..gltf.primitives import TRIANGLES
 from ..keep.rules import Keeps
+from ..settings.engines import ENGINES, Engine
 from ..settings.options import Options
 from ..support.arrays import Array, float_ids, group, lookup, row_max
+from .cost import CostModel
 from .flags import resolved
 from .geometry import Geometries
 from .graph import Graph
@@ -88,6 +90,7 @@ class Scene:
     draws: Draws
     keeps: Keeps
     options: Options
+    cost: CostModel
     matcher: Matcher
     defects: dict[str, list[int]]  # faults in the source's data, with the nodes that have them
     rigs: tuple[Rig, ...] = ()
@@ -97,6 +100,10 @@ class Scene:
     def after(self, option: str, amount: float, text: str) -> "Scene":
         """With a note of what a lossy option took."""
         return replace(self, losses=(*self.losses, Loss(option, amount, text)))
+
+    @cached_property
+    def engine(self) -> Engine:
+        return ENGINES[self.options.engine]
 
     @cached_property
     def traits(self) -> Traits:
