@@ -1,5 +1,6 @@
 """From a file or bytes to a checked Document."""
 
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
@@ -15,38 +16,40 @@ from .references import Finder, check_references, paths_to
 from .schema import Gltf, Json, check_shape, tidy
 from .side_files import DATA_URI, SideFiles, read_file
 
-FOREIGN_SUFFIXES = (".obj", ".ply", ".stl")
+Decoder = Callable[[bytes, SideFiles], Document]
 
 
-def read(source: Path | bytes, root: Path | None = None, folder: Path | None = None) -> Document:
+def read(
+    source: Path | bytes, root: Path | None = None, folder: Path | None = None, decode: Decoder | None = None
+) -> Document:
     """Whatever is returned is safe to index: every reference, range and vertex index has been checked.
 
-    `folder` is where the side files of a source in bytes lie.
+    `folder` is where the side files of a source in bytes lie. `decode` is for formats other than glTF.
     """
-    data = source if isinstance(source, bytes) else _file_bytes(source)
-    side_files = SideFiles(folder if isinstance(source, bytes) else source.parent, root)
-    if isinstance(source, Path) and source.suffix.lower() in FOREIGN_SUFFIXES:
-        from ..inputs.formats.convert import convert
-
-        document = convert(source, data, side_files)
+    if isinstance(source, Path):
+        data = _file_bytes(source)
+        folder = source.parent
     else:
-        document = _decoded(data, side_files)
+        data = source
+    side_files = SideFiles(folder, root)
+    document = (decode or _decode_gltf)(data, side_files)
     _embed_images(document, side_files)
     check_data(document)
     document.file_bytes = len(data) + sum(map(len, side_files.read.values()))
-    document.sources = side_files.named | ({} if isinstance(source, bytes) else {source: data})
+    document.sources = side_files.named | ({source: data} if isinstance(source, Path) else {})
     return document
 
 
 def _file_bytes(path: Path) -> bytes:
+    limit = limits.JSON_BYTES if path.suffix.lower() == ".gltf" else limits.FILE_BYTES
     try:
-        return read_file(path, "the file", limits.JSON_BYTES if path.suffix.lower() == ".gltf" else limits.FILE_BYTES)
+        return read_file(path, "the file", limit)
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else "not a usable file name"
         raise MeshbakeError(f"cannot be read: {cause}. Check the path.") from None
 
 
-def _decoded(data: bytes, side_files: SideFiles) -> Document:
+def _decode_gltf(data: bytes, side_files: SideFiles) -> Document:
     json, binary = parse(data)
     json = _checked(json)
     document = Document(json, _load_buffers(json, binary, side_files))
@@ -79,17 +82,28 @@ def _check_json(json: Json) -> None:
 def _load_buffers(json: Json, binary: memoryview | None, side_files: SideFiles) -> list[memoryview]:
     buffers = []
     for index, buffer in enumerate(json.get("buffers", ())):
-        place = f"buffers[{index}].uri"
-        if any(extension(buffer, name).get("fallback") for name in MESHOPT) or not buffer.get("uri"):
-            buffers.append(binary if index == 0 and binary is not None else memoryview(b""))
-            continue
-        data = side_files.load(buffer["uri"], place)
-        if len(data) != buffer["byteLength"] and (cause := impostor(data)) and (len(data) < 200 or b"<" in data[:20]):
-            raise MeshbakeError(f"{place}: {buffer['uri']!r:.200} {cause}")
-        if (end := _end_of_views(json, index) if len(data) < buffer["byteLength"] else 0) > len(data):
-            raise MeshbakeError(f"{place}: {buffer['uri']!r:.80} has {len(data):,} of {end:,} bytes: it {CUT_OFF}")
-        buffers.append(memoryview(data))
+        is_fallback = any(extension(buffer, name).get("fallback") for name in MESHOPT)
+        if buffer.get("uri") and not is_fallback:
+            buffers.append(memoryview(_load_buffer(json, index, side_files)))
+        elif index == 0 and binary is not None:
+            buffers.append(binary)
+        else:
+            buffers.append(memoryview(b""))
     return buffers
+
+
+def _load_buffer(json: Json, index: int, side_files: SideFiles) -> bytes:
+    buffer = json["buffers"][index]
+    place = f"buffers[{index}].uri"
+    data = side_files.load(buffer["uri"], place)
+    if len(data) == buffer["byteLength"]:
+        return data
+    # Vertex data may by chance begin like an archive, so only a short file or a web page is taken for something else.
+    if (len(data) < 200 or b"<" in data[:20]) and (cause := impostor(data)):
+        raise MeshbakeError(f"{place}: {buffer['uri']!r:.200} {cause}")
+    if len(data) < buffer["byteLength"] and len(data) < (needed := _end_of_views(json, index)):
+        raise MeshbakeError(f"{place}: {buffer['uri']!r:.80} has {len(data):,} of {needed:,} bytes: it {CUT_OFF}")
+    return data
 
 
 def _end_of_views(json: Json, buffer: int) -> int:

@@ -11,9 +11,10 @@ from ..settings.fields import Patterns
 from ..support.files import PathLike, absolute, label
 from ..support.globs import expand
 from ..writing.bakes import has_record
+from .formats import CONVERTED_SUFFIXES
 
 GLTF_SUFFIXES = (".glb", ".gltf")
-SOURCE_SUFFIXES = (*GLTF_SUFFIXES, ".obj", ".ply", ".stl")
+SOURCE_SUFFIXES = (*GLTF_SUFFIXES, *CONVERTED_SUFFIXES)
 NEVER_SEARCHED = ("node_modules", "__MACOSX")
 
 
@@ -35,7 +36,9 @@ def is_glob(path: Path) -> bool:
 
 def base_folder(path: Path) -> Path:
     """A folder itself, the folder of a file, or where a glob starts."""
-    return path if is_folder(path) else next((above for above in path.parents if not is_glob(above)), path.parent)
+    if is_folder(path):
+        return path
+    return next((above for above in path.parents if not is_glob(above)), path.parent)
 
 
 def walk(folder: Path, is_skipped: Callable[[Path], bool] = lambda _: False) -> Iterator[Path]:
@@ -45,18 +48,21 @@ def walk(folder: Path, is_skipped: Callable[[Path], bool] = lambda _: False) -> 
         raise MeshbakeError(f"{label(error.filename)}: cannot be searched: {error.strerror}. Mend that, or exclude it.")
 
     top = folder.resolve()
-    linked = set[Path]()
+    followed: set[Path] = set()
+
+    def enters(path: Path) -> bool:
+        if path.name.startswith(".") or path.name in NEVER_SEARCHED or is_skipped(path):
+            return False
+        if not path.is_symlink():
+            return True
+        target = path.resolve()
+        is_new = target not in followed and not target.is_relative_to(top) and not top.is_relative_to(target)
+        followed.add(target)
+        return is_new
+
     for above, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
-        below = [Path(above, name) for name in sorted(folders) if name[0] != "." and name not in NEVER_SEARCHED]
-        folders[:] = []
-        for path in (path for path in below if not is_skipped(path)):
-            if path.is_symlink():
-                target = path.resolve()
-                if target in linked or target.is_relative_to(top) or top.is_relative_to(target):
-                    continue
-                linked.add(target)
-            folders.append(path.name)
-        yield from (Path(above, name) for name in sorted(files) if name[0] != ".")
+        folders[:] = [name for name in sorted(folders) if enters(Path(above, name))]
+        yield from (Path(above, name) for name in sorted(files) if not name.startswith("."))
 
 
 def search(path: Path, suffixes: Sequence[str], is_skipped: Callable[[Path], bool]) -> list[Path]:
@@ -77,9 +83,10 @@ def find_assets(paths: Sequence[Path], suffixes: Sequence[str], config: Config, 
     found: dict[Path, Path] = {}
     for path in paths:
         if not (files := search(path, suffixes, partial(config.covers, exclude))):
-            kinds = f"{', '.join(suffixes[:-1])} or {suffixes[-1]}"
-            mend = "Check the path" + " and what is excluded" * bool(exclude)
-            raise MeshbakeError(f"{label(path)}: {'matches' if is_glob(path) else 'holds'} no {kinds} file. {mend}.")
+            verb = "matches" if is_glob(path) else "holds"
+            wanted = f"{', '.join(suffixes[:-1])} or {suffixes[-1]}"
+            remedy = "Check the path and what is excluded" if exclude else "Check the path"
+            raise MeshbakeError(f"{label(path)}: {verb} no {wanted} file. {remedy}.")
         for file in files:
             found.setdefault(absolute(file), file)
     return list(found.values())
@@ -100,10 +107,11 @@ def is_baked_name(file: Path) -> bool:
 def shipped(files: Sequence[Path], is_baked_first: Callable[[Path], bool]) -> list[Path]:
     """Of a source and its bake, the bake. But a source that is to be baked first stands for its older bake."""
     bakes = {file for file in files if is_baked_name(file) and has_record(file)}
-    stems = {file: absolute(file if file in bakes else baked_name(file)).with_suffix("") for file in files}
-    outdated = {stems[file] for file in files if file not in bakes and is_baked_first(file)}
-    baked = {stems[file] for file in bakes} - outdated
-    return [file for file in files if (file in bakes) == (stems[file] in baked)]
+    # A source and its bake have the same key.
+    key = {file: absolute(file if file in bakes else baked_name(file)).with_suffix("") for file in files}
+    outdated = {key[file] for file in files if file not in bakes and is_baked_first(file)}
+    ships_baked = {key[file] for file in bakes} - outdated
+    return [file for file in files if (file in bakes) == (key[file] in ships_baked)]
 
 
 def idle_override_warnings(config: Config, files: Sequence[Path]) -> list[str]:

@@ -4,6 +4,7 @@ import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -15,6 +16,7 @@ from ..gltf.read import read
 from ..result import Result
 from ..support.files import label
 from ..support.progress import stage
+from .formats import CONVERTED_SUFFIXES
 from .scene_objects import object_bytes
 
 if TYPE_CHECKING:
@@ -36,13 +38,21 @@ def name_of(source: Source) -> str:
 
 def read_source(source: Source, root: str) -> Document:
     stage("reading")
-    bounds = Path(root) if root else None
+    root_folder = Path(root) if root else None
     if isinstance(source, str | os.PathLike):
-        return read(Path(source), bounds)
+        return _read_path(Path(source), root_folder)
     if isinstance(source, bytes | bytearray | memoryview | Result):
-        return read(source.to_bytes() if isinstance(source, Result) else bytes(source), bounds)
+        return read(source.to_bytes() if isinstance(source, Result) else bytes(source), root_folder)
     data, folder = object_bytes(source)
-    return read(data, bounds, folder)
+    return read(data, root_folder, folder)
+
+
+def _read_path(path: Path, root: Path | None) -> Document:
+    if path.suffix.lower() not in CONVERTED_SUFFIXES:
+        return read(path, root)
+    from .formats.convert import convert  # trimesh is slow to import
+
+    return read(path, root, decode=partial(convert, path))
 
 
 @contextmanager

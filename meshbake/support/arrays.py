@@ -63,21 +63,28 @@ def group(*columns: Array) -> Groups:
     key = np.zeros(len(columns[0]), np.int64)
     if not len(key):
         return Groups(key, key)
+    # The columns become the digits of one key, which is renumbered whenever it would overflow.
     for column in columns:
         low = int(column.min())
         high = int(column.max())
         if (int(key.max()) + 1) * (high - low + 1) >= 2**62:
-            key, column = (np.unique(part, return_inverse=True)[1] for part in (key, column))
+            key = _ranks(key)
+            column = _ranks(column)
             low, high = 0, len(key)
         if high > low:
             key = key * (high - low + 1) + (column.astype(np.int64) - low)
-    if key.max() > 4 * len(key):
-        key = np.unique(key, return_inverse=True)[1]
+    if key.max() > 4 * len(key):  # too sparse to index a table
+        key = _ranks(key)
     rows = np.arange(len(key))
     earliest = np.full(key.max() + 1, len(key))
     np.minimum.at(earliest, key, rows)
     is_first = earliest[key] == rows
     return Groups((np.cumsum(is_first) - 1)[earliest[key]], rows[is_first])
+
+
+def _ranks(values: Array) -> Array:
+    _, ranks = np.unique(values, return_inverse=True)
+    return ranks
 
 
 def members(ids: Array) -> Iterator[tuple[int, Array]]:
@@ -94,12 +101,14 @@ def distinct(ids: Array) -> Array:
 
 
 def inverse(order: Array) -> Array:
+    """The place of each item in a permutation."""
     places = np.empty_like(order)
     places[order] = np.arange(len(order))
     return places
 
 
 def mask(size: int, places: Array | list[int]) -> Array:
+    """(size,) booleans that are true at these places."""
     marked = np.zeros(size, bool)
     marked[places] = True
     return marked
@@ -143,6 +152,7 @@ def nearest(parent: Array, marked: Array) -> Array:
 
 
 def depths(parent: Array) -> Array:
+    """How many ancestors each node of a forest has."""
     up = np.append(parent, -1)
     depth = np.append(parent >= 0, False).astype(np.int64)
     while (up >= 0).any():
@@ -151,6 +161,7 @@ def depths(parent: Array) -> Array:
 
 
 def with_ancestors(parent: Array, marked: Array) -> Array:
+    """The marked nodes of a forest, and all above them."""
     up = np.append(parent, -1)
     marked = np.append(marked, False)
     while (up >= 0).any():

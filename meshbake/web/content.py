@@ -15,9 +15,9 @@ from ..auditing.results import Counts
 from ..errors import MeshbakeError
 from ..gltf.container import parse
 from ..gltf.document import Document
-from ..gltf.read import FOREIGN_SUFFIXES
 from ..gltf.side_files import DATA_URI, SideFiles
 from ..gltf.write import encode_glb
+from ..inputs.formats import CONVERTED_SUFFIXES
 from ..inputs.sources import read_source, working_on
 from ..scene.graph import Graph
 from ..settings.config import load_config
@@ -79,7 +79,7 @@ class Site:
             drawn = DrawnParts(Graph(document))  # which refuses a scene that is too large
             self._box = self._box or focus_bounds(drawn).tolist()
             size = size_of(count(drawn, document.file_bytes))
-            is_foreign = path.suffix.lower() in FOREIGN_SUFFIXES
+            is_foreign = path.suffix.lower() in CONVERTED_SUFFIXES
             data = b"".join(encode_glb(document)) if is_foreign else document.sources[path]
             side_files = {} if is_foreign else self._add_side_files(path, document, root)
         level = {"level": named.level.name, "render": named.level.render} if named.level else {}

@@ -1,1 +1,3 @@
-"""OBJ, STL and PLY, parsed by trimesh and brought into a Document."""
+"""OBJ, STL and PLY files as Documents."""
+
+CONVERTED_SUFFIXES = (".obj", ".ply", ".stl")

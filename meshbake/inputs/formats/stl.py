@@ -8,14 +8,14 @@ from trimesh.exchange.stl import load_stl_ascii, load_stl_binary
 
 from ...errors import MeshbakeError
 from ...gltf.container import CUT_OFF
+from .imported import ImportedMesh
 from .mtl import MaterialLibrary
-from .parts import Part
 
 HEADER_BYTES = 84
 TRIANGLE_BYTES = 50
 
 
-def stl_parts(data: bytes, _: MaterialLibrary) -> list[Part]:
+def read_stl(data: bytes, _: MaterialLibrary) -> list[ImportedMesh]:
     count = int.from_bytes(data[HEADER_BYTES - 4 : HEADER_BYTES], "little")
     size = HEADER_BYTES + count * TRIANGLE_BYTES
     loaded: Any
@@ -27,15 +27,17 @@ def stl_parts(data: bytes, _: MaterialLibrary) -> list[Part]:
         raise MeshbakeError(f"has {len(data):,} of its {size:,} bytes: it {CUT_OFF}")
     else:
         raise MeshbakeError(f"holds more than the {count:,} triangles that its header counts. Export it again.")
-    meshes = loaded.get("geometry", {loaded.get("metadata", {}).get("name", ""): loaded})
-    return [Part(name, "", {"POSITION": mesh["vertices"]}, mesh["faces"]) for name, mesh in meshes.items()]
+    only_name = loaded.get("metadata", {}).get("name", "")
+    meshes = loaded.get("geometry", {only_name: loaded})  # trimesh nests them only where there are several solids
+    return [ImportedMesh(name, "", {"POSITION": mesh["vertices"]}, mesh["faces"]) for name, mesh in meshes.items()]
 
 
 def _plain_text(data: bytes) -> str:
     text = "\n".join(data.decode("utf-8-sig", errors="replace").splitlines())
     if not re.match(r"(?i)\s*solid", text):
         raise MeshbakeError("is not an STL file. Export it again.")
-    if re.findall(r"(?im)^[ \t]*(end)?solid", text)[-1:] == [""]:
+    last_keyword = re.findall(r"(?im)^[ \t]*((?:end)?solid)", text)[-1]
+    if last_keyword.lower() != "endsolid":
         raise MeshbakeError(f"has no endsolid: it {CUT_OFF}")
     if comma := re.search(r"(?im)^[ \t]*vertex\s.*,", text):
         line = text.count("\n", 0, comma.end()) + 1

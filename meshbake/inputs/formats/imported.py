@@ -5,8 +5,8 @@ from typing import NamedTuple
 from ...support.arrays import Array
 
 
-class Part(NamedTuple):
+class ImportedMesh(NamedTuple):
     name: str
     material: str
-    columns: dict[str, Array]  # by glTF attribute name, as the file has them: sRGB colours, and V running up
+    attributes: dict[str, Array]  # by glTF name, but as the file has them: sRGB colours, and V running up
     elements: Array  # vertex numbers: (points, 1), (lines, 2) or (triangles, 3)
