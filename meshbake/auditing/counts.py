@@ -27,10 +27,10 @@ class DrawnParts:
         self.graph = graph
         primitives = graph.document.primitives
         self.engine = engine
-        drawn = shown_nodes(graph, engine)[graph.part_node] & (graph.copies[graph.part_node] > 0)
-        drawn &= primitives.corners[graph.part_primitive] > 0
-        self.node = graph.part_node[drawn]
-        self.primitive = graph.part_primitive[drawn]
+        drawn = shown_nodes(graph, engine)[graph.draw_node] & (graph.copies[graph.draw_node] > 0)
+        drawn &= primitives.corners[graph.draw_primitive] > 0
+        self.node = graph.draw_node[drawn]
+        self.primitive = graph.draw_primitive[drawn]
         self.material = primitives.material[self.primitive]
         self.copies = graph.copies[self.node]
         self.is_surface = primitives.mode[self.primitive] >= TRIANGLES

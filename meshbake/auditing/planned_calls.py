@@ -53,5 +53,5 @@ def _output_draws(scene: Scene, plan: Plan, engine: Engine) -> Array:
     """Which batches share a mesh is settled only as the output is built."""
     baked = emit(scene, plan)
     graph = Graph(baked.document)
-    parts = np.searchsorted(graph.part_node, baked.holders[:, 0]) + baked.holders[:, 1]
+    parts = np.searchsorted(graph.draw_node, baked.holders[:, 0]) + baked.holders[:, 1]
     return np.asarray(draw_ids(graph, engine)[parts])

@@ -10,17 +10,17 @@ from ..support.arrays import Array, group, lookup
 
 def draw_ids(graph: Graph, engine: Engine) -> Array:
     """For each part of the graph. The first node to load a rigid mesh owns it, and those of its handedness follow."""
-    own = np.arange(len(graph.part_node))
+    own = np.arange(len(graph.draw_node))
     if not engine.instances_shared_meshes or not len(own):
         return own
     primitives = graph.document.primitives
-    is_morphed = lookup(primitives.morphed, primitives.first_in_mesh[graph.mesh[graph.part_node]], False)
-    is_rigid = ~(graph.having("skin") | graph.instanced)[graph.part_node] & ~is_morphed
+    is_morphed = lookup(primitives.morphed, primitives.first_in_mesh[graph.mesh[graph.draw_node]], False)
+    is_rigid = ~(graph.having("skin") | graph.instanced)[graph.draw_node] & ~is_morphed
     parts = np.flatnonzero(is_rigid)
-    parts = parts[np.argsort(_loading_order(graph)[graph.part_node[parts]], kind="stable")]
-    primitive, first = group(graph.part_primitive[parts])
+    parts = parts[np.argsort(_loading_order(graph)[graph.draw_node[parts]], kind="stable")]
+    primitive, first = group(graph.draw_primitive[parts])
     owner = parts[first][primitive]
-    is_mirrored = (transforms.determinants(graph.world) < 0)[graph.part_node]
+    is_mirrored = (transforms.determinants(graph.world) < 0)[graph.draw_node]
     own[parts] = np.where(is_mirrored[parts] == is_mirrored[owner], owner, parts)
     return own
 

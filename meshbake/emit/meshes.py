@@ -39,7 +39,7 @@ def add_geometry(draft: Document, scene: Scene, plan: Plan, rounding: Rounding) 
     colored = has_instance_colors(scene, plan)
     tinted = draws.tinted[lead] & ~colored
     restyled = (plan.kind == BatchKind.INSTANCED) & (
-        tinted | (draws.palette_set[lead] >= 0) | (plan.rows_per_instance > 1)
+        tinted | (draws.palette_uv_set[lead] >= 0) | (plan.rows_per_instance > 1)
     )
     is_baked = (plan.kind == BatchKind.MERGED) | restyled
 
@@ -83,12 +83,7 @@ def is_in_file_anyway(scene: Scene, plan: Plan) -> Array:
     if not scene.keeps.unknown_extensions:
         return np.zeros(len(plan.kind), bool)
     fits = scene.graph.fits_limit(scene.options.vertex_limit)[scene.draws.primitive[plan.first_rows]]
-    if scene.options.simplify:  # what lost triangles is no longer the source's
-        lead = plan.first_rows
-        elements = scene.graph.document.primitives.elements
-        fits &= (
-            lookup(scene.geometries.corners, scene.draws.geometry[lead], 0) == 3 * elements[scene.draws.primitive[lead]]
-        )
+    fits &= ~scene.draws.has_new_geometry[plan.first_rows]
     return np.asarray(fits & (plan.kind == BatchKind.LEFT))
 
 
@@ -107,8 +102,8 @@ def _baked_pool(
         draws.tint[:] = 1
         ids, layouts = row_layouts(scene, draws.take(np.arange(1)))
         layout = layouts[ids[0]]
-    palette_sets = distinct(draws.palette_set[draws.palette_set >= 0]).tolist()
-    constants = {f"TEXCOORD_{number}": draws.swatch * (draws.palette_set == number)[:, None] for number in palette_sets}
+    palette_sets = distinct(draws.palette_uv_set[draws.palette_uv_set >= 0]).tolist()
+    constants = {f"TEXCOORD_{n}": draws.palette_uv * (draws.palette_uv_set == n)[:, None] for n in palette_sets}
     if is_rigged := draws.rig[0] >= 0:
         constants |= joint_attributes(scene.rigs, draws)
     if is_merged and scene.options.part_ids:

@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import MeshbakeError
 from ..gltf.document import Document
 from ..gltf.extensions import INSTANCING
-from ..gltf.primitives import target_attribute
+from ..gltf.primitives import all_attributes, target_attribute
 from ..gltf.references import pointed_at
 from ..gltf.schema import Json
 from ..plan.planner import BatchKind, Plan
@@ -210,22 +210,25 @@ class NodeBuilder:
         graph = self._graph
         draws = self._scene.draws
         first = lookup(graph.document.primitives.first_in_mesh, graph.mesh[draws.node], 0)
-        part = np.searchsorted(graph.part_node, draws.node) + draws.primitive - first
+        part = np.searchsorted(graph.draw_node, draws.node) + draws.primitive - first
         before = flags.resolved(flags.file_flags(graph))[part]
         return mask(graph.size, draws.node[np.any(flags.resolved(draws.flags) != before, axis=1)])
 
     def _source_primitive(self, batch: Batch, stated: Json) -> Json:
-        primitive = self._graph.document.primitives.items[batch.primitive]
+        primitive = source = self._graph.document.primitives.items[batch.primitive]
         if batch.geometry:
             ids = batch.geometry["attributes"]
             names = primitive["attributes"]
             primitive = {key: value for key, value in primitive.items() if key != "mode"} | batch.geometry
-            primitive["attributes"] = {name: ids[name] for name in names if name in ids}
+            added = [name for name in ids if name not in all_attributes(source)]
+            primitive["attributes"] = {name: ids[name] for name in (*names, *added) if name in ids}
             if "targets" in primitive:
                 targets = enumerate(primitive["targets"])
                 primitive["targets"] = [{name: ids[target_attribute(i, name)] for name in each} for i, each in targets]
         if batch.material >= 0:
             primitive = primitive | {"material": batch.material}
+        elif "material" in primitive:
+            primitive = {key: value for key, value in primitive.items() if key != "material"}
         return self._with_flags(primitive, stated, batch)
 
     def _hang(self, batch: Batch, node: Json, anchor: int) -> None:

@@ -142,7 +142,7 @@ def _materials_in_use(graph: Graph, own_mesh: Array, options: Options) -> Array:
     find = document.find
     switched = list(compress(primitives.items, graph.has_variants))
     used = [
-        *primitives.material[graph.part_primitive[np.isin(own_mesh, UNTOUCHED)[graph.part_node]]].tolist(),
+        *primitives.material[graph.draw_primitive[np.isin(own_mesh, UNTOUCHED)[graph.draw_node]]].tolist(),
         *carrying_data(materials, options.addon_keys),
         *pointed_at(find, "materials"),
         *(primitive.get("material", -1) for primitive in switched),

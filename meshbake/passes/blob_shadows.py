@@ -80,7 +80,7 @@ def add_blob_shadows(scene: Scene) -> Scene:
     keeps = replace(scene.keeps, anchor=np.where(is_new_anchor, Reason.UNDER_KEPT, scene.keeps.anchor))
     scene = replace(scene, assets=assets, geometries=scene.geometries.plus([_disc()]), draws=draws, keeps=keeps)
     text = f"{number(int(fit.sum()), 'disc')} for the shadows of {number(len(distinct(draws.part[stopped])), 'part')}"
-    return scene.after("blob_shadows", int(fit.sum()), text)
+    return scene.with_loss("blob_shadows", int(fit.sum()), text)
 
 
 def _holders(scene: Scene, top: Array, lead: Array, radius: Array) -> Array:

@@ -1,6 +1,5 @@
 """Drops the normals that an engine derives anyway. Without them, a flat-shaded mesh needs a third of the vertices."""
 
-from dataclasses import replace
 
 import numpy as np
 
@@ -34,16 +33,16 @@ def drop_flat_normals(scene: Scene) -> Scene:
             pools.append(weld_pool(pool.take(flat).without("NORMAL")))
     grown = geometries.plus(pools)
     is_flat_row = new[draws.geometry[rows]] >= 0
-    size = grown.vertices * grown.of_layout(lambda layout: layout.stride)
+    size = grown.vertex_bytes
     saved = (size[draws.geometry[rows]] - size[new[draws.geometry[rows]]]) * is_flat_row
     # Meshes with and without normals cannot share a draw.
     alone = np.where(draws.reason[rows] == Reason.NONE, -1, draws.geometry[rows])
-    batch = group(draws.placement[rows], draws.material[rows], alone).ids
+    batch = group(draws.merge_group[rows], draws.material[rows], alone).ids
     is_free = totals(batch, ~is_flat_row) == 0
     saved = totals(batch, saved)
     is_worth = (saved > options.draw_cost) | worth_a_spare_draw(saved * ~is_free, options.spare_draws // 3)
     rows = rows[is_flat_row & (is_free | is_worth)[batch]]
-    return replace(scene, geometries=grown, draws=draws.updated(rows, geometry=new[draws.geometry[rows]]))
+    return scene.with_rows(rows, pools, geometry=new[draws.geometry[rows]], equivalent=True)
 
 
 def face_normals(pool: Pool) -> Array:

@@ -36,7 +36,7 @@ def drop_above_level(scene: Scene) -> Scene:
         return scene
     marked = _least_levels(scene.graph) > LEVELS.index(scene.options.level)
     if not marked.any():
-        return scene.after("level", 0, f"no node has a higher {LEVEL_KEY}")
+        return scene.with_loss("level", 0, f"no node has a higher {LEVEL_KEY}")
     return without(scene, "level", _with_descendants(scene, marked, marked)[scene.draws.node])
 
 
@@ -61,7 +61,7 @@ def without(scene: Scene, option: str, dropped: Array) -> Scene:
     emptied = mask(graph.size, draws.node[dropped & graph.document.primitives.morphed[draws.primitive]])
     assets = scene.assets.draft(animations=[_unhooked(clip, emptied) for clip in scene.assets.items("animations")])
     text = f"{number(parts, 'part')} with {number(triangles, 'triangle')} left out"
-    return replace(scene, assets=assets, draws=rest).after(option, parts, text)
+    return replace(scene, assets=assets, draws=rest).with_loss(option, parts, text)
 
 
 def _unhooked(clip: Json, emptied: Array) -> Json:

@@ -25,4 +25,4 @@ def tints_into_materials(scene: Scene) -> Scene:
     look, first = group(draws.material[rows], *float_ids(draws.tint[rows]))
     tinted = (with_tint(materials[draws.material[row]], draws.tint[row]) for row in rows[first].tolist())
     added = ints(assets.add("materials", material) for material in tinted)
-    return replace(scene, assets=assets, draws=draws.updated(rows, material=added[look], tint=1))
+    return replace(scene, assets=assets).with_rows(rows, material=added[look], tint=1)

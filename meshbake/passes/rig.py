@@ -41,8 +41,9 @@ def rig_parts(scene: Scene) -> Scene:
     rows = rows[rig_of[joint] >= 0]
     joint = joint[rig_of[joint] >= 0]
     matrix = transforms.multiply(joints.rest[joint], draws.matrix[rows])
-    draws = draws.updated(rows, rig=rig_of[joint], joint=joint, anchor=joints.anchor[joint], matrix=matrix)
-    return replace(scene, draws=draws, rigs=tuple(rigs))
+    scene = replace(scene, rigs=tuple(rigs))
+    anchor = joints.anchor[joint]
+    return scene.with_rows(rows, rig=rig_of[joint], joint=joint, anchor=anchor, matrix=matrix, equivalent=True)
 
 
 def unrig_lone_parts(scene: Scene) -> Scene:
@@ -57,4 +58,4 @@ def unrig_lone_parts(scene: Scene) -> Scene:
         rig = scene.rigs[index]
         rest = rig.rest[np.searchsorted(rig.joints, draws.joint[rows[some]])]
         matrix[some] = transforms.multiply(transforms.invert(rest), matrix[some])
-    return replace(scene, draws=draws.updated(rows, rig=-1, joint=-1, anchor=draws.joint[rows], matrix=matrix))
+    return scene.with_rows(rows, rig=-1, joint=-1, anchor=draws.joint[rows], matrix=matrix, equivalent=True)

@@ -1,6 +1,5 @@
 """Stops tiny parts from casting shadows, unless that would cost a draw and save next to nothing."""
 
-from dataclasses import replace
 
 import numpy as np
 
@@ -37,4 +36,4 @@ def stop_tiny_casters(scene: Scene) -> Scene:
     parts = len(distinct(draws.part[stops]))
     flags[stops, CAST] = 0
     text = f"{number(parts, 'part')} with {number(int(scene.triangles[stops].sum()), 'triangle')} stopped casting"
-    return replace(scene, draws=replace(draws, flags=flags)).after("min_caster_size", parts, text)
+    return scene.with_rows(stops, flags=flags[stops]).with_loss("min_caster_size", parts, text)

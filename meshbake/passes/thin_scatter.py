@@ -24,7 +24,7 @@ def thin_scatter(scene: Scene) -> Scene:
     if options.thin == 1:
         return scene
     if not marked.any():
-        return scene.after("thin", 0, f"nothing is marked as scatter, by --scatter or {SCATTER_KEY}")
+        return scene.with_loss("thin", 0, f"nothing is marked as scatter, by --scatter or {SCATTER_KEY}")
     piece = _pieces(scene, marked)[draws.node]
     rows = np.flatnonzero((piece >= 0) & (draws.reason != Reason.INSTANCE_DATA))
     ids, first = group(piece[rows], draws.instance[rows])

@@ -35,7 +35,7 @@ def assign(scene: Scene, draws: Draws) -> Assignment:
     mirrored = transforms.determinants(draws.matrix) < 0
     keeps_mirror = mirrored & mirror_shows(scene, draws)
     kin = intern(family(each, ENGINES[options.engine].rgba_blends) for each in layouts).ids[layout]
-    bucket = group(draws.placement, draws.material, kin, keeps_mirror).ids
+    bucket = group(draws.merge_group, draws.material, kin, keeps_mirror).ids
 
     groups, first, copy = _copies(scene, draws, group(bucket, mirrored).ids)
     copies = np.bincount(groups[copy == np.arange(len(draws))])
@@ -57,7 +57,7 @@ class Preview(NamedTuple):
 
 def preview(scene: Scene, rows: Array) -> Preview:
     """For a pass that asks before it acts: what would become of these rows."""
-    near = np.isin(scene.draws.placement, scene.draws.placement[rows]) & (scene.draws.reason == Reason.NONE)
+    near = np.isin(scene.draws.merge_group, scene.draws.merge_group[rows]) & (scene.draws.reason == Reason.NONE)
     assigned = assign(scene, scene.draws.take(np.flatnonzero(near)))
     places = np.cumsum(near)[rows] - 1
     instanced = assigned.apart & (np.bincount(assigned.batch)[assigned.batch] > 1)
@@ -84,7 +84,7 @@ def _copies(scene: Scene, draws: Draws, bucket: Array) -> tuple[Array, Array, Ar
     prop, copy = _props(scene, draws, bucket, can_instance)
     # Instance colours have no alpha, and nothing else can differ between instances.
     tint_varies = (draws.tint[:, 3] == 1) & ENGINES[scene.options.engine].instance_colors
-    style = np.column_stack([draws.tint * ~tint_varies[:, None], draws.swatch]) * (prop < 0)[:, None]
+    style = np.column_stack([draws.tint * ~tint_varies[:, None], draws.palette_uv]) * (prop < 0)[:, None]
     alone = np.where(can_instance, -1, np.arange(len(draws)))
     return *group(bucket, prop, np.where(prop < 0, draws.geometry, -1), alone, *float_ids(style)), copy
 
@@ -107,7 +107,7 @@ def _props(scene: Scene, draws: Draws, bucket: Array, can_instance: Array) -> tu
     rows = rows[np.argsort(node[rows], kind="stable")]
     starts = np.flatnonzero(np.diff(node[rows], prepend=-1))
     counts = np.diff(starts, append=len(rows))
-    table = np.column_stack([column[rows] for column in (bucket, draws.geometry, draws.tint, draws.swatch)])
+    table = np.column_stack([column[rows] for column in (bucket, draws.geometry, draws.tint, draws.palette_uv)])
     kinds = group_runs(table, counts).ids
     prop[rows] = kinds[owners(counts)]
     # If its heaviest geometry also stands elsewhere, as a car does in other paints, the parts instance better alone.

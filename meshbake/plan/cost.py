@@ -40,9 +40,9 @@ def sharing(
     geometry = draws.geometry
     vertices = geometries.vertices[geometry]
     index_bytes = INDEX_BYTES * geometries.corners[geometry]
-    stride = geometries.of_layout(lambda layout: layout.stride)[geometry]
     used = scene.draws.geometry
-    stored = (vertices * stride + index_bytes) / np.bincount(used[used >= 0])[geometry]  # its share of the one copy
+    size = geometries.vertex_bytes[geometry] + index_bytes
+    stored = size / np.bincount(used[used >= 0])[geometry]  # its share of the one copy
     saved = (
         np.bincount(groups, vertices * merged_stride + index_bytes - stored) - (copies > 1) * copies * INSTANCE_BYTES
     )
@@ -50,7 +50,7 @@ def sharing(
     chunks = np.bincount(groups, vertices) / options.vertex_limit
     chunks *= np.bincount(bucket, chunks)[bucket] > 1
     heavy = (saved > 0.5) & (saved + chunks * options.draw_cost > options.draw_cost)
-    heavy |= (saved > 0.5) & (np.bincount(groups, draws.stays_shared) > 0)
+    heavy |= (saved > 0.5) & (np.bincount(groups, draws.stays_instanced) > 0)
     if options.is_compressing:
         heavy |= worth_a_spare_draw(saved * (~heavy & (copies > 1)), options.spare_draws)
     alone = (np.bincount(bucket, ~heavy)[bucket] == 1) & ENGINES[options.engine].instancing

@@ -86,7 +86,7 @@ def _plan_free(scene: Scene, draws: Draws) -> Plan:
 
     apart = assigned.apart[lead]
     is_rigged = draws.rig[lead] >= 0
-    is_changed = draws.needs_rebake | draws.tinted | (draws.palette_set >= 0) | (draws.rig >= 0)
+    is_changed = draws.needs_rebake | draws.tinted | (draws.palette_uv_set >= 0) | (draws.rig >= 0)
     # A rounded part is baked even when it is alone, so that it shares the grid of its neighbours.
     is_left = (
         (counts == 1) & ~is_changed[lead] & (apart | ((draws.tolerance[lead] == 0) & (not scene.options.part_ids)))

@@ -31,9 +31,9 @@ def riggable_rows(scene: Scene, joints: Joints) -> Array:
     fits &= ~scene.traits.volume[draws.material]
 
     # A skin stores every copy, so a heavy repeated part is better left to share its geometry.
-    stored = vertices * geometries.of_layout(lambda layout: layout.stride)[draws.geometry]
+    stored = geometries.vertex_bytes[draws.geometry]
     stored += INDEX_BYTES * geometries.corners[draws.geometry]
     added = vertices * SKIN_BYTES + stored * (1 - 1 / np.bincount(draws.geometry)[draws.geometry])
-    draw = group(draws.placement, draws.material).ids
+    draw = group(draws.merge_group, draws.material).ids
     worth: Array = rows[fits & (totals(draw, added)[draw] <= options.draw_cost)]
     return worth

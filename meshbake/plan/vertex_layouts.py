@@ -29,7 +29,7 @@ def row_layouts(scene: Scene, draws: Draws) -> tuple[Array, list[Layout]]:
     tint = np.where(draws.tint[:, 3] != 1, TINTED_ALPHA, TINTED * draws.tinted)
     joints = lookup(ints(len(rig.joints) + 1 for rig in scene.rigs), draws.rig, 0)
     joint_type = np.where(joints > 256, USHORT, UBYTE * (joints > 0))
-    columns = scene.geometries.layout[draws.geometry], tint, draws.palette_set, joint_type
+    columns = scene.geometries.layout[draws.geometry], tint, draws.palette_uv_set, joint_type
     kinds, first = group(*columns)
     rows = zip(*(column[first].tolist() for column in columns), strict=True)
     ids, layouts = intern(_baked_layout(scene.geometries.layouts[source], *more) for source, *more in rows)

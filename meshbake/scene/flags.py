@@ -57,8 +57,8 @@ def file_flags(graph: Graph) -> Array:
     if not np.isnan(of_scene := _table(graph.document.items("scenes"))).all():
         of_set = lookup(of_scene, ints(scenes[0] if scenes else -1 for scenes in graph.scene_sets), np.nan)
         inherited = _first_set(inherited, of_set[graph.scene_set])
-    of_part = _table(primitives.items)[graph.part_primitive]
-    return _first_set(of_part, _first_set(of_node, _first_set(of_mesh, inherited))[graph.part_node])
+    of_part = _table(primitives.items)[graph.draw_primitive]
+    return _first_set(of_part, _first_set(of_node, _first_set(of_mesh, inherited))[graph.draw_node])
 
 
 def ruled_flags(graph: Graph, matcher: Matcher, options: Options) -> Array:
@@ -73,8 +73,8 @@ def ruled_flags(graph: Graph, matcher: Matcher, options: Options) -> Array:
     for option, flag, pattern, value in rules:
         nodes, materials = matcher.match(option, pattern)
         of_node[nodes, flag] = of_material[materials, flag] = value
-    by_material = lookup(of_material, graph.document.primitives.material[graph.part_primitive], np.nan)
-    return _first_set(by_material, _first_set(_inherit(graph, of_node)[graph.part_node], flags))
+    by_material = lookup(of_material, graph.document.primitives.material[graph.draw_primitive], np.nan)
+    return _first_set(by_material, _first_set(_inherit(graph, of_node)[graph.draw_node], flags))
 
 
 def _is_number(value: object) -> bool:

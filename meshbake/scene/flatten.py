@@ -81,19 +81,19 @@ def flatten(graph: Graph, options: Options, misses: Misses | None = None) -> Sce
 
 
 def _parts(graph: Graph, keeps: Keeps, matcher: Matcher, options: Options) -> Draws:
-    node = graph.part_node
-    size = len(graph.part_node)
+    node = graph.draw_node
+    size = len(graph.draw_node)
     is_anchor = keeps.anchor != Reason.NONE
     merge_only = graph.below(matcher.find_nodes("merge_only", options.merge_only))
     return Draws(
         node=node,
-        primitive=graph.part_primitive,
+        primitive=graph.draw_primitive,
         instance=np.full(size, -1),
         geometry=np.full(size, -1),
-        material=graph.document.primitives.material[graph.part_primitive],
+        material=graph.document.primitives.material[graph.draw_primitive],
         tint=np.ones((size, 4), np.float32),
-        palette_set=np.full(size, -1, np.int8),
-        swatch=np.zeros((size, 2), np.float32),
+        palette_uv_set=np.full(size, -1, np.int8),
+        palette_uv=np.zeros((size, 2), np.float32),
         rig=np.full(size, -1),
         joint=np.full(size, -1),
         anchor=nearest(graph.parent, is_anchor)[node],
@@ -103,8 +103,9 @@ def _parts(graph: Graph, keeps: Keeps, matcher: Matcher, options: Options) -> Dr
         reason=np.zeros(size, np.int64),
         tolerance=np.zeros(size),
         merge_only=merge_only[node] | (not options.instancing),
-        stays_shared=np.zeros(size, bool),
+        stays_instanced=np.zeros(size, bool),
         needs_rebake=np.zeros(size, bool),
+        has_new_geometry=np.zeros(size, bool),
     )
 
 
@@ -138,7 +139,7 @@ def _reasons(graph: Graph, keeps: Keeps, traits: Traits, draws: Draws, sorted_ap
 def _unread_attributes(graph: Graph, keeps: Keeps, traits: Traits, options: Options) -> list[frozenset[str]]:
     """For each primitive. UV sets below a sampled one stay, since sets are numbered without gaps."""
     primitives = graph.document.primitives
-    skinned = mask(len(primitives.items), graph.part_primitive[graph.having("skin")[graph.part_node]])
+    skinned = mask(len(primitives.items), graph.draw_primitive[graph.having("skin")[graph.draw_node]])
     whole = skinned | primitives.morphed | graph.has_variants
     whole |= lookup(keeps.pointed.materials, primitives.material, False)  # the extension may bring its own shader
     uv_sets = traits.uv_sets[primitives.material].tolist()

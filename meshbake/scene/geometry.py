@@ -133,7 +133,7 @@ class Geometries:
 
     @cached_property
     def index_bytes(self) -> Array:
-        return INDEX_BYTES * self.corners
+        return np.asarray(INDEX_BYTES * self.corners)
 
     def of_layout(self, value: Callable[[Layout], int]) -> Array:
         """A property of the layout, for each geometry."""

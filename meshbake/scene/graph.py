@@ -13,7 +13,7 @@ from . import transforms
 
 
 class Graph:
-    """A *part* is one primitive on one node: `part_node` and `part_primitive` list them all, node by node."""
+    """A *part* is one primitive on one node: `draw_node` and `draw_primitive` list them all, node by node."""
 
     def __init__(self, document: Document) -> None:
         self.document = document
@@ -35,10 +35,10 @@ class Graph:
         drawn_copies = float(counts @ self.copies.clip(1).astype(float))
         limits.COPIES.check(drawn_copies, "nodes")
         limits.check_together(document.file_bytes, document.accessors.decoded_bytes, self.size, drawn_copies)
-        self.part_node = owners(counts)
-        self.part_primitive = runs(lookup(primitives.first_in_mesh, self.mesh, 0), counts)
-        vertices = primitives.corners[self.part_primitive].astype(float)
-        limits.DRAWN_VERTICES.check(float(vertices @ self.copies[self.part_node]), "nodes")
+        self.draw_node = owners(counts)
+        self.draw_primitive = runs(lookup(primitives.first_in_mesh, self.mesh, 0), counts)
+        vertices = primitives.corners[self.draw_primitive].astype(float)
+        limits.DRAWN_VERTICES.check(float(vertices @ self.copies[self.draw_node]), "nodes")
         self.scene_set, self.scene_sets = self._find_scene_sets()
 
     def having(self, key: str) -> Array:

@@ -32,7 +32,7 @@ LARGEST_IN_THREADS = 4096**2
 BAND = 2**22  # texels that are worked on at once
 
 
-class Codec(NamedTuple):
+class ImageEncoding(NamedTuple):
     """How an image is stored."""
 
     name: str  # a key of `ENCODINGS`
@@ -50,13 +50,15 @@ def format_of(data: memoryview) -> str:
     return LOSSLESS_WEBP if name == "WEBP" and b"VP8L" in bytes(data[:2048]) else name
 
 
-def codec_of(data: memoryview) -> Codec:
+def encoding_of(data: memoryview) -> ImageEncoding:
     if (name := format_of(data)) != "JPEG":
-        return Codec(name)
+        return ImageEncoding(name)
     from PIL.JpegImagePlugin import get_sampling
 
     header: Any = open_image(data)
-    return Codec(name, tuple(tuple(table) for _, table in sorted(header.quantization.items())), get_sampling(header))
+    return ImageEncoding(
+        name, tuple(tuple(table) for _, table in sorted(header.quantization.items())), get_sampling(header)
+    )
 
 
 def can_rewrite(data: memoryview, most_texels: float = np.inf) -> bool:

@@ -1,5 +1,6 @@
 """The table of draws."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -14,11 +15,15 @@ from ..settings.options import Options
 from ..support.arrays import Array, float_ids, group, lookup, row_max
 from .cost import CostModel
 from .flags import resolved
-from .geometry import Geometries
+from .geometry import Geometries, Pool
 from .graph import Graph
 from .losses import Loss
 from .materials import Traits, material_traits
 from .patterns import Matcher
+from .reasons import Reason
+
+# The columns that take effect by being baked into vertices or instances, which a row that stays on its node never is.
+BAKED_COLUMNS = frozenset({"matrix", "anchor", "tint", "palette_uv", "palette_uv_set", "rig", "joint"})
 
 
 @dataclass(frozen=True)
@@ -31,8 +36,8 @@ class Draws:
     geometry: Array  # -1 where the source primitive passes through untouched
     material: Array  # -1 for the default material
     tint: Array  # (N, 4): a colour that multiplies the vertex colours
-    palette_set: Array  # the UV set that the material's palette samples, or -1
-    swatch: Array  # (N, 2): the row's place in that palette
+    palette_uv_set: Array  # the UV set that the material's palette samples, or -1
+    palette_uv: Array  # (N, 2): the row's place in that palette
     rig: Array  # into the scene's rigs, or -1
     joint: Array  # the node that moves the row within its rig
     anchor: Array  # the node that the row is rigid with, or -1 for the scene root
@@ -42,8 +47,9 @@ class Draws:
     reason: Array  # why the row must stay on its node, or NONE
     tolerance: Array  # how far rounding may move its vertices in the world; 0 leaves them exact
     merge_only: Array
-    stays_shared: Array  # its copies were worth a draw before they were simplified, so merging would add bytes
+    stays_instanced: Array  # its copies were worth a draw before they were simplified, so merging would add bytes
     needs_rebake: Array  # the source node alone no longer draws this row, so it cannot be left there
+    has_new_geometry: Array  # the source primitive no longer draws this row
 
     def __len__(self) -> int:
         return len(self.node)
@@ -67,7 +73,7 @@ class Draws:
         return group(self.node, self.instance).ids
 
     @cached_property
-    def placement(self) -> Array:
+    def merge_group(self) -> Array:
         """Rows that differ in this id can never share a draw, whatever their materials."""
         return group(self.anchor, self.rig, self.scene_set, *float_ids(resolved(self.flags))).ids
 
@@ -97,7 +103,26 @@ class Scene:
     codec: str = "none"
     losses: tuple[Loss, ...] = ()
 
-    def after(self, option: str, amount: float, text: str) -> "Scene":
+    def with_rows(
+        self, rows: Array, pools: Sequence[Pool] = (), *, equivalent: bool = False, **columns: Array | int
+    ) -> "Scene":
+        """The scene with new values in some columns of these rows. This is how a pass changes what a row draws.
+
+        `pools` are added to the geometries, and take the ids from `geometries.size` on. The rows are marked as
+        changed, so that the source's node or primitive is not written in their place. Say `equivalent` where that
+        would do no harm, because the rows look the same as before.
+        """
+        if not equivalent and "geometry" in columns:
+            columns["has_new_geometry"] = True
+        if not equivalent and ("matrix" in columns or "anchor" in columns):
+            columns["needs_rebake"] = True
+        draws = self.draws.updated(rows, **columns)
+        if (baked := BAKED_COLUMNS.intersection(columns)) and draws.reason[rows].any():
+            raise ValueError(f"Only rows whose reason is {Reason.NONE.name} can take a new {min(baked)}")
+        geometries = self.geometries.plus(pools) if pools else self.geometries
+        return replace(self, geometries=geometries, draws=draws)
+
+    def with_loss(self, option: str, amount: float, text: str) -> "Scene":
         """With a note of what a lossy option took."""
         return replace(self, losses=(*self.losses, Loss(option, amount, text)))
 

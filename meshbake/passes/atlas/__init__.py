@@ -40,10 +40,14 @@ def pack_atlases(scene: Scene) -> Scene:
                 material.append(np.full(len(ids), new_materials[look.material]))
     if not rows:
         return scene
-    changes = {"geometry": np.concatenate(geometry), "material": np.concatenate(material)}
-    draws = scene.draws.updated(np.concatenate(rows), **changes, needs_rebake=True)
-    scene = replace(scene, assets=assets, geometries=scene.geometries.plus(pools), draws=draws)
+    scene = replace(scene, assets=assets).with_rows(
+        np.concatenate(rows),
+        pools,
+        geometry=np.concatenate(geometry),
+        material=np.concatenate(material),
+        needs_rebake=True,
+    )
     if not errors:
         return scene
     text = f"{number(len(errors), 'image')} of lossy textures encoded again; texels moved by at most {max(errors)}/255"
-    return scene.after("atlas", len(errors), text)
+    return scene.with_loss("atlas", len(errors), text)

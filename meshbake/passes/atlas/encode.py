@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...scene.images import LOSSLESS_WEBP, Codec, decode_image, encode_image
+from ...scene.images import LOSSLESS_WEBP, ImageEncoding, decode_image, encode_image
 from ...scene.materials import COLOR_SLOTS
 from ...support.arrays import Array
 from ..textures.pixels import Use, converted
@@ -36,7 +36,7 @@ def encode(sheet: Sheet, layout: Layout, at: int, canvas: Array, texture_format:
     return Encoded(encode_image(canvas, LOSSLESS[codec.name], method=0, quality=0), 0)  # effort gains little on these
 
 
-def _like_the_sources(layout: Layout, canvas: Array, codec: Codec) -> Encoded:
+def _like_the_sources(layout: Layout, canvas: Array, codec: ImageEncoding) -> Encoded:
     """The grid keeps JPEG's blocks whole, so under the same tables most of them round to what they were."""
     tables = list(map(list, codec.tables))
     data = encode_image(canvas, "JPEG", quality=-1, qtables=tables, subsampling=codec.subsampling, optimize=True)

@@ -58,7 +58,7 @@ def find_members(scene: Scene) -> Iterator[list[Member]]:
     geometries = scene.geometries
     rows = np.flatnonzero(draws.reason == Reason.NONE)
     rows = rows[geometries.of_layout(lambda layout: layout.corners)[draws.geometry[rows]] == 3]
-    placement = draws.placement[rows]
+    placement = draws.merge_group[rows]
     is_textured = scene.traits.uv_sets[draws.material[rows]] > 0
     rows = rows[np.isin(placement, placement[is_textured]) & (variety(placement, draws.material[rows]) > 1)]
     if not len(rows):
@@ -117,7 +117,7 @@ def _cells(scene: Scene, rows: Array) -> Array:
     kin = intern(family(layout, ENGINES[scene.options.engine].rgba_blends) for layout in geometries.layouts).ids
     # An instanced row can share a draw only with the other primitives of its mesh.
     prop = np.where(preview(scene, rows).worth_a_draw, scene.graph.mesh[draws.node[rows]], -1)
-    return group(draws.placement[rows], kin[geometries.layout[draws.geometry[rows]]], prop).ids
+    return group(draws.merge_group[rows], kin[geometries.layout[draws.geometry[rows]]], prop).ids
 
 
 def _member(scene: Scene, rows: Array, cell: Array, dual: DualUse) -> Member | None:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from ...scene.images import Codec
+from ...scene.images import ImageEncoding
 from ...settings.options import Options
 from .members import Member
 from .sources import EMISSIVE, SLOTS
@@ -25,7 +25,7 @@ class Sheet:
     gain: float = 0  # their worth, less the bytes that they cost
     area: int = 0
     cells: dict[int, int] = field(default_factory=dict)
-    codecs: dict[str, Codec] = field(default_factory=dict)
+    codecs: dict[str, ImageEncoding] = field(default_factory=dict)
     filters: tuple[int, int] | None = None
     glows: set[float] = field(default_factory=set)
     sharing: tuple[int, ...] = (0,) * len(SLOTS)  # equal for the slots that can still share one image
@@ -109,7 +109,7 @@ def deal(members: list[Member], uv_set: int, options: Options) -> list[Sheet]:
     return [sheet for sheet in sheets if sheet.gain > 0]
 
 
-def _go_together(one: Codec, other: Codec, options: Options) -> bool:
+def _go_together(one: ImageEncoding, other: ImageEncoding, options: Options) -> bool:
     """JPEGs need equal tables to be encoded again without harm, unless a new encoding was asked for."""
     return one.name == other.name if options.texture_format in LOSSY_FORMATS else one == other
 
@@ -118,5 +118,5 @@ def _glows(member: Member) -> set[float]:
     return {max(*look.emission, 1) for look in member.looks if any(look.emission)}
 
 
-def _images(sharing: tuple[int, ...], codecs: dict[str, Codec]) -> int:
+def _images(sharing: tuple[int, ...], codecs: dict[str, ImageEncoding]) -> int:
     return len({label for label, slot in zip(sharing, SLOTS, strict=True) if slot in codecs})

@@ -9,7 +9,7 @@ from ...gltf.images import image_of, image_size
 from ...gltf.references import texture_uses
 from ...gltf.schema import Json
 from ...scene.color_spaces import DualUse
-from ...scene.images import Codec, can_rewrite, codec_of, format_of
+from ...scene.images import ImageEncoding, can_rewrite, encoding_of, format_of
 from ...scene.materials import uv_set
 
 BASE = "baseColorTexture"
@@ -38,7 +38,7 @@ class Sampling(NamedTuple):
 class Source(NamedTuple):
     sampling: Sampling
     images: dict[str, int]  # by slot
-    codecs: dict[str, Codec]
+    codecs: dict[str, ImageEncoding]
 
 
 def find_source(assets: Document, material: Json) -> Source | None:
@@ -59,7 +59,7 @@ def find_source(assets: Document, material: Json) -> Source | None:
         filters = sampler.get("magFilter", LINEAR), sampler.get("minFilter", TRILINEAR)
         samplings.add(Sampling(image_size(data), uv_set(use), _transform(extension(use, TRANSFORM)), wrap, filters))
         images[slot] = image
-        codecs[slot] = codec_of(data)
+        codecs[slot] = encoding_of(data)
     if len(samplings) != 1:
         return None
     sampling = samplings.pop()

@@ -21,7 +21,7 @@ SWATCH_BYTES = 4
 def fold_materials(scene: Scene) -> Scene:
     draws = scene.draws
     rows = np.flatnonzero(draws.reason == Reason.NONE)
-    rows = rows[variety(draws.placement[rows], draws.material[rows]) > 1]
+    rows = rows[variety(draws.merge_group[rows], draws.material[rows]) > 1]
     if not scene.options.fold or not len(rows):
         return scene
     factors = split_factors(scene, draws.material[rows])
@@ -37,7 +37,7 @@ def fold_materials(scene: Scene) -> Scene:
 def _stored_vertices(scene: Scene, rows: Array) -> Array:
     """Copies count once, since many of them would be instanced."""
     draws = scene.draws
-    once = mask(len(rows), group(draws.placement[rows], draws.material[rows], draws.geometry[rows]).first)
+    once = mask(len(rows), group(draws.merge_group[rows], draws.material[rows], draws.geometry[rows]).first)
     vertices: Array = scene.geometries.vertices[draws.geometry[rows]] * once
     return vertices
 
@@ -45,7 +45,7 @@ def _stored_vertices(scene: Scene, rows: Array) -> Array:
 def _affordable(scene: Scene, rows: Array, factors: Factors) -> Array:
     """The rows of materials whose colours and swatches would cost less than the draw that they have."""
     material = scene.draws.material[rows]
-    draw = group(scene.draws.placement[rows], material).ids
+    draw = group(scene.draws.merge_group[rows], material).ids
     kind = factors.kind[material]
     color = factors.tint_ids()[material]
     surface = factors.swatch_ids()[material]
@@ -65,7 +65,7 @@ def _groups(scene: Scene, rows: Array, factors: Factors) -> tuple[Array, Array, 
     surface = factors.swatch_ids()
 
     def with_company(rows: Array, groups: Array) -> Array:
-        return variety(group(draws.placement[rows], groups).ids, draws.material[rows]) > 1
+        return variety(group(draws.merge_group[rows], groups).ids, draws.material[rows]) > 1
 
     rows = rows[with_company(rows, kind[draws.material[rows]])]
     material = draws.material[rows]
@@ -100,5 +100,5 @@ def _folded(scene: Scene, factors: Factors, rows: Array, groups: Array, uv_set: 
         if swatches is not None:
             swatch[some] = swatches[which]
             palette_set[some] = number
-    draws = scene.draws.updated(rows, material=material, tint=tint, swatch=swatch, palette_set=palette_set)
-    return replace(scene, assets=assets, draws=draws)
+    scene = scene.with_rows(rows, material=material, tint=tint, palette_uv=swatch, palette_uv_set=palette_set)
+    return replace(scene, assets=assets)

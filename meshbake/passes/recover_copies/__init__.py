@@ -5,7 +5,6 @@ mirrored copies match each other: they need an instanced draw of their own in an
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -55,8 +54,7 @@ def recover_copies(scene: Scene) -> Scene:
 
     def recovered(rows: Array) -> Scene:
         matrix = transforms.multiply(draws.matrix[rows], placed[draws.geometry[rows]])
-        changed = draws.updated(rows, geometry=original[draws.geometry[rows]], matrix=matrix, needs_rebake=True)
-        return replace(scene, geometries=geometries.plus(pools), draws=changed)
+        return scene.with_rows(rows, pools, geometry=original[draws.geometry[rows]], matrix=matrix)
 
     # A copy that would be merged anyway is better off with its own exact vertices.
     return recovered(rows[preview(recovered(rows), rows).instanced])
@@ -67,7 +65,7 @@ def _is_worth_it(scene: Scene, ids: Array) -> bool:
         return False
     geometries = scene.geometries
     one = ids[0]
-    size = geometries.vertices[one] * geometries.layouts[geometries.layout[one]].stride
+    size = geometries.vertex_bytes[one]
     saved = (len(ids) - 1) * (size + INDEX_BYTES * geometries.corners[one] - INSTANCE_BYTES)
     return bool(saved > least_shared(scene.options))
 
@@ -78,7 +76,7 @@ def _look_alikes(scene: Scene, rows: Array) -> Iterator[tuple[Array, Pool]]:
     geometries = scene.geometries
     geometry = draws.geometry[rows]
     sizes = group(geometries.layout, geometries.vertices, geometries.corners).ids
-    together = variety(group(draws.placement[rows], draws.material[rows], sizes[geometry]).ids, geometry) > 1
+    together = variety(group(draws.merge_group[rows], draws.material[rows], sizes[geometry]).ids, geometry) > 1
     used = distinct(geometry[together])
     used = used[geometries.of_layout(lambda layout: layout.corners)[used] == 3]
     alike = sorted((used[at] for _, at in members(sizes[used])), key=lambda ids: -geometries.vertices[ids[0]])

@@ -51,15 +51,13 @@ def simplify_meshes(scene: Scene) -> Scene:
     new[np.concatenate([ints(()), *jobs])] = np.arange(geometries.size, grown.size)
     rows = rows[grown.corners[new[draws.geometry[rows]]] < grown.corners[draws.geometry[rows]]]
     free = rows[draws.reason[rows] == Reason.NONE]
-    draws = draws.updated(rows, geometry=new[draws.geometry[rows]]).updated(
-        free, stays_shared=preview(scene, free).worth_a_draw
-    )
-    simpler = replace(scene, geometries=grown, draws=draws)
+    simpler = scene.with_rows(rows, pools, geometry=new[draws.geometry[rows]])
+    simpler = simpler.with_rows(free, stays_instanced=preview(scene, free).worth_a_draw)
     before = int(scene.triangles.sum())
     after = int(simpler.triangles.sum())
     text = f"{before - after:,} of {number(before, 'triangle')} removed"
     text += f"; no surface moved more than {scene.options.simplify:g}"
-    return simpler.after("simplify", before - after, text)
+    return simpler.with_loss("simplify", before - after, text)
 
 
 def _simplified(source: Pool, errors: Array, flat: bool) -> Pool:

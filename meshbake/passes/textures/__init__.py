@@ -75,7 +75,7 @@ def _rewritten(scene: Scene, option: str, is_due: Callable[[memoryview], bool], 
     text = f"{number(len(new), 'image')} went from {before} to {after}" if new else "no image changed"
     if left := len(due) - len(new):
         text += f"; {left:,} could not without harm, or cannot be decoded here"
-    return replace(scene, assets=assets).after(option, len(new), text)
+    return replace(scene, assets=assets).with_loss(option, len(new), text)
 
 
 def _unshared(assets: Document, textures: dict[int, int]) -> set[int]:

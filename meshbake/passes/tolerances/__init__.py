@@ -45,7 +45,7 @@ def inherited_tolerances(scene: Scene) -> Scene:
         # A merged mesh holds small parts on finer grids than its own size would call for.
         finest = WORST * own_grids(document)[scene.draws.primitive] * scale
         tolerance = np.minimum(_within_parts(scene, record.error_bound), finest)
-        draws = replace(draws, tolerance=tolerance, stays_shared=draws.instance >= 0)  # their draws bought a small file
+        draws = replace(draws, tolerance=tolerance, stays_instanced=draws.instance >= 0)  # draws bought a small file
     is_readable = document.codec == "draco" or (document.codec == "meshopt" and ENGINES[options.engine].meshopt)
     return replace(scene, codec=document.codec if is_readable else "quantize", draws=draws)
 
