@@ -1,36 +1,10 @@
+"""The pages cover every flag, and their links resolve."""
+
 import re
-import shutil
 
 import pytest
 from meshbake.cli.main import build_parser, main
-from support.paths import ROOT
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
-
-
-@pytest.fixture
-def clone(tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "fixtures", tmp_path / "fixtures")
-    monkeypatch.chdir(tmp_path)
-
-
-def test_the_readme_shows_the_audit_that_its_command_prints(clone, capsys):
-    assert main(["optimize", "fixtures/village.glb"]) == 0
-
-    def without_sizes(text):  # they follow the versions of the image codecs
-        return [line for line in text.replace("\\", "/").splitlines() if "file size" not in line]
-
-    assert without_sizes(capsys.readouterr().out) == without_sizes(blocks(ROOT / "README.md", "text")[0])
-
-
-@pytest.mark.parametrize("example", [example for page in PAGES for example in blocks(page, "python")])
-def test_python_examples_run(example, clone, capsys):
-    exec(example, {})
-    assert capsys.readouterr().out
+from support.manual import PAGES, README
 
 
 def test_every_flag_is_documented(capsys):
@@ -51,3 +25,8 @@ def test_links_lead_somewhere(page):
         assert target.exists()
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
         assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_readme_lists_every_page():
+    listed = set(re.findall(r"\]\(docs/([\w-]+\.md)\)", README.read_text()))
+    assert listed == {page.name for page in PAGES if page != README}

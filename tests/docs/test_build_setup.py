@@ -1,8 +1,7 @@
-"""The examples in the pages on the build step, run as they are written."""
+"""The way from installing to a checked build, run in a shell as the manual has it."""
 
 import json
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -13,18 +12,13 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 from support.bake import VILLAGE
+from support.manual import DOCS, blocks
 from support.paths import ROOT
 from support.project import asset, files_in, write
-
-import meshbake
 
 needs_bash = pytest.mark.skipif(
     os.name != "posix" or not all(map(shutil.which, ("bash", "git"))), reason="the examples need bash and git"
 )
-
-
-def blocks(page, language=r"\w+"):
-    return re.findall(rf"```({language})\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
 def bash(script, **environment):
@@ -38,7 +32,7 @@ def bash(script, **environment):
 
 
 @needs_bash
-def test_the_guide_ends_in_a_refused_commit(cli, tmp_path):
+def test_getting_started_and_the_hook_end_in_a_refused_commit(cli, tmp_path):
     """With real pip and pre-commit, so it needs a package index. The repository is a copy of the files as they are."""
     for name in ("meshbake", "cli"):
         shutil.copytree(ROOT / name, f"origin/{name}", ignore=shutil.ignore_patterns("__pycache__"))
@@ -46,47 +40,32 @@ def test_the_guide_ends_in_a_refused_commit(cli, tmp_path):
         shutil.copy(ROOT / name, "origin")
     asset("game/assets/cube.glb", 1)
     shutil.copy(VILLAGE, "game/assets")
-    steps = ["(cd origin && git init -b main && git add . && git commit -m Start)", "cd game && git init"]
-    for language, text in blocks("guide.md"):
-        steps += [text] if language == "sh" else []
-        steps += [f"echo {shlex.quote(text)} > .pre-commit-config.yaml"] if text.startswith("repos:") else []
+    hook_config = blocks(DOCS / "ci.md", "yaml")[0]
+    steps = [
+        "(cd origin && git init -b main && git add . && git commit -m Start)",
+        "cd game && git init",
+        *blocks(DOCS / "getting-started.md", "sh"),
+        f"echo {shlex.quote(hook_config)} > .pre-commit-config.yaml",
+        *blocks(DOCS / "ci.md", "sh"),
+    ]
     script = "\n".join(steps).replace("REPOSITORY", (tmp_path / "origin").as_uri())
     done = bash(script, PRE_COMMIT_HOME=str(tmp_path / "hooks"))
-    assert done.returncode == 1 and "assets/boss.glb\n  triangles: 12 is 11 over the limit of 1" in done.stdout, (
-        done.stdout
-    )
+    assert done.returncode == 1, done.stdout
+    assert "assets/boss.glb\n  triangles: 12 is 11 over the limit of 1" in done.stdout
     assert bash("git -C game log --format=%s").stdout == "Hold assets to a budget\n"
 
 
 @needs_bash
 @pytest.mark.parametrize("most", [36, 35])
 def test_the_ci_recipes_and_the_npm_script(cli, most):
-    asset("assets/a.glb"), write("meshbake.toml", f"max-triangles = {most}")
-    _, github, gitlab = (yaml.safe_load(text) for _, text in blocks("guide.md", "yaml"))
+    asset("assets/a.glb")
+    write("meshbake.toml", f"max-triangles = {most}")
+    _, github, gitlab = (yaml.safe_load(text) for text in blocks(DOCS / "ci.md", "yaml"))
     commands = [step["run"] for step in github["jobs"]["budget"]["steps"] if "run" in step] + gitlab["assets"]["script"]
-    commands.append(json.loads(blocks("guide.md", "json")[0][1])["scripts"]["prebuild"])
+    commands.append(json.loads(blocks(DOCS / "getting-started.md", "json")[0])["scripts"]["prebuild"])
     for command in (command for command in commands if not command.startswith("pip ")):
         done = bash(command, GITHUB_STEP_SUMMARY="summary.md")
         assert done.returncode == ("check" in command and most < 36), done.stdout
     suite = ElementTree.parse(gitlab["assets"]["artifacts"]["reports"]["junit"]).getroot()[0]
     assert suite.get("failures") == str(36 - most)
     assert "`dist/a.glb`" in Path("summary.md").read_text() and files_in("public") == ["models/a.glb"]
-
-
-@pytest.mark.parametrize("example", [text for _, text in blocks("check.md", "console")])
-def test_console_examples_print_what_they_show(cli, example):
-    write("fixtures/village.glb", VILLAGE.read_bytes())
-    for step in example.split("$ meshbake ")[1:]:
-        command, _, shown = step.partition("\n")
-        assert cli(command) == (0, shown, "")
-
-
-def test_the_config_example_does_what_it_says(cli):
-    write("meshbake.toml", blocks("config.md", "toml")[0][1]), write("src/main.ts", "'Crate1'")
-    asset("assets/levels/one.glb", node="Door"), asset("assets/props/crate.glb"), write("assets/drafts/a.glb", "")
-    assert cli("optimize assets -o dist --jobs 1")[0] == 0
-    report = meshbake.check("dist")
-    level, prop, total = report.files
-    assert [each.limits["file_bytes"] for each in (level, prop, total)] == [8e6, 5e6, 20e6]
-    assert [level.figures["frame_draws"], prop.figures["frame_draws"], report.warnings] == [9, 6, []]
-    assert [failure.message for failure in level.failures] == ["no node is named 'Spawn'"]

@@ -1,0 +1,14 @@
+"""The pages of the manual, and the examples in them."""
+
+import re
+
+from .paths import ROOT
+
+README = ROOT / "README.md"
+DOCS = ROOT / "docs"
+PAGES = [README, *sorted(DOCS.glob("*.md"))]
+
+
+def blocks(page, language):
+    """The text of each code block in that language."""
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
