@@ -43,7 +43,12 @@ def emit(scene: Scene, plan: Plan) -> Baked:
     _list_extensions(document, source)
 
     bound = float(scene.draws.tolerance[scene.draws.geometry >= 0].max(initial=0))
-    record = Record(options=scene.options.recorded(), kept=scene.keeps.requested, error_bound=bound)
+    record = Record(
+        options=scene.options.recorded(),
+        kept=scene.keeps.requested,
+        error_bound=bound,
+        allowances=list(scene.allowances),
+    )
     document.json["asset"] = with_record(document.json["asset"], record)
     document.json["asset"]["generator"] = f"meshbake {VERSION}"
 

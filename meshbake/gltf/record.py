@@ -6,6 +6,7 @@ import msgspec
 
 from ..errors import MeshbakeError
 from ..writing.checksums import UNSEALED
+from .allowances import Allowance
 from .schema import Json, check_shape
 
 FORMAT_VERSION = 1
@@ -24,6 +25,7 @@ class Record(msgspec.Struct):
     options: dict[str, Any] = {}  # those that differ from their defaults, without paths
     kept: Kept = msgspec.field(default_factory=Kept)
     error_bound: float = 0  # how far lossy steps may have moved a vertex, in scene units
+    allowances: list[Allowance] = []  # what its lossy passes let verify loosen; written only if there are any
 
 
 def read_record(json: Json) -> Record | None:
@@ -41,7 +43,10 @@ def with_record(asset: Json, record: Record) -> Json:
     extras = asset.get("extras")
     if not isinstance(extras, dict):
         extras = {} if extras is None else {"original": extras}
-    return asset | {"version": "2.0", "extras": extras | {"meshbake": msgspec.to_builtins(record)}}
+    stored = msgspec.to_builtins(record)
+    if not record.allowances:
+        del stored["allowances"]
+    return asset | {"version": "2.0", "extras": extras | {"meshbake": stored}}
 
 
 def for_writing(asset: Json, side_files: dict[str, str]) -> Json:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..gltf.allowances import BlobShadows
 from ..gltf.formats import VEC3, VEC4
 from ..scene import transforms
 from ..scene.extents import joined_bounds, largest_scales, skins_of, world_bounds
@@ -33,6 +34,7 @@ LIFT = 0.03  # of the radius, so that the disc does not flicker against the grou
 def add_blob_shadows(scene: Scene) -> Scene:
     if not scene.options.blob_shadows:
         return scene
+    scene = scene.allowing(BlobShadows(list(scene.options.blob_shadows), option="blob_shadows"))
     graph = scene.graph
     draws = scene.draws
     matched = scene.matcher.find_nodes("blob_shadows", scene.options.blob_shadows)

@@ -1,6 +1,5 @@
 """Drops the normals that an engine derives anyway. Without them, a flat-shaded mesh needs a third of the vertices."""
 
-
 import numpy as np
 
 from ..plan.cost import worth_a_spare_draw

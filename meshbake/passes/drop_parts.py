@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import MeshbakeError
+from ..gltf.allowances import DropLevels, DropNamed, DropSmall
 from ..gltf.extensions import POINTER, extension
 from ..gltf.schema import Json
 from ..keep.game_data import LEVEL_KEY
@@ -23,6 +24,7 @@ WEIGHTS = re.compile(r"/nodes/([0-9]+)/weights")
 def drop_named(scene: Scene) -> Scene:
     if not scene.options.drop:
         return scene
+    scene = scene.allowing(DropNamed(list(scene.options.drop), option="drop"))
     matched, named = np.zeros((2, scene.graph.size), bool)
     for pattern in scene.options.drop:
         found = scene.matcher.match("drop", pattern, materials=False)[0]
@@ -34,6 +36,8 @@ def drop_named(scene: Scene) -> Scene:
 def drop_above_level(scene: Scene) -> Scene:
     if scene.options.level == LEVELS[-1]:
         return scene
+    higher_levels = LEVELS[LEVELS.index(scene.options.level) + 1 :]
+    scene = scene.allowing(DropLevels(list(higher_levels), option="level"))
     marked = _least_levels(scene.graph) > LEVELS.index(scene.options.level)
     if not marked.any():
         return scene.with_loss("level", 0, f"no node has a higher {LEVEL_KEY}")
@@ -43,6 +47,7 @@ def drop_above_level(scene: Scene) -> Scene:
 def drop_small(scene: Scene) -> Scene:
     if not scene.options.drop_smaller:
         return scene
+    scene = scene.allowing(DropSmall(scene.options.drop_smaller, option="drop_smaller"))
     moves = scene.graph.below(scene.keeps.anchor == Reason.ANIMATED)[scene.draws.node]
     is_detail = np.isin(scene.draws.reason, (Reason.NONE, Reason.BLENDED, Reason.VOLUME)) & ~moves
     return without(

@@ -1,8 +1,8 @@
 """Stops tiny parts from casting shadows, unless that would cost a draw and save next to nothing."""
 
-
 import numpy as np
 
+from ..gltf.allowances import StopCasting
 from ..plan.buckets import preview
 from ..plan.cost import TRIANGLE_BYTES
 from ..scene.extents import instance_scales, part_sizes, world_bounds
@@ -18,6 +18,7 @@ def stop_tiny_casters(scene: Scene) -> Scene:
     draws = scene.draws
     if not options.min_caster_size:
         return scene
+    scene = scene.allowing(StopCasting(scene.options.min_caster_size, option="min_caster_size"))
     # A part that is told to cast does so, whatever its size.
     sizes = part_sizes(scene, *world_bounds(scene)) * instance_scales(scene)
     stops = np.isnan(draws.flags[:, CAST]) & (sizes < options.min_caster_size)

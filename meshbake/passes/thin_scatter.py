@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..gltf.allowances import ThinScatter
 from ..keep.game_data import SCATTER_KEY
 from ..scene.extents import joined_bounds, world_bounds
 from ..scene.reasons import KEEPING, Reason
@@ -23,6 +24,7 @@ def thin_scatter(scene: Scene) -> Scene:
     marked[[node for node, value in graph.marks(SCATTER_KEY).items() if value]] = True
     if options.thin == 1:
         return scene
+    scene = scene.allowing(ThinScatter(options.thin, list(options.scatter), option="thin"))
     if not marked.any():
         return scene.with_loss("thin", 0, f"nothing is marked as scatter, by --scatter or {SCATTER_KEY}")
     piece = _pieces(scene, marked)[draws.node]

@@ -47,6 +47,7 @@ def _limits(verdict: Verdict) -> str:
         clauses.append(f"without {_counted(part=parts)} ({_drawn(verdict.left_out)}) left out on purpose")
     if allowed.simplified:
         clauses.append(f"with surfaces simplified by up to {allowed.simplified:.3g}")
+    clauses += [f"with {change}" for change in verdict.loosened]
     if allowed.error_bound:
         clauses.append(f"within an error bound of {allowed.error_bound:.3g}")
     if verdict.lossy:

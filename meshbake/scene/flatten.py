@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from ..gltf.allowances import LiteMaterials, PruneAttributes
 from ..gltf.checks import unbalanced_weights
 from ..gltf.record import Record, read_record
 from ..keep.game_data import drop_data
@@ -77,7 +78,12 @@ def flatten(graph: Graph, options: Options, misses: Misses | None = None) -> Sce
     found = {defect: sorted(set(nodes.tolist())) for defect, nodes in defects.items() if len(nodes)}
     cost = CostModel.from_options(options)
     draws = expand_instances(graph, geometries, draws, cost)
-    return Scene(graph, assets, geometries, draws, keeps, options, cost, matcher, found, losses=tuple(losses))
+    scene = Scene(graph, assets, geometries, draws, keeps, options, cost, matcher, found, losses=tuple(losses))
+    if options.lite_materials:
+        scene = scene.allowing(LiteMaterials(option="lite_materials"))
+    if options.prune_attributes:
+        scene = scene.allowing(PruneAttributes(option="prune_attributes"))
+    return scene
 
 
 def _parts(graph: Graph, keeps: Keeps, matcher: Matcher, options: Options) -> Draws:

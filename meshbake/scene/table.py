@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..gltf.allowances import Allowance
 from ..gltf.document import Document
 from ..gltf.primitives import TRIANGLES
 from ..keep.rules import Keeps
@@ -102,6 +103,7 @@ class Scene:
     rigs: tuple[Rig, ...] = ()
     codec: str = "none"
     losses: tuple[Loss, ...] = ()
+    allowances: tuple[Allowance, ...] = ()  # they go into the bake's record
 
     def with_rows(
         self, rows: Array, pools: Sequence[Pool] = (), *, equivalent: bool = False, **columns: Array | int
@@ -121,6 +123,10 @@ class Scene:
             raise ValueError(f"Only rows whose reason is {Reason.NONE.name} can take a new {min(baked)}")
         geometries = self.geometries.plus(pools) if pools else self.geometries
         return replace(self, geometries=geometries, draws=draws)
+
+    def allowing(self, allowance: Allowance) -> "Scene":
+        """With a declaration of what verify should let a lossy pass change."""
+        return replace(self, allowances=(*self.allowances, allowance))
 
     def with_loss(self, option: str, amount: float, text: str) -> "Scene":
         """With a note of what a lossy option took."""

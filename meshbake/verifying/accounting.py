@@ -15,7 +15,7 @@ from .verdict import Difference
 
 
 class Geometry:
-    """`comparers` has one for each kind of element, triangles first if there are any. `is_disc` marks baked triangles."""
+    """`comparers` has one for each kind of element, triangles first. `is_disc` marks baked triangles."""
 
     def __init__(self, comparers: Sequence[Comparer], parts: Parts, allowances: AllowedLosses, is_disc: Array) -> None:
         self._comparers = comparers
@@ -56,12 +56,14 @@ class Geometry:
             return False
         self.simplified = None
         if len(draws := np.flatnonzero(simplified & ~self.absent)):
-            self.simplified = Simplified(self._comparers[0], self._parts, draws, optional, self._pairings[0].unclaimed)
+            self.simplified = Simplified(
+                self._comparers[0], self._parts, draws, self._allowances, self._pairings[0].unclaimed
+            )
             self.absent |= self.simplified.absent
         return not self._absent_are_paired()
 
     def _leave_out(self, draws: Array) -> None:
-        self.absent |= self._parts.whole(mask(len(self.absent), draws)) & self._allowances.optional
+        self.absent |= self._allowances.gone_with(draws)
 
     def _absent_are_paired(self) -> bool:
         return bool(self.absent.any()) and any(pairing.claims(self.absent) for pairing in self._pairings)

@@ -8,8 +8,6 @@ import numpy as np
 
 from ..errors import MeshbakeError
 from ..gltf.document import Document
-from ..gltf.extensions import INSTANCING
-from ..gltf.record import read_record
 from ..support.arrays import Array, totals
 from .accounting import Geometry
 from .geometry.comparer import BAKED, ROUNDING, SOURCE, Comparer, Labels, PositionTolerance
@@ -33,7 +31,7 @@ MOST_DIFFERENCES = 50
 def compare(source: Document, baked: Document) -> Verdict:
     textures = Textures()
     with _in_baked_file():
-        rules = Rules(read_record(baked.json), INSTANCING in baked.json.get("extensionsUsed", ()))
+        rules = Rules(baked)
     source, baked = with_lite_materials(source, baked, rules)
     ours = ComparedFile(source, textures, rules, apply_rules=True)
     with _in_baked_file():
@@ -41,13 +39,14 @@ def compare(source: Document, baked: Document) -> Verdict:
     kinds = [(Elements(ours, corners), Elements(theirs, corners)) for corners in (3, 2, 1)]
     parts = Parts([pair[SOURCE] for pair in kinds])
     found = excessive_claims(rules, parts)
-    error_bound = 0 if found else rules.error_bound  # a large one would make one crowd of all vertices
+    claimed = rules.error_bound + rules.allowed.extra_tolerance.get("position", 0)
+    error_bound = 0 if found else claimed  # a large one would make one crowd of all vertices
     slack = PositionTolerance(ours, parts.mesh_boxes, error_bound)
     allowances = AllowedLosses(parts, theirs, rules)
     is_disc = np.zeros(len(kinds[0][BAKED]), bool)
     may_stop_casting = allowances.tiny_casters()
-    if rules.options.blob_shadows:
-        is_disc, has_disc = find_discs(parts, allowances.blob_tops(), kinds[0][BAKED], slack.at_rest.max(initial=0))
+    if rules.allowed.blob_patterns:
+        is_disc, has_disc = find_discs(parts, allowances.blob_casters(), kinds[0][BAKED], slack.at_rest.max(initial=0))
         may_stop_casting = may_stop_casting | has_disc
     rest = ours.tree.rest, theirs.tree.rest
     labels = Labels(ours, theirs, may_stop_casting)
@@ -94,6 +93,7 @@ def compare(source: Document, baked: Document) -> Verdict:
         tolerances=_tolerances(rules, slack, geometry),
         lossy=msgspec.to_builtins(rules.lossy),
         waived=waived,
+        loosened=rules.allowed.loosened(),
     )
 
 

@@ -55,7 +55,7 @@ class Tolerances(msgspec.Struct, frozen=True, kw_only=True):
 
 class Verdict(Stored, frozen=True, kw_only=True):
     version: int = 1
-    same: bool  # but for what `left_out`, `tolerances`, `lossy` and `waived` say
+    same: bool  # but for what `left_out`, `tolerances`, `lossy`, `loosened` and `waived` say
     differences: list[Difference]
     recorded: bool  # whether the baked file says what its bake meant to do
     checked: Checked
@@ -63,3 +63,4 @@ class Verdict(Stored, frozen=True, kw_only=True):
     tolerances: Tolerances
     lossy: dict[str, Any]  # the options that were allowed for, with their values
     waived: dict[str, list[str]]  # what could not be checked, by the option that is the cause
+    loosened: list[str] = msgspec.field(default_factory=list)  # what else a pass has declared, in words

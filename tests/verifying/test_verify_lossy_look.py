@@ -74,7 +74,7 @@ def test_a_texture_may_not_be_scaled_further_than_the_record_says(b):
     stripes = np.tile(np.repeat([0, 255], 8), (64, 4))[..., None].repeat(3, 2)
     row(b, b.material("Stripes", texture=b.texture(stripes)), shape=quad())
     baked = baked_with(b, texture_size=8)
-    baked.doc["asset"]["extras"]["meshbake"]["options"]["texture_size"] = 32
+    baked.doc["asset"]["extras"]["meshbake"]["allowances"][0]["size"] = 32
     assert "base colour" in differences(b, baked)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...gltf import meshoptimizer
+from ...gltf.allowances import Simplify
 from ...plan.buckets import preview
 from ...scene.extents import mesh_scales
 from ...scene.geometry import Pool
@@ -30,6 +31,7 @@ ATTEMPTS = (0.75, 0.6, 0.45, 0.3, 0.1)
 def simplify_meshes(scene: Scene) -> Scene:
     if not scene.options.simplify:
         return scene
+    scene = scene.allowing(Simplify(scene.options.simplify, option="simplify"))
     meshoptimizer.simplifier()  # a missing extra is an error whatever the scene holds
     draws = scene.draws
     geometries = scene.geometries

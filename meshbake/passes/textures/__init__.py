@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...gltf.allowances import ConvertTextures, ScaleTextures
 from ...gltf.document import Document
 from ...gltf.extensions import IMAGE_FORMATS, extension
 from ...gltf.images import image_of, image_pixels, image_size
@@ -38,9 +39,10 @@ def scale_textures(scene: Scene) -> Scene:
     def rewrite(data: memoryview, use: Use, place: str) -> bytes | None:
         return encode_image(scaled(decode_image(data, place), longest, use), format_of(data))
 
-    return (
-        _rewritten(scene, "texture_size", lambda data: max(image_size(data)) > longest, rewrite) if longest else scene
-    )
+    if not longest:
+        return scene
+    scene = scene.allowing(ScaleTextures(longest, option="texture_size"))
+    return _rewritten(scene, "texture_size", lambda data: max(image_size(data)) > longest, rewrite)
 
 
 def convert_textures(scene: Scene) -> Scene:
@@ -53,6 +55,7 @@ def convert_textures(scene: Scene) -> Scene:
 
     if wanted == "KEEP":
         return scene
+    scene = scene.allowing(ConvertTextures(option="texture_format"))
     return _rewritten(scene, "texture_format", lambda data: wanted not in format_of(data).upper(), rewrite)
 
 

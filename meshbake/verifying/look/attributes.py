@@ -40,7 +40,7 @@ def unequal(what: str, differs: Array) -> Deviation:
 def direction_gaps(ours: Corners, theirs: Corners, rules: Rules) -> Iterator[Deviation]:
     allowed = rules.tolerances.direction
     shaded = ours.has("NORMAL")
-    derived = shaded & ~theirs.has("NORMAL") & (ours.vertex.shape[1] == 3) & rules.options.prune_attributes
+    derived = shaded & ~theirs.has("NORMAL") & (ours.vertex.shape[1] == 3) & rules.allowed.prunes_attributes
     yield unequal("presence of normals", (shaded != theirs.has("NORMAL")) & ~derived)
     if shaded.any():
         normals = ours.normals()
@@ -57,8 +57,8 @@ def direction_gaps(ours: Corners, theirs: Corners, rules: Rules) -> Iterator[Dev
     if not (had | has).any():
         return
     read = ours.file.surfaces.reads_tangents[ours.surface]
-    may_go = _is_prunable(ours) & rules.options.prune_attributes
-    may_go |= ~ours.file.surfaces.has_variants[ours.surface] & rules.options.lite_materials
+    may_go = _is_prunable(ours) & rules.allowed.prunes_attributes
+    may_go |= ~ours.file.surfaces.has_variants[ours.surface] & rules.allowed.lite_materials
     yield unequal("presence of tangents", (had != has) & (read | (had & ~may_go)))
     both = had & has
     yield Deviation("tangent", np.where(both, _turned_by(ours.tangents(), theirs.tangents()), 0), allowed)
@@ -124,7 +124,7 @@ def _widened(values: Array, width: int) -> Array:
 def attribute_gaps(ours: Corners, theirs: Corners, rules: Rules) -> Iterator[Deviation]:
     for name in carried_names(ours, rules):
         due = ours.has(name) & ~ours.file.surfaces.sampling(name)[ours.surface]
-        if rules.options.prune_attributes:
+        if rules.allowed.prunes_attributes:
             due &= ~_was_pruned(ours, theirs, name)
         if not due.any():
             continue

@@ -33,7 +33,7 @@ def bleeding(comparer: Comparer, source: Array, baked: Array) -> list[Difference
     surface = ours.file.surface[ours.draw[source]]
     new_surface = theirs.file.surface[theirs.draw[baked]]
     for name, slot in ours.file.surfaces.slots.items():
-        size = comparer.texels.size(slot.texture, comparer.rules.options.texture_size)
+        size = comparer.texels.size(slot.texture, comparer.rules.allowed.texture_size)
         after = theirs.file.surfaces.slot(name).texture
         is_new = comparer.texels.mipmapped[after] & ~np.isin(after, slot.texture)
         rows = np.flatnonzero((slot.texture >= 0)[surface] & is_new[new_surface])

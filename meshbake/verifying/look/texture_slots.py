@@ -12,7 +12,7 @@ from ..reading.corners import Corners
 from ..reading.materials import BASE, EMISSIVE, METAL, OCCLUSION, SPECULAR, SPECULAR_COLOR, is_normal_map, slot_key
 from ..rules import Rules
 from .attributes import Deviation, largest, max_difference, unequal
-from .filters import to_srgb
+from .filters import to_linear, to_srgb
 from .texels import AS_STORED, Texels, View
 
 TITLES = {
@@ -94,7 +94,11 @@ def _slot_gaps(ours: Corners, theirs: Corners, slot: str, rules: Rules, texels: 
     if slot in TITLES:
         values = multiplier(ours, slot)
         amount = np.where(by_texel, 0, max_difference(values, multiplier(theirs, slot)))
-        yield Deviation(title, amount, tolerances.factor * np.fmax(largest(values[:, 0]), 1))
+        yield Deviation(
+            title,
+            amount,
+            (tolerances.factor + rules.allowed.extra_tolerance.get(title, 0)) * np.fmax(largest(values[:, 0]), 1),
+        )
     if not by_texel.any():
         return
     resampled = (before >= 0) & (texels.image[before] == texels.image[after]) & (before != after)
@@ -122,12 +126,12 @@ class Images:
         self._slot = slot
         self._rules = rules
         self._texels = texels
-        self._longest = rules.options.texture_size
+        self._longest = rules.allowed.texture_size
         self._before, self._after = (each.file.surfaces.slot(slot).texture[each.surface] for each in (ours, theirs))
         self._size = texels.size(self._before, self._longest)
         self._is_scaled = (self._size != texels.size(self._before)).any(1)
         self._is_packed = (self._size != texels.size(self._after)).any(1)
-        is_converted = rules.options.texture_format != "keep"
+        is_converted = rules.allowed.converts_textures
         may_lose = is_converted | (not rules.recorded) | texels.lossy[self._before] | (self._before < 0)
         is_encoded_again = self._is_scaled & texels.lossy[self._before]  # in its own format, whatever comes after
         self._is_lossy = (texels.lossy[self._after] & may_lose) | is_encoded_again
@@ -189,6 +193,9 @@ class Images:
         due = [self._stored(self._ours, rows, probe, view._replace(greatest=end)) for end in ends]
         least = np.minimum(due[0], due[-1])
         greatest = np.maximum(due[0], due[-1])
+        if extra := self._rules.allowed.extra_tolerance.get(TITLES.get(self._slot, "")):
+            least = _changed_by(least, -extra, self._slot)
+            greatest = _changed_by(greatest, extra, self._slot)
         if (coarse := self._is_coarse[rows]).any():
             uv = probe.spots @ slot_uvs(self._ours.pick(rows), self._slot)
             contrast = self._texels.contrast(np.where(coarse, self._before[rows], -1), uv, self._longest)
@@ -228,6 +235,14 @@ class Images:
         if slot_key(slot) in SRGB:
             values[..., :3] = to_srgb(values[..., :3])
         return values
+
+
+def _changed_by(texels: Array, amount: float, slot: str) -> Array:
+    """As stored, after a change in linear light."""
+    changed = texels + amount
+    if slot in SRGB:
+        changed[..., :3] = to_srgb(to_linear(texels[..., :3]) + amount)
+    return changed
 
 
 def slot_uvs(corners: Corners, name: str) -> Array:

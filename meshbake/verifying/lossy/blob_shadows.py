@@ -27,8 +27,7 @@ def find_discs(parts: Parts, tops: Array, baked: Elements, slack: float) -> tupl
     tree = BoxTree(low - width * [REACH, 0, REACH] - slack, high + width * [REACH, LIFT, REACH] + slack)
 
     side = baked.file
-    is_blended = np.array([settings["alphaMode"] == "BLEND" for settings in side.surfaces.settings], bool)
-    ids = np.flatnonzero((is_blended[side.surface] & (side.flags[:, CAST] == 0))[baked.draw])
+    ids = np.flatnonzero((side.surfaces.blended[side.surface] & (side.flags[:, CAST] == 0))[baked.draw])
     is_disc = np.zeros(len(baked), bool)
     has_disc = np.zeros(len(low), bool)
     for some in chunks(len(ids)):

@@ -20,7 +20,7 @@ CLEAREST = 0.7  # what full transmission takes from alpha
 
 def with_lite_materials(source: Document, baked: Document, rules: Rules) -> tuple[Document, Document]:
     """A material stays whole if it has to, or if the baked file still holds it."""
-    if not rules.options.lite_materials:
+    if not rules.allowed.lite_materials:
         return source, baked
     ours, theirs = ([signature(item, rules) for item in each.items("materials")] for each in (source, baked))
     left = Counter(theirs)

@@ -11,6 +11,7 @@ from ..geometry.explain import MOST_LISTED, explain
 from ..nodes.poses import PosePair
 from ..reading.parts import Parts
 from ..verdict import Difference
+from .allowed_losses import AllowedLosses
 from .reassembly import Rebuilder, Rebuilt, comparer_of, joined
 from .source_meshes import Meshes
 from .surface_checks import Outlines
@@ -22,16 +23,17 @@ SHRUNK = 1e-6  # of the scene's size: a part that is scaled to less has no verti
 class Simplified:
     """`draws` must be drawn, unless `optional` marks them. Those that are not make up `absent`, by whole parts."""
 
-    def __init__(self, comparer: Comparer, parts: Parts, draws: Array, optional: Array, baked: Array) -> None:
+    def __init__(self, comparer: Comparer, parts: Parts, draws: Array, losses: AllowedLosses, baked: Array) -> None:
         self._comparer = comparer
         self._parts = parts
+        optional = losses.optional
         is_shrunk = parts.size[draws] <= SHRUNK * parts.scene_size
         self.unseen = draws[is_shrunk]
         self._draws = draws = draws[~is_shrunk]
         self._meshes = Meshes(comparer.elements[SOURCE], draws)
         rules = comparer.rules
         slack = comparer.slack.at_rest
-        outlines = Outlines(self._meshes, parts, rules.options.simplify, slack, 2 * rules.tolerances.factor)
+        outlines = Outlines(self._meshes, parts, rules.allowed.simplify_error, slack, 2 * rules.tolerances.factor)
         self._errors = outlines.errors
         self.error = float(self._errors[draws].max(initial=0))
 
@@ -39,7 +41,7 @@ class Simplified:
         rebuilt, self._unlike = self._rebuild(baked)
         is_off = outlines.off_the_source(rebuilt)
         uncovered = outlines.uncovered(rebuilt.take(np.flatnonzero(~is_off)), draws)
-        self.absent = parts.whole(uncovered[optional[uncovered]]) & optional
+        self.absent = losses.gone_with(uncovered[optional[uncovered]])
         self._rebuilt = rebuilt.take(np.flatnonzero(~is_off & ~self.absent[rebuilt.draw]))
         self.strays = baked[~self._among(baked, self._rebuilt.baked)]
 

@@ -75,7 +75,7 @@ class NodePairs:
             if node in self._partner:
                 was = self._holding(0, node, node)
                 now = self._holding(1, self._partner[node], node)
-                if self._rules.drops_parts and self._lost_its_mesh(node):
+                if self._rules.allowed.drops_parts and self._lost_its_mesh(node):
                     was = {key: value for key, value in was.items() if key not in OF_THE_MESH}
                 if self._rules.instances_are_nodes and extension(source.document.items("nodes")[node], INSTANCING):
                     was = {key: value for key, value in was.items() if key != "morph target names"}  # on its copies
@@ -123,9 +123,9 @@ class NodePairs:
         if self._sides[0].document.items("nodes")[source_node].get("mesh") in targets.meshes:
             found["mesh index"] = item["mesh"]
         # The options that take from other meshes leave these as they are.
-        if self._rules.options.lite_materials:
+        if self._rules.allowed.lite_materials:
             found["own material values"] = sorted({signature(material, self._rules) for material in used})
-        if self._rules.options.lite_materials or self._rules.options.prune_attributes:
+        if self._rules.allowed.lite_materials or self._rules.allowed.prunes_attributes:
             found["own attributes"] = sorted({" ".join(sorted(primitive["attributes"])) for primitive in drawn})
         return traits | (found if drawn else {})
 

@@ -69,7 +69,7 @@ class NodeRoles:
         named = {name for name in set(names) if is_named(name.lower()) or is_named(name.lower().rstrip(COPY_NUMBER))}
         if tuple(patterns) != COLLIDERS:  # a list of the user's own replaces Godot's rules too
             return self._having(lambda i: names[i] in named)
-        if self._rules.reads_suffixes:
+        if self._rules.engine.reads_suffixes:
             own = {node.get("name", "") for node in self._file.document.items("nodes")}
             named |= {name for name in own if has_godot_suffix(name, GODOT_NODE_SUFFIXES)}
         meshes = enumerate(self._file.document.items("meshes"))

@@ -22,9 +22,7 @@ def data_slots_read_as_colour(document: Document, rules: Rules) -> list[set[str]
     """For each material, and last for the default one."""
     slots = [dict(_loaded_textures(document, material)) for material in (*document.items("materials"), {})]
     colours = [{texture for name, texture in each.items() if name in SRGB} for each in slots]
-    options = rules.options
-    may_lose_parts = options.drop or options.drop_smaller or options.thin < 1 or options.level != "ultra"
-    if not may_lose_parts:  # else the other material may be gone
+    if not rules.allowed.drops_parts:  # else the other material may be gone
         drawn = set(document.primitives.material.tolist())
         anywhere = set().union(*(colours[index] for index in drawn))
         colours = [anywhere] * len(slots)

@@ -46,6 +46,15 @@ class ComparedFile:
     def loaded_names(self) -> list[str]:
         return loaded_names(self.document)
 
+    @cached_property
+    def deformed_draws(self) -> Array:
+        """Marks those that are skinned or morphed."""
+        return np.asarray((self.skins.skin >= 0) | self.document.primitives.morphed[self.draws.primitive])
+
+    def animated_nodes(self) -> Array:
+        """Marks the joints, and the nodes that a clip drives."""
+        return mask(len(self.names), [*self.clips.driven("nodes"), *self.skins.joints.tolist()])
+
     def describe(self, node: int) -> str:
         return f"{self.names[node]!r:.80} (nodes[{node}])" if self.names[node] else f"nodes[{node}]"
 

@@ -148,7 +148,7 @@ class Surfaces:
         self._items = [*document.items("materials"), {}]
         self._clips = clips
         self._rules = rules
-        self._rewrites_images = bool(rules.options.texture_size) or rules.options.texture_format != "keep"
+        self._rewrites_images = rules.allowed.rewrites_images
         self._texture_ids = textures.add(document)
         # A number that was no texture's in the source does not become one when the bake adds textures.
         self._json = _with_kept_extensions(document.json, rules) | {
@@ -174,6 +174,7 @@ class Surfaces:
         self.has_variants = np.array([bool(variants) for _, variants in kinds], bool)
         self._no_slot = self._empty_slot()
         self.opaque = np.array([material.get("alphaMode", "OPAQUE") == "OPAQUE" for material in materials], bool)
+        self.blended = np.array([material.get("alphaMode") == "BLEND" for material in materials], bool)
         self.has_volume = np.array(["thicknessFactor" in each.get(VOLUME, ()) for each in self.settings], bool)
         self.reads_tangents = np.array([_reads_tangents(material) for material in materials], bool)
 
@@ -238,7 +239,11 @@ class Surfaces:
     def _settings(self, index: int, variants: tuple[tuple[int, int], ...]) -> Json:
         """All that no fold or atlas may change."""
         material = self._items[index]
-        found = self._shading(material)
+        found = {
+            key: value
+            for key, value in self._shading(material).items()
+            if key not in self._rules.allowed.material_settings
+        }
         found |= {title: self._whole(other) for title, other in self._stand_ins(index, variants).items()}
         data = self._rules.game_data(material)
         keyframes = self._clips.keyframes("materials", index)

@@ -18,6 +18,10 @@ def has_godot_suffix(name: str, suffixes: tuple[str, ...]) -> bool:
     return any(stem.endswith((f"-{suffix}", f"_{suffix}")) or f"${suffix}" in stem for suffix in suffixes)
 
 
+def is_glob(pattern: str) -> bool:
+    return any(mark in pattern for mark in "*?[")
+
+
 def matches(pattern: str, name: str) -> bool:
     return name == pattern or fnmatchcase(name, pattern)
 
