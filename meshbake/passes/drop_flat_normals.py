@@ -1,58 +1,79 @@
-"""Drops the normals that an engine derives anyway. Without them, a flat-shaded mesh needs a third of the vertices."""
+"""Drops the normals that an engine derives anyway: those of flat-shaded meshes, which then weld to a third of the size.
+
+It runs only where a small download and pruning were both asked for, and the engine shades a mesh without normals flat.
+Meshes with and without normals cannot share a draw, so the flat ones of a mixed batch keep theirs unless the bytes are
+worth that draw.
+"""
 
 import numpy as np
 
-from ..plan.cost import worth_a_spare_draw
-from ..scene.geometry import Pool
+from ..scene.geometry import Geometries, Pool
 from ..scene.reasons import Reason
 from ..scene.table import Scene
 from ..scene.welding import weld_pool
-from ..settings.engines import ENGINES
 from ..support.arrays import Array, distinct, group, members, totals
 
 FLAT_ENOUGH = 0.01  # between a unit normal and that of its triangle: less than 8 bits keep
 
 
 def drop_flat_normals(scene: Scene) -> Scene:
-    options = scene.options
-    draws = scene.draws
-    geometries = scene.geometries
-    if not (options.prune_attributes and options.is_compressing and ENGINES[options.engine].derives_normals):
+    if not (scene.options.prune_attributes and scene.cost.wants_small_download and scene.engine.derives_normals):
         return scene
-    rows = np.flatnonzero(np.isin(draws.reason, (Reason.NONE, Reason.BLENDED)) & (draws.geometry >= 0))
-    rows = rows[~scene.traits.uses_tangents[draws.material[rows]]]
-    used = distinct(draws.geometry[rows])
-    used = used[geometries.of_layout(lambda layout: layout.corners == 3 and "NORMAL" in layout.formats)[used] > 0]
-    new = np.full(geometries.size, -1)
-    pools = list[Pool]()
-    for _, alike in members(geometries.pool[used]):
-        pool = geometries.gather(used[alike])
-        if len(flat := np.flatnonzero(is_flat(pool))):
-            new[used[alike[flat]]] = geometries.size + sum(len(p.vertex_counts) for p in pools) + np.arange(len(flat))
+    draws = scene.draws
+    may_change = np.isin(draws.reason, (Reason.NONE, Reason.BLENDED)) & (draws.geometry >= 0)
+    rows = np.flatnonzero(may_change & ~scene.traits.uses_tangents[draws.material])
+    old = draws.geometry[rows]
+    replacement, pools = _without_flat_normals(scene.geometries, distinct(old))
+    new = replacement[old]
+    has_replacement = new != old
+    vertex_bytes = scene.geometries.plus(pools).vertex_bytes
+    drops = has_replacement & _is_worth_it(scene, rows, has_replacement, vertex_bytes[old] - vertex_bytes[new])
+    return scene.with_rows(rows[drops], pools, geometry=new[drops], equivalent=True)
+
+
+def _without_flat_normals(geometries: Geometries, used: Array) -> tuple[Array, list[Pool]]:
+    """For each geometry the id of its replacement, or else its own; and the pools that hold the replacements."""
+    has_normals = geometries.of_layout(lambda layout: layout.corners == 3 and "NORMAL" in layout.formats) > 0
+    used = used[has_normals[used]]
+    replacement = np.arange(geometries.size)
+    next_id = geometries.size
+    pools = []
+    for _, places in members(geometries.pool[used]):
+        ids = used[places]
+        pool = geometries.gather(ids)
+        flat = np.flatnonzero(is_flat(pool))
+        if len(flat):
             pools.append(weld_pool(pool.take(flat).without("NORMAL")))
-    grown = geometries.plus(pools)
-    is_flat_row = new[draws.geometry[rows]] >= 0
-    size = grown.vertex_bytes
-    saved = (size[draws.geometry[rows]] - size[new[draws.geometry[rows]]]) * is_flat_row
-    # Meshes with and without normals cannot share a draw.
-    alone = np.where(draws.reason[rows] == Reason.NONE, -1, draws.geometry[rows])
-    batch = group(draws.merge_group[rows], draws.material[rows], alone).ids
-    is_free = totals(batch, ~is_flat_row) == 0
-    saved = totals(batch, saved)
-    is_worth = (saved > options.draw_cost) | worth_a_spare_draw(saved * ~is_free, options.spare_draws // 3)
-    rows = rows[is_flat_row & (is_free | is_worth)[batch]]
-    return scene.with_rows(rows, pools, geometry=new[draws.geometry[rows]], equivalent=True)
+            replacement[ids[flat]] = next_id + np.arange(len(flat))
+            next_id += len(flat)
+    return replacement, pools
 
 
-def face_normals(pool: Pool) -> Array:
-    """Of unit length, or NaN where a triangle has no area."""
-    a, b, c = pool.floats("POSITION")[pool.pool_indices().reshape(-1, 3)].transpose(1, 0, 2).astype(np.float64)
-    face = np.cross(b - a, c - a)
-    return np.asarray(face / np.linalg.norm(face, axis=1, keepdims=True))
+def _is_worth_it(scene: Scene, rows: Array, drops: Array, bytes_saved: Array) -> Array:
+    """For each row, whether its batch does better with the normals of the rows in `drops` dropped."""
+    draws = scene.draws
+    own_draw = np.where(draws.reason[rows] == Reason.NONE, -1, draws.geometry[rows])
+    batch = group(draws.merge_group[rows], draws.material[rows], own_draw).ids
+    adds_a_draw = totals(batch, ~drops) > 0
+    batch_saves = totals(batch, bytes_saved)
+    pays = scene.cost.gain(draws=1, buffer_bytes=-batch_saves) > 0
+    # Most of the spare draws do more good in instancing.
+    gets_a_spare_draw = scene.cost.worth_a_spare_draw(batch_saves * adds_a_draw, one_in=3)
+    return np.asarray((~adds_a_draw | pays | gets_a_spare_draw)[batch])
 
 
 def is_flat(pool: Pool) -> Array:
     """For each geometry, whether every normal is that of its triangles."""
-    face = face_normals(pool)
-    gap = np.abs(pool.floats("NORMAL")[pool.pool_indices().reshape(-1, 3)] - face[:, None]).max(axis=(1, 2))
-    return np.asarray(np.logical_and.reduceat((gap <= FLAT_ENOUGH) | np.isnan(face[:, 0]), pool.index_starts // 3))
+    triangles = pool.pool_indices().reshape(-1, 3)
+    flat_normals = face_normals(pool)
+    error = np.abs(pool.floats("NORMAL")[triangles] - flat_normals[:, None]).max(axis=(1, 2))
+    has_no_area = np.isnan(flat_normals[:, 0])
+    return np.asarray(np.logical_and.reduceat((error <= FLAT_ENOUGH) | has_no_area, pool.index_starts // 3))
+
+
+def face_normals(pool: Pool) -> Array:
+    """Those of its triangles, (T, 3): of unit length, or NaN where one has no area."""
+    corners = pool.floats("POSITION")[pool.pool_indices().reshape(-1, 3)]
+    a, b, c = corners.transpose(1, 0, 2).astype(np.float64)
+    normals = np.cross(b - a, c - a)
+    return np.asarray(normals / np.linalg.norm(normals, axis=1, keepdims=True))

@@ -1,1 +1,1 @@
-"""Decides which rows share a draw, and whether by merging or by instancing."""
+"""Decides which rows share each draw, and whether they are merged, instanced or left on their nodes."""

@@ -3,37 +3,41 @@
 import numpy as np
 
 from ..scene import transforms
+from ..scene.cost import SKIN_BYTES
 from ..scene.motion import Joints
 from ..scene.reasons import Reason
-from ..scene.table import Scene
+from ..scene.table import Draws, Scene
 from ..support.arrays import Array, group, lookup, totals
 from .buckets import mirror_shows
-from .cost import INDEX_BYTES
 from .vertex_layouts import CORNER_VERTICES
-
-SKIN_BYTES = 8  # joints and weights of one vertex
 
 
 def riggable_rows(scene: Scene, joints: Joints) -> Array:
-    options = scene.options
-    geometries = scene.geometries
-    rows = np.flatnonzero((scene.draws.reason == Reason.NONE) & lookup(joints.is_joint, scene.draws.anchor, False))
+    """The rows that hang on a joint, look the same in a skin, and cost less there than their draw is worth."""
+    hangs_on_joint = lookup(joints.is_joint, scene.draws.anchor, False)
+    rows = np.flatnonzero(hangs_on_joint & (scene.draws.reason == Reason.NONE))
     draws = scene.draws.take(rows)
-    vertices = geometries.vertices[draws.geometry]
-    matrix = transforms.multiply(joints.rest[draws.anchor], draws.matrix)
-    fits = vertices + CORNER_VERTICES <= options.vertex_limit
-    fits &= ~transforms.is_collapsed(matrix)
-    fits &= ~(mirror_shows(scene, draws) & (transforms.determinants(matrix) < 0))
-    fits &= (
-        geometries.of_layout(lambda layout: layout.corners == 3 and "JOINTS_0" not in layout.formats)[draws.geometry]
-        > 0
-    )
-    fits &= ~scene.traits.volume[draws.material]
+    riggable: Array = rows[_fits_a_skin(scene, draws, joints) & _is_affordable(scene, draws)]
+    return riggable
 
-    # A skin stores every copy, so a heavy repeated part is better left to share its geometry.
-    stored = geometries.vertex_bytes[draws.geometry]
-    stored += INDEX_BYTES * geometries.corners[draws.geometry]
-    added = vertices * SKIN_BYTES + stored * (1 - 1 / np.bincount(draws.geometry)[draws.geometry])
-    draw = group(draws.merge_group, draws.material).ids
-    worth: Array = rows[fits & (totals(draw, added)[draw] <= options.draw_cost)]
-    return worth
+
+def _fits_a_skin(scene: Scene, draws: Draws, joints: Joints) -> Array:
+    geometries = scene.geometries
+    is_rigid_surface = geometries.of_layout(lambda layout: layout.corners == 3 and "JOINTS_0" not in layout.formats) > 0
+    has_room = geometries.vertices + CORNER_VERTICES <= scene.options.vertex_limit
+    rest = transforms.multiply(joints.rest[draws.anchor], draws.matrix)
+    needs_its_mirror = mirror_shows(scene, draws) & (transforms.determinants(rest) < 0)
+    needs_its_scale = scene.traits.volume[draws.material]  # thickness is in mesh space
+    needs_its_node = transforms.is_collapsed(rest) | needs_its_mirror | needs_its_scale
+    return np.asarray((is_rigid_surface & has_room)[draws.geometry] & ~needs_its_node)
+
+
+def _is_affordable(scene: Scene, draws: Draws) -> Array:
+    """A skin stores every copy, so a large repeated part is better left to share its geometry."""
+    geometries = scene.geometries
+    geometry = draws.geometry
+    size = geometries.vertex_bytes[geometry] + geometries.index_bytes[geometry]
+    copies = np.bincount(geometry)[geometry]
+    added_bytes = geometries.vertices[geometry] * SKIN_BYTES + size * (1 - 1 / copies)
+    batch = group(draws.merge_group, draws.material).ids
+    return np.asarray(scene.cost.affords_for_a_draw(totals(batch, added_bytes))[batch])

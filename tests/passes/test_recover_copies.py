@@ -7,7 +7,7 @@ from shapes import terrain, unit
 from support.bake import bake
 from support.scenes import BLUE, RED, applied
 
-from meshbake.passes.recover_copies.fitting import shape_clusters
+from meshbake.passes.recover_copies.candidates import shape_clusters
 
 ROCK = terrain(12, 12, 0.2)
 CHEAP = {"draw_cost": 5000}

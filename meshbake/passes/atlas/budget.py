@@ -8,7 +8,6 @@ import numpy as np
 
 from ...gltf.images import image_of, image_pixels
 from ...gltf.texture_slots import sampled_textures
-from ...plan.cost import LEAST_SAVING
 from ...scene.images import map_images
 from ...scene.table import Scene
 from ...support.threads import Outcome
@@ -43,7 +42,7 @@ def affordable(scene: Scene, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layou
     texels = {image: image_pixels(data) for image, data in files.items()}
     texels_left = MORE_TEXELS * sum(texels.values()) + FREE_TEXELS
     bytes_left = MORE_BYTES * scene.graph.document.file_bytes + FREE_BYTES
-    draw_price = LEAST_SAVING if scene.options.is_compressing and scene.options.spare_draws else np.inf
+    draw_price = scene.cost.download_per_draw if scene.cost.spare_draws else np.inf
     decoded = Texels(scene.assets, min(max(texels.values()), LARGEST_SOURCE))
 
     pending = sorted(sheets, key=lambda sheet: sheet.gain)

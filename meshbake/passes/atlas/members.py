@@ -10,9 +10,9 @@ from ...gltf.images import image_of
 from ...gltf.references import texture_uses
 from ...gltf.schema import Json
 from ...plan.buckets import preview
-from ...plan.uv_sets import UV_BYTES
-from ...plan.vertex_layouts import family
+from ...plan.vertex_layouts import compatibility_ids
 from ...scene.color_spaces import DualUse, dual_use_textures
+from ...scene.cost import UV_BYTES
 from ...scene.material_factors import STRENGTH, emission, split_factors
 from ...scene.materials import canonical
 from ...scene.reasons import Reason
@@ -114,7 +114,7 @@ def _sharing(scene: Scene, material: Json) -> Json:
 def _cells(scene: Scene, rows: Array) -> Array:
     draws = scene.draws
     geometries = scene.geometries
-    kin = intern(family(layout, ENGINES[scene.options.engine].rgba_blends) for layout in geometries.layouts).ids
+    kin = compatibility_ids(geometries.layouts, scene.engine)
     # An instanced row can share a draw only with the other primitives of its mesh.
     prop = np.where(preview(scene, rows).worth_a_draw, scene.graph.mesh[draws.node[rows]], -1)
     return group(draws.merge_group[rows], kin[geometries.layout[draws.geometry[rows]]], prop).ids

@@ -1,104 +1,129 @@
-"""Folds materials that differ only in factors into one, where that saves draws."""
+"""Folds materials that differ only in factors into one.
+
+Base colours move into vertex colours, and metalness, roughness, emission and specular factors into a small palette
+texture. The rows get the new material, a tint and a swatch; merging writes those into their vertices. A material stays
+as it is where the game relies on it, where the larger vertices cost more than its draw, or where no draw is saved.
+"""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ...plan.buckets import preview
-from ...plan.uv_sets import shared_uv_sets
+from ...scene.cost import COLOR_BYTES, SWATCH_BYTES
 from ...scene.material_factors import EMISSION, Factors, split_factors
 from ...scene.reasons import Reason
 from ...scene.table import Scene
-from ...settings.engines import ENGINES
 from ...support.arrays import Array, group, mask, members, totals, variety
-from .palette import fold_into_one, glow_ranges
+from .palette import emission_ranges, fold_into_one
+from .uv_sets import shared_uv_sets
 
-# What a vertex gains.
-COLOR_BYTES = 8
-SWATCH_BYTES = 4
+
+class Folds(NamedTuple):
+    """Rows, and what each is folded into."""
+
+    rows: Array
+    fold_group: Array  # equal for the rows that get one material
+    uv_set: Array  # that its palette samples, or -1
+
+    def take(self, which: Array) -> "Folds":
+        return Folds(self.rows[which], self.fold_group[which], self.uv_set[which])
 
 
 def fold_materials(scene: Scene) -> Scene:
+    if not scene.options.fold:
+        return scene
     draws = scene.draws
     rows = np.flatnonzero(draws.reason == Reason.NONE)
     rows = rows[variety(draws.merge_group[rows], draws.material[rows]) > 1]
-    if not scene.options.fold or not len(rows):
-        return scene
-    factors = split_factors(scene, draws.material[rows])
-    rows = _affordable(scene, rows[factors.kind[draws.material[rows]] >= 0], factors)
-    rows, groups, uv_set = _groups(scene, rows, factors)
     if not len(rows):
         return scene
-    folded = _folded(scene, factors, rows, groups, uv_set)
-    saves = variety(preview(folded, rows).batch, draws.material[rows]) > 1
-    return folded if saves.all() else _folded(scene, factors, rows[saves], groups[saves], uv_set[saves])
+    factors = split_factors(scene, draws.material[rows])
+    rows = rows[factors.kind[draws.material[rows]] >= 0]
+    rows = rows[_is_affordable(scene, rows, factors)]
+    folds = _choose_folds(scene, rows, factors)
+    if not len(folds.rows):
+        return scene
+    folded = _folded(scene, factors, folds)
+    batch = preview(folded, folds.rows).batch
+    saves_a_draw = variety(batch, draws.material[folds.rows]) > 1
+    return folded if saves_a_draw.all() else _folded(scene, factors, folds.take(saves_a_draw))
 
 
 def _stored_vertices(scene: Scene, rows: Array) -> Array:
-    """Copies count once, since many of them would be instanced."""
+    """The vertices of each row. Copies count once, since many of them would be instanced."""
     draws = scene.draws
-    once = mask(len(rows), group(draws.merge_group[rows], draws.material[rows], draws.geometry[rows]).first)
-    vertices: Array = scene.geometries.vertices[draws.geometry[rows]] * once
+    copies = group(draws.merge_group[rows], draws.material[rows], draws.geometry[rows])
+    vertices: Array = scene.geometries.vertices[draws.geometry[rows]] * mask(len(rows), copies.first)
     return vertices
 
 
-def _affordable(scene: Scene, rows: Array, factors: Factors) -> Array:
-    """The rows of materials whose colours and swatches would cost less than the draw that they have."""
+def _is_affordable(scene: Scene, rows: Array, factors: Factors) -> Array:
+    """For each row, whether the colours and swatches of its batch would cost less than the draw that it has."""
     material = scene.draws.material[rows]
-    draw = group(scene.draws.merge_group[rows], material).ids
-    kind = factors.kind[material]
-    color = factors.tint_ids()[material]
-    surface = factors.swatch_ids()[material]
-    added = COLOR_BYTES * (variety(kind, color) > 1) + SWATCH_BYTES * (variety(kind, surface) > 1)
-    affordable: Array = rows[totals(draw, added * _stored_vertices(scene, rows))[draw] <= scene.options.draw_cost]
-    return affordable
+    fold_group = factors.kind[material]
+    needs_colors = variety(fold_group, factors.tint_ids()[material]) > 1
+    needs_swatches = variety(fold_group, factors.swatch_ids()[material]) > 1
+    added_stride = COLOR_BYTES * needs_colors + SWATCH_BYTES * needs_swatches
+    batch = group(scene.draws.merge_group[rows], material).ids
+    added_bytes = totals(batch, added_stride * _stored_vertices(scene, rows))
+    return np.asarray(scene.cost.affords_for_a_draw(added_bytes)[batch])
 
 
-def _groups(scene: Scene, rows: Array, factors: Factors) -> tuple[Array, Array, Array]:
-    """The rows that have something to fold with, the new material of each, and the UV set of its palette."""
-    draws = scene.draws
-    geometries = scene.geometries
-    glow = np.zeros(len(factors.kind), np.int64)
-    for _, alike in members(np.where(factors.values[:, EMISSION].any(axis=1), factors.kind, -1)):
-        glow[alike] = glow_ranges(factors.values[alike, EMISSION]) if factors.kind[alike[0]] >= 0 else 0
-    kind = group(factors.kind, glow).ids
-    surface = factors.swatch_ids()
+def _choose_folds(scene: Scene, rows: Array, factors: Factors) -> Folds:
+    """Of these rows, those that have something to fold with."""
+    material_group = group(factors.kind, _emission_range_ids(factors)).ids
+    rows = rows[_meets_another_material(scene, rows, material_group[scene.draws.material[rows]])]
+    material = scene.draws.material[rows]
+    foldable = material_group[material]
+    swatch = factors.swatch_ids()[material]
 
-    def with_company(rows: Array, groups: Array) -> Array:
-        return variety(group(draws.merge_group[rows], groups).ids, draws.material[rows]) > 1
-
-    rows = rows[with_company(rows, kind[draws.material[rows]])]
-    material = draws.material[rows]
-    geometry = draws.geometry[rows]
-    first_free = np.maximum(
-        geometries.of_layout(lambda layout: layout.uv_sets)[geometry], scene.traits.uv_sets[material]
-    )
-    # Without a free set for a palette, only the tints can differ.
-    paletted = (first_free < ENGINES[scene.options.engine].uv_sets) & (variety(kind[material], surface[material]) > 1)
+    geometry_sets = scene.geometries.of_layout(lambda layout: layout.uv_sets)[scene.draws.geometry[rows]]
+    first_free = np.maximum(geometry_sets, scene.traits.uv_sets[material])
+    has_palette = (first_free < scene.engine.uv_sets) & (variety(foldable, swatch) > 1)
+    vertices = _stored_vertices(scene, rows[has_palette])
     uv_set = np.full(len(rows), -1)
-    vertices = _stored_vertices(scene, rows[paletted])
-    uv_set[paletted] = shared_uv_sets(kind[material[paletted]], first_free[paletted], vertices, scene.options.draw_cost)
-    groups = group(kind[material], uv_set, np.where(paletted, -1, surface[material])).ids
-    useful = with_company(rows, groups)
-    return rows[useful], groups[useful], uv_set[useful]
+    uv_set[has_palette] = shared_uv_sets(foldable[has_palette], first_free[has_palette], vertices, scene.cost)
+
+    fixed_swatch = np.where(has_palette, -1, swatch)  # without a palette, only the tints can differ
+    fold_group = group(foldable, uv_set, fixed_swatch).ids
+    return Folds(rows, fold_group, uv_set).take(_meets_another_material(scene, rows, fold_group))
 
 
-def _folded(scene: Scene, factors: Factors, rows: Array, groups: Array, uv_set: Array) -> Scene:
+def _emission_range_ids(factors: Factors) -> Array:
+    """For each material. Of those that could fold, it is equal where one palette can hold their emissions."""
+    emission = factors.values[:, EMISSION]
+    ranges = np.zeros(len(emission), np.int64)
+    emitting = np.flatnonzero(emission.any(axis=1) & (factors.kind >= 0))
+    for _, places in members(factors.kind[emitting]):
+        ranges[emitting[places]] = emission_ranges(emission[emitting[places]])
+    return ranges
+
+
+def _meets_another_material(scene: Scene, rows: Array, fold_group: Array) -> Array:
+    """For each row, whether its group holds another material in the same merge group."""
+    draws = scene.draws
+    return variety(group(draws.merge_group[rows], fold_group).ids, draws.material[rows]) > 1
+
+
+def _folded(scene: Scene, factors: Factors, folds: Folds) -> Scene:
     assets = scene.assets.draft()
-    source = scene.draws.material[rows]
-    material = source.copy()
+    rows = folds.rows
+    material = scene.draws.material[rows]
     tint = scene.draws.tint[rows]
-    swatch = np.zeros((len(rows), 2))
-    palette_set = np.full(len(rows), -1)
-    for _, some in members(groups):
-        originals, which = np.unique(source[some], return_inverse=True)
-        rest = factors.rests[factors.kind[originals[0]]]
-        number = int(uv_set[some[0]])
+    palette_uv = np.zeros((len(rows), 2))
+    palette_uv_set = np.full(len(rows), -1)
+    for _, places in members(folds.fold_group):
+        originals, original = np.unique(material[places], return_inverse=True)
+        shared_properties = factors.rests[factors.kind[originals[0]]]
         takes_tints = bool(factors.takes_tints[originals[0]])
-        material[some], tints, swatches = fold_into_one(assets, rest, factors.values[originals], number, takes_tints)
-        tint[some] *= tints[which]
-        if swatches is not None:
-            swatch[some] = swatches[which]
-            palette_set[some] = number
-    scene = scene.with_rows(rows, material=material, tint=tint, palette_uv=swatch, palette_uv_set=palette_set)
-    return replace(scene, assets=assets)
+        uv_set = int(folds.uv_set[places[0]])
+        folded = fold_into_one(assets, shared_properties, factors.values[originals], uv_set, takes_tints)
+        material[places] = folded.material
+        tint[places] *= folded.tints[original]
+        if folded.swatches is not None:
+            palette_uv[places] = folded.swatches[original]
+            palette_uv_set[places] = uv_set
+    scene = replace(scene, assets=assets)
+    return scene.with_rows(rows, material=material, tint=tint, palette_uv=palette_uv, palette_uv_set=palette_uv_set)

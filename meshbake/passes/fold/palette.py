@@ -1,11 +1,12 @@
 """One material for several that differ only in factors, with a palette for what vertex colours cannot carry."""
 
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from ...gltf.document import Document
 from ...gltf.formats import linear_to_srgb, srgb_to_linear
+from ...gltf.samplers import CLAMP_TO_EDGE, NEAREST
 from ...gltf.schema import Json, copied
 from ...scene.images import add_texture, encode_image
 from ...scene.material_factors import (
@@ -21,88 +22,135 @@ from ...scene.material_factors import (
 from ...support.arrays import Array, float_ids, group
 
 SWATCH_PIXELS = 4  # one block of the GPU formats, should an engine compress the palette on import
-NEAREST = {"magFilter": 9728, "minFilter": 9728, "wrapS": 33071, "wrapT": 33071}
+SAMPLER = {"magFilter": NEAREST, "minFilter": NEAREST, "wrapS": CLAMP_TO_EDGE, "wrapT": CLAMP_TO_EDGE}
+DEFAULT_IOR = 1.5
 
 
-def fold_into_one(
-    assets: Document, rest: Json, values: Array, uv_set: int, takes_tints: bool
-) -> tuple[int, Array, Array | None]:
-    """Adds the material. Returns it, and for each row of `values` the tint and the swatch, if there is a palette."""
-    material = copied(rest)
+class Folded(NamedTuple):
+    material: int
+    tints: Array  # (M, 4): for each of the original materials, its vertex colour
+    swatches: Array | None  # (M, 2): and its UV in the palette, if there is one
+
+
+class Palette:
+    """A square grid of swatches. Each factor that varies gets a texture with this layout."""
+
+    def __init__(self, assets: Document, swatches: int, uv_set: int) -> None:
+        self._assets = assets
+        self._uv_set = uv_set
+        self._side = 1  # a power of two
+        while self._side**2 < swatches:
+            self._side *= 2
+
+    def uvs(self, swatch: Array) -> Array:
+        """The centres of these swatches, (N, 2)."""
+        row, column = np.divmod(swatch, self._side)
+        return np.asarray((np.column_stack([column, row]) + 0.5) / self._side)
+
+    def add_texture(self, colors: Array) -> Json:
+        """Adds a texture of one colour for each swatch, from 0 to 1. Returns what a material's slot holds for it."""
+        texels = np.rint(255 * colors).astype(np.uint8)
+        grid = np.resize(texels, (self._side, self._side, colors.shape[1]))
+        pixels = grid.repeat(SWATCH_PIXELS, axis=0).repeat(SWATCH_PIXELS, axis=1)
+        samplers = self._assets.items("samplers")
+        sampler = samplers.index(SAMPLER) if SAMPLER in samplers else self._assets.add("samplers", SAMPLER)
+        texture = add_texture(self._assets, "palette", encode_image(pixels, "PNG"), sampler)
+        return {"index": texture, "texCoord": self._uv_set}
+
+
+def fold_into_one(assets: Document, shared: Json, factors: Array, uv_set: int, takes_tints: bool) -> Folded:
+    """Adds one material for M that have the `shared` properties, and each a row of `factors`."""
+    material = copied(shared)
     pbr = material["pbrMetallicRoughness"]
-    tints = values[:, COLOR]
-    if not _varies(tints):
-        pbr["baseColorFactor"] = (tints[0] * pbr.get("baseColorFactor", 1)).tolist()
-        tints = np.ones_like(tints)
-    base_colors = np.ones_like(tints)
-    if not takes_tints:
-        base_colors = tints
-        tints = np.ones_like(tints)
-    entry, first = group(*float_ids(values[:, SURFACE]), *float_ids(base_colors))
-    side = 1 << ((len(first) - 1).bit_length() + 1) // 2
+    colors = factors[:, COLOR]
+    white = np.ones_like(colors)
+    if not _varies(colors):
+        pbr["baseColorFactor"] = (colors[0] * pbr.get("baseColorFactor", 1)).tolist()
+        colors = white
+    tints = colors if takes_tints else white
+    palette_colors = white if takes_tints else colors
 
-    def palette(colors: Array) -> Json:
-        pixels = np.resize(np.rint(255 * colors).astype(np.uint8), (side, side, colors.shape[1]))
-        return {"index": _add_texture(assets, pixels), "texCoord": uv_set}
-
-    if _varies(base_colors):
-        pbr["baseColorTexture"] = palette(linear_to_srgb(base_colors[first, :3]))
-    metal_rough, glow, specular = (values[first, part] for part in (METAL_ROUGH, EMISSION, SPECULAR))
-    if _varies(metal_rough):
-        pbr["metallicRoughnessTexture"] = palette(np.column_stack([np.ones(len(first)), metal_rough[:, ::-1]]))
-    elif "metallicRoughnessTexture" not in pbr:
-        pbr.setdefault("metallicFactor", float(metal_rough[0, 0]))
-        pbr.setdefault("roughnessFactor", float(metal_rough[0, 1]))
-    if _varies(glow):
-        material = with_emission(material, np.full(3, glow.max()))
-        material["emissiveTexture"] = palette(linear_to_srgb(glow / glow.max()))
-    elif glow.any():
-        material = with_emission(material, glow[0])
-    if extensions := _specular_extensions(specular, palette):
+    swatches = group(*float_ids(factors[:, SURFACE]), *float_ids(palette_colors))
+    swatch_factors = factors[swatches.first]
+    palette = Palette(assets, len(swatch_factors), uv_set)
+    if _varies(palette_colors):
+        pbr["baseColorTexture"] = palette.add_texture(linear_to_srgb(palette_colors[swatches.first, :3]))
+    _set_metal_rough(pbr, swatch_factors[:, METAL_ROUGH], palette)
+    material = _with_emissions(material, swatch_factors[:, EMISSION], palette)
+    if extensions := _specular_extensions(swatch_factors[:, SPECULAR], palette):
         material["extensions"] = material.get("extensions", {}) | extensions
-    swatches = (np.column_stack([entry % side, entry // side]) + 0.5) / side if len(first) > 1 else None
-    return assets.add("materials", material), tints, swatches
+    uvs = palette.uvs(swatches.ids) if len(swatch_factors) > 1 else None
+    return Folded(assets.add("materials", material), tints, uvs)
+
+
+def emission_ranges(emission: Array) -> Array:
+    """Numbers the emissions, (M, 3), so that 8 bits of sRGB under one strength hold those of a number well."""
+    shown = linear_to_srgb(emission)
+    brightness = linear_to_srgb(emission.max(axis=1, keepdims=True))
+    tolerance = np.maximum(brightness, 1) / 255
+    ranges = np.zeros(len(emission), np.int64)
+    pending = np.ones(len(emission), bool)
+    while (strength := emission[pending].max(initial=0)) > 0:
+        texels = np.rint(255 * linear_to_srgb(emission / strength))
+        stored = strength * srgb_to_linear(texels / 255)
+        error = np.abs(linear_to_srgb(stored) - shown)
+        pending &= np.any(error > tolerance, axis=1)
+        ranges += pending
+    return ranges
 
 
 def _varies(values: Array) -> bool:
     return bool(np.ptp(values, axis=0).any())
 
 
-def _specular_extensions(values: Array, palette: Callable[[Array], Json]) -> Json:
+def _set_metal_rough(pbr: Json, values: Array, palette: Palette) -> None:
+    metallic, roughness = values.T
+    if _varies(values):
+        unused = np.ones(len(values))
+        pbr["metallicRoughnessTexture"] = palette.add_texture(np.column_stack([unused, roughness, metallic]))
+    elif "metallicRoughnessTexture" not in pbr:
+        pbr.setdefault("metallicFactor", float(metallic[0]))
+        pbr.setdefault("roughnessFactor", float(roughness[0]))
+
+
+def _with_emissions(material: Json, emission: Array, palette: Palette) -> Json:
+    if not _varies(emission):
+        return with_emission(material, emission[0]) if emission.any() else material
+    strength = emission.max()
+    material = with_emission(material, np.full(3, strength))
+    material["emissiveTexture"] = palette.add_texture(linear_to_srgb(emission / strength))
+    return material
+
+
+def _specular_extensions(values: Array, palette: Palette) -> Json:
+    """From the specular colour, strength and index of refraction of each swatch, (S, 5)."""
     color = values[:, :3]
     strength = values[:, 3:4]
-    ior = values[:, 4:]
-    if _varies(ior):  # it only scales the reflectance, as the colour does
-        color = color * ((ior - 1) / (ior + 1) / 0.2) ** 2
-        ior = np.array([[1.5]])
+    iors = values[:, 4:]
+    ior = float(iors[0, 0])
+    if _varies(iors):  # it only scales the reflectance, as the colour does
+        color = color * (_reflected_amplitude(iors) / _reflected_amplitude(np.array(DEFAULT_IOR))) ** 2
+        ior = DEFAULT_IOR
+
     specular: Json = {}
     if _varies(color):
         specular["specularColorFactor"] = [float(color.max())] * 3
-        specular["specularColorTexture"] = palette(linear_to_srgb(color / color.max()))
+        specular["specularColorTexture"] = palette.add_texture(linear_to_srgb(color / color.max()))
     elif np.any(color != 1):
         specular["specularColorFactor"] = color[0].tolist()
     if _varies(strength):
-        specular["specularTexture"] = palette(np.column_stack([np.ones_like(color), strength]))
+        specular["specularTexture"] = palette.add_texture(np.column_stack([np.ones_like(color), strength]))
     elif strength[0, 0] != 1:
         specular["specularFactor"] = float(strength[0, 0])
-    refraction = {"ior": float(ior[0, 0])} if ior[0, 0] != 1.5 else {}
-    return {name: held for name, held in ((SPECULAR_EXTENSION, specular), (IOR_EXTENSION, refraction)) if held}
+
+    extensions: Json = {}
+    if specular:
+        extensions[SPECULAR_EXTENSION] = specular
+    if ior != DEFAULT_IOR:
+        extensions[IOR_EXTENSION] = {"ior": ior}
+    return extensions
 
 
-def glow_ranges(glow: Array) -> Array:
-    """Numbers the emissions, (M, 3), so that 8 bits of sRGB under one strength hold those of a number well."""
-    ranges = np.zeros(len(glow), np.int64)
-    pending = np.ones(len(glow), bool)
-    while (strength := glow[pending].max(initial=0)) > 0:
-        stored = strength * srgb_to_linear(np.rint(255 * linear_to_srgb(glow / strength)) / 255)
-        error = np.abs(linear_to_srgb(stored) - linear_to_srgb(glow))
-        pending &= np.any(error > np.maximum(linear_to_srgb(glow.max(axis=1, keepdims=True)), 1) / 255, axis=1)
-        ranges += pending
-    return ranges
-
-
-def _add_texture(assets: Document, pixels: Array) -> int:
-    blocks = pixels.repeat(SWATCH_PIXELS, axis=0).repeat(SWATCH_PIXELS, axis=1)
-    samplers = assets.items("samplers")
-    sampler = samplers.index(NEAREST) if NEAREST in samplers else assets.add("samplers", NEAREST)
-    return add_texture(assets, "palette", encode_image(blocks, "PNG"), sampler)
+def _reflected_amplitude(ior: Array) -> Array:
+    """Of light that falls straight on the surface. The reflectance is its square."""
+    return np.asarray((ior - 1) / (ior + 1))

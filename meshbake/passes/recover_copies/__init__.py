@@ -1,101 +1,77 @@
 """Finds geometries that are one mesh with different transforms applied, so that the planner can instance them.
 
-Copies have the same triangles in the same order, which pairs up their vertices. A mirror reverses the triangles, so
-mirrored copies match each other: they need an instanced draw of their own in any case.
+Their rows get one shared geometry, and each its own matrix. Copies have the same triangles in the same order, which
+pairs up their vertices. A mirror reverses the triangles, so mirrored copies match each other: they need an instanced
+draw of their own in any case. Copies that would be merged anyway keep their own exact vertices.
 """
-
-from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
 from ...plan.buckets import preview
-from ...plan.cost import INDEX_BYTES, INSTANCE_BYTES, least_shared
 from ...scene import transforms
-from ...scene.geometry import Geometries, Pool
+from ...scene.geometry import Pool
 from ...scene.reasons import Reason
 from ...scene.table import Scene
-from ...support.arrays import Array, distinct, group, intern, members, variety
-from .fitting import Shapes, match, shape_clusters
+from ...support.arrays import Array
+from .candidates import find_candidates, worth_recovering
+from .fitting import Shapes, fit_copies
 
-MOVED = ("POSITION", "NORMAL", "TANGENT")
-SAMPLE = 12  # vertices that tell shapes apart
-ATTEMPTS = 4  # within a cluster of look-alikes, each against another original
+ATTEMPTS = 4  # within a set of candidates, each against another original
+
+
+class Recovery:
+    """The copies that have been found so far."""
+
+    def __init__(self, scene: Scene, rows: Array) -> None:
+        self._scene = scene
+        geometries = scene.geometries.size
+        self._pools: list[Pool] = []  # each holds one shared mesh
+        self.shared = np.full(geometries, -1)  # for each geometry, the id of the mesh that it is a copy of
+        self._matrix = np.tile(transforms.IDENTITY, (geometries, 1, 1))  # and what places that mesh on it
+        self._node = np.zeros(geometries, np.int64)  # and a node that draws it
+        self._node[scene.draws.geometry[rows]] = scene.draws.node[rows]
+        # The other primitives of a node were moved alike, so a matrix that fitted one is tried first.
+        self._node_matrix = np.full((scene.graph.size, 3, 4), np.nan)
+
+    def search(self, ids: Array, pool: Pool) -> None:
+        """Among these geometries, which `pool` holds."""
+        for _ in range(ATTEMPTS):
+            fit = fit_copies(Shapes.of(pool), hints=self._node_matrix[self._node[ids]])
+            copies = np.flatnonzero(fit.is_copy)
+            if len(copies) > 1:
+                self._add(ids[copies], fit.matrices[copies], fit.mesh.as_pool(like=pool.take(copies[:1])))
+            is_left = ~fit.is_copy
+            is_left[fit.original] = False
+            ids = ids[is_left]
+            if not worth_recovering(self._scene, ids):
+                return
+            pool = pool.take(np.flatnonzero(is_left))
+
+    def applied_to(self, rows: Array) -> Scene:
+        draws = self._scene.draws
+        geometry = draws.geometry[rows]
+        matrix = transforms.multiply(draws.matrix[rows], self._matrix[geometry])
+        return self._scene.with_rows(rows, self._pools, geometry=self.shared[geometry], matrix=matrix)
+
+    def _add(self, ids: Array, matrices: Array, mesh: Pool) -> None:
+        self.shared[ids] = self._scene.geometries.size + len(self._pools)
+        self._pools.append(mesh)
+        self._matrix[ids] = matrices
+        self._node_matrix[self._node[ids]] = matrices
 
 
 def recover_copies(scene: Scene) -> Scene:
     draws = scene.draws
-    geometries = scene.geometries
-    rows = np.flatnonzero((draws.reason == Reason.NONE) & ~draws.merge_only & (draws.rig < 0))
-    rows = rows[~scene.traits.volume[draws.material[rows]]]  # thickness is in mesh space
+    may_instance = (draws.reason == Reason.NONE) & ~draws.merge_only & (draws.rig < 0)
+    needs_its_scale = scene.traits.volume[draws.material]  # thickness is in mesh space
+    rows = np.flatnonzero(may_instance & ~needs_its_scale)
     if not scene.options.recover_copies or not len(rows):
         return scene
-    original = np.arange(geometries.size)
-    placed = np.tile(transforms.IDENTITY, (geometries.size, 1, 1))
-    node = np.zeros(geometries.size, np.int64)
-    node[draws.geometry[rows]] = draws.node[rows]
-    of_node = np.full((scene.graph.size, 3, 4), np.nan)  # the other primitives of a mesh were moved alike
-    pools: list[Pool] = []
-    for ids, pool in _look_alikes(scene, rows):
-        for _ in range(ATTEMPTS):
-            model, matrices, matched = match(Shapes.of(pool), of_node[node[ids]])
-            if len(found := ids[matched]) > 1:
-                original[found] = geometries.size + len(pools)
-                placed[found] = matrices[matched]
-                of_node[node[found]] = matrices[matched]
-                pools.append(model.as_pool(pool.take(np.flatnonzero(matched)[:1])))
-            matched[model.source] = True
-            if not _is_worth_it(scene, ids := ids[~matched]):
-                break
-            pool = pool.take(np.flatnonzero(~matched))
-    rows = rows[original[draws.geometry[rows]] >= geometries.size]
+    recovery = Recovery(scene, rows)
+    for ids, pool in find_candidates(scene, rows):
+        recovery.search(ids, pool)
+    rows = rows[recovery.shared[draws.geometry[rows]] >= 0]
     if not len(rows):
         return scene
-
-    def recovered(rows: Array) -> Scene:
-        matrix = transforms.multiply(draws.matrix[rows], placed[draws.geometry[rows]])
-        return scene.with_rows(rows, pools, geometry=original[draws.geometry[rows]], matrix=matrix)
-
-    # A copy that would be merged anyway is better off with its own exact vertices.
-    return recovered(rows[preview(recovered(rows), rows).instanced])
-
-
-def _is_worth_it(scene: Scene, ids: Array) -> bool:
-    if len(ids) < 2:
-        return False
-    geometries = scene.geometries
-    one = ids[0]
-    size = geometries.vertex_bytes[one]
-    saved = (len(ids) - 1) * (size + INDEX_BYTES * geometries.corners[one] - INSTANCE_BYTES)
-    return bool(saved > least_shared(scene.options))
-
-
-def _look_alikes(scene: Scene, rows: Array) -> Iterator[tuple[Array, Pool]]:
-    """Geometries that are equal in all that a transform leaves alone, the largest first."""
-    draws = scene.draws
-    geometries = scene.geometries
-    geometry = draws.geometry[rows]
-    sizes = group(geometries.layout, geometries.vertices, geometries.corners).ids
-    together = variety(group(draws.merge_group[rows], draws.material[rows], sizes[geometry]).ids, geometry) > 1
-    used = distinct(geometry[together])
-    used = used[geometries.of_layout(lambda layout: layout.corners)[used] == 3]
-    alike = sorted((used[at] for _, at in members(sizes[used])), key=lambda ids: -geometries.vertices[ids[0]])
-    is_worth_it = partial(_is_worth_it, scene)
-    clusters = (ids[at] for ids in filter(is_worth_it, alike) for at in shape_clusters(_sample(geometries, ids)))
-    for ids in filter(is_worth_it, clusters):
-        pool = geometries.gather(ids)
-        fixed = [pool.indices, *(values for name, values in pool.attributes.items() if name not in MOVED)]
-        tables = [values.reshape(len(ids), -1) for values in fixed]
-        for _, slots in members(group(*(intern(map(np.ndarray.tobytes, table)).ids for table in tables)).ids):
-            if _is_worth_it(scene, ids[slots]):
-                yield ids[slots], pool.take(slots)
-
-
-def _sample(geometries: Geometries, ids: Array) -> Array:
-    """The same few vertices of geometries of one size, whose ids rise: (K, few, 3)."""
-    chosen = np.linspace(0, geometries.vertices[ids[0]] - 1, SAMPLE).astype(int)
-    found = []
-    for index, at in members(geometries.pool[ids]):
-        pool = geometries.pools[index]
-        found.append(pool.floats("POSITION").take(pool.vertex_starts[geometries.slot[ids[at]], None] + chosen, axis=0))
-    return np.concatenate(found, dtype=np.float64)
+    instanced = preview(recovery.applied_to(rows), rows).instanced
+    return recovery.applied_to(rows[instanced])

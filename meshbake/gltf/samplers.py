@@ -1,0 +1,9 @@
+"""The filters and wrap modes of a glTF sampler."""
+
+NEAREST = 9728
+LINEAR = 9729
+LINEAR_MIPMAP_LINEAR = 9987
+
+CLAMP_TO_EDGE = 33071
+MIRRORED_REPEAT = 33648
+REPEAT = 10497
