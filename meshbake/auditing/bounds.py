@@ -21,7 +21,7 @@ class Copies(NamedTuple):
     matrix: Array
 
 
-def copies(drawn: DrawnParts) -> Copies:
+def world_instances(drawn: DrawnParts) -> Copies:
     graph = drawn.graph
     row = owners(drawn.copies)
     starts = offsets(drawn.copies)
@@ -40,7 +40,7 @@ def copies(drawn: DrawnParts) -> Copies:
 def focus_bounds(drawn: DrawnParts) -> Array:
     """The box to look at, (2, 3): the scene without a far horizon, a sky dome or a stray part."""
     document = drawn.graph.document
-    (row, matrix) = copies(drawn)
+    (row, matrix) = world_instances(drawn)
     unit = np.array([[-1.0] * 3, [1.0] * 3])
     if not len(row):
         return unit

@@ -46,6 +46,13 @@ class DrawnParts:
         own, again = calls(self._traits, self.material[seen], self.is_surface[seen], self.engine)
         return np.asarray((own + again) * mask(len(own), group(self.draw[seen]).first))
 
+    def material_name(self, row: int) -> str:
+        """Empty for the default material, and for one without a name."""
+        index = self.material[row]
+        if index < 0:
+            return ""
+        return self.graph.document.json["materials"][index].get("name") or ""
+
     @cached_property
     def images(self) -> dict[int, memoryview]:
         document = self.graph.document

@@ -1,6 +1,5 @@
 """Measures one asset, and holds it to its limits."""
 
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -13,90 +12,84 @@ from ..inputs.sources import Source, read_source, working_on
 from ..result import Result
 from ..scene.graph import Graph
 from ..scene.patterns import MOST_NEAR_NAMES, Matcher, Misses
-from ..settings.budgets import MEASURES, Budget, Frame, figure, limits_of
+from ..settings.budgets import Budget, Frame, limits_of
 from ..settings.engines import ENGINES
 from ..settings.fields import Values, parse_fields
 from ..settings.options import Options
-from .contributors import costs
+from .contributors import contributors
+from .failures import missing_node, over_baseline, over_budget
 from .results import Checked, Cost, Failure, Figures, figures_of
-from .trial_bakes import GROWTH, Trials
+from .trial_bakes import TrialBakes
 
 
 class Asset:
-    def __init__(self, source: Source, options: Options, typed: Values, frame: Frame, shipped: Result | None) -> None:
-        """`shipped` is the bake of the source, if that is what to judge. `typed` are the settings from no config."""
+    """A source, or the bake of it if `baked` is given. `typed` are the settings that came from no config."""
+
+    def __init__(self, source: Source, options: Options, typed: Values, frame: Frame, baked: Result | None) -> None:
         self._source = source
         self._frame = frame
         with working_on(source) as self.name:
-            document = read_source(shipped or source, options.root)
+            document = read_source(baked or source, options.root)
             self._drawn = DrawnParts(Graph(document), ENGINES[options.engine])
             self.figures = figures_of(count(self._drawn, document.file_bytes), frame)
         self.file_sizes: dict[Path, int] = {file.resolve(): len(data) for file, data in document.sources.items()}
-        typed = {name: value for name, value in typed.items() if name in Options.__struct_fields__ and name != "verify"}
-        if not shipped and (engine := _recorded_engine(document)):
-            typed = engine | typed
-        self._trials = Trials(source, options, typed, frame, shipped.report if shipped else None)
 
-    def mend(self, name: str, limits: Figures) -> str:
-        with np.errstate(all="ignore"):
-            return self._trials.mend(name, self._drawn, self.figures, limits)
+        typed_options = {name: value for name, value in typed.items() if name in Options.__struct_fields__}
+        typed_options.pop("verify", None)
+        if not baked:
+            typed_options = _recorded_engine(document) | typed_options
+        self._trials = TrialBakes(source, options, typed_options, frame, baked.report if baked else None)
 
-    def judge(self, budget: Budget, baseline: Figures) -> Checked:
+    def check(self, budget: Budget, baseline: Figures) -> Checked:
         limits = limits_of(budget)
+        allowed_growth = 1 + budget.tolerance / 100
         failures = []
         for name, value in self.figures.items():
-            if value > limits.get(name, value):
-                failures.append(over_budget(name, value, limits[name], self._costs(name), self.mend(name, limits)))
-            elif value > baseline.get(name, value) * (1 + budget.tolerance / 100):
-                failures.append(self._growth(name, baseline[name], budget.tolerance))
+            if name in limits and value > limits[name]:
+                costs = self._contributors(name)
+                failures.append(over_budget(name, value, limits[name], costs, self.advice(name, limits)))
+            elif name in baseline and value > baseline[name] * allowed_growth:
+                costs = self._contributors(name)
+                failures.append(over_baseline(name, value, baseline[name], costs, budget.tolerance))
         return Checked(
             file=self.name,
             figures=self.figures,
             limits=limits,
             baseline=baseline,
             judged=bool(limits or baseline or budget.require),
-            failures=failures + self._missing(budget.require),
+            failures=failures + self._missing_nodes(budget.require),
         )
 
-    def _costs(self, name: str) -> list[Cost]:
+    def advice(self, name: str, limits: Figures) -> str:
+        """How to bring the figure of this name within its limit."""
+        with np.errstate(all="ignore"):
+            return self._trials.advice(name, self._drawn, self.figures, limits)
+
+    def _contributors(self, name: str) -> list[Cost]:
         with working_on(self._source):
-            return costs(self._drawn, name, self._frame)
+            return contributors(self._drawn, name, self._frame)
 
-    def _growth(self, name: str, was: int, tolerance: float) -> Failure:
-        value = self.figures[name]
-        message = f"{_excess(name, value, was, 'baseline')}, with {tolerance:g}% allowed"
-        return Failure(
-            kind="growth", figure=name, value=value, limit=was, message=message, costs=self._costs(name), mend=GROWTH
-        )
-
-    def _missing(self, patterns: tuple[str, ...]) -> list[Failure]:
+    def _missing_nodes(self, patterns: tuple[str, ...]) -> list[Failure]:
+        """A required node must be in some scene."""
         graph = self._drawn.graph
-        failures = []
         matcher = Matcher(graph, {}, Misses())
+        failures = []
         for pattern in dict.fromkeys(patterns):
-            if not graph.scene_set[matcher.match("require", pattern, materials=False)[0]].any():
-                near = suggestion(pattern.strip("*"), graph.names[:MOST_NEAR_NAMES])
-                advice = f"If the bake merged it, keep it: --keep {shlex.quote(pattern)}.{near}"
-                failures.append(Failure(kind="missing", message=f"no node is named {pattern!r}", mend=advice))
+            nodes, _ = matcher.match("require", pattern, materials=False)
+            if not graph.scene_set[nodes].any():
+                did_you_mean = suggestion(pattern.strip("*"), graph.names[:MOST_NEAR_NAMES])
+                failures.append(missing_node(pattern, did_you_mean))
         return failures
 
 
 def _recorded_engine(document: Document) -> Values:
-    """A bake says which engine it is for, so that advice on it fits that engine too."""
+    """The engine that a baked file was made for, as a setting, so that advice on it fits that engine too."""
     try:
-        options = (read_record(document.json) or Record()).options
-        chosen = parse_fields({"engine": options["engine"]} if "engine" in options else {}, [Options])
-        Options(**chosen)
+        record = read_record(document.json) or Record()
+        if "engine" not in record.options:
+            return {}
+        setting = parse_fields({"engine": record.options["engine"]}, [Options])
+        Options(**setting)  # refuses an engine that it does not know
     except MeshbakeError:
         return {}
-    return chosen
-
-
-def over_budget(name: str, value: int, limit: int, most: list[Cost], advice: str) -> Failure:
-    message = _excess(name, value, limit, "limit")
-    return Failure(kind="budget", figure=name, value=value, limit=limit, message=message, costs=most, mend=advice)
-
-
-def _excess(name: str, value: int, limit: int, what: str) -> str:
-    over = f"{figure(name, value - limit)} over the {what} of {figure(name, limit)}"
-    return f"{MEASURES[name].title}: {figure(name, value)} is {over}"
+    return setting

@@ -16,38 +16,53 @@ from ..support.files import absolute
 NO_SHADOWS = {"directional_lights": 0, "spot_lights": 0, "point_lights": 0}
 
 
-def manifests_of(path: Path) -> list[Path]:
-    """Those that a glob of manifests matches. Any other path stands for itself."""
-    found = search(path, [".json"], lambda file: not file.name.endswith(SUFFIX)) if path.suffix == ".json" else []
-    return found or [path]
+def matching_manifests(path: Path) -> list[Path]:
+    """The tier manifests that a glob of .json files matches. Any other path stands for itself."""
+    if path.suffix != ".json":
+        return [path]
+    manifests = search(path, [".json"], lambda file: not file.name.endswith(SUFFIX))
+    return manifests or [path]
 
 
-class Levels:
+class KnownLevels:
+    """The files that the manifests read so far name, each with its quality level."""
+
     def __init__(self) -> None:
-        self._entries: dict[Path, ManifestLevel] = {}
+        self._levels: dict[Path, ManifestLevel] = {}
 
     def expand(self, paths: Sequence[Path]) -> list[Path]:
-        """With the files of each manifest in its place."""
-        return [file for path in paths for file in (self._read(path) if path.suffix.lower() == ".json" else [path])]
+        """Replaces each manifest with the files of its levels."""
+        files = []
+        for path in paths:
+            is_manifest = path.suffix.lower() == ".json"
+            files += self._read(path) if is_manifest else [path]
+        return files
 
     def layers(self, project: Config, file: Path | None, given: Values) -> list[Values]:
-        if file is None or (entry := self._entry(file)) is None:
+        """The settings of a file, the weakest first. A level without a budget of its own gets its level's preset."""
+        level = self._level_of(file) if file else None
+        if level is None:
             return [*project.layers(file), given]
-        cascades = entry.render.shadow_cascades
+        cascades = level.render.shadow_cascades
         frame = {"cascades": cascades} if cascades else NO_SHADOWS
-        layers = [*project.layers(file), frame, *project.level_layers(entry.name), given, {"bake": False}]
-        is_set = limits_of(merged(Budget, layers)) or any("preset" in layer for layer in layers)
-        return layers if is_set else [{"preset": BUDGETS[entry.name]}, *layers]
+        already_baked = {"bake": False}
+        layers = [*project.layers(file), frame, *project.level_layers(level.name), given, already_baked]
+        if limits_of(merged(Budget, layers)) or any("preset" in layer for layer in layers):
+            return layers
+        return [{"preset": BUDGETS[level.name]}, *layers]
 
-    def _entry(self, file: Path) -> ManifestLevel | None:
-        """A level's file is known by the manifest beside it, too."""
+    def _level_of(self, file: Path) -> ManifestLevel | None:
+        """NAME.LEVEL.glb is known by the manifest beside it, also where the user did not name that."""
         name, _, level = file.stem.rpartition(".")
         manifest = file.parent / f"{name}{SUFFIX}"
-        if absolute(file) not in self._entries and level in LEVELS and os.path.lexists(manifest):
+        if absolute(file) not in self._levels and level in LEVELS and os.path.lexists(manifest):
             self._read(manifest)
-        return self._entries.get(absolute(file))
+        return self._levels.get(absolute(file))
 
     def _read(self, manifest: Path) -> list[Path]:
-        found = {manifest.parent / entry.file: entry for entry in read_manifest(manifest).levels}
-        self._entries |= {absolute(file): entry for file, entry in found.items()}
-        return list(found)
+        files = []
+        for level in read_manifest(manifest).levels:
+            file = manifest.parent / level.file
+            self._levels[absolute(file)] = level
+            files.append(file)
+        return files

@@ -1,4 +1,4 @@
-"""What a check reports. `--format json` prints it as it stands."""
+"""What a check reports. `--format json` prints it as it stands, and docs/check.schema.json describes it."""
 
 from typing import Literal
 
@@ -9,12 +9,14 @@ from ..auditing.results import REPORT_VERSION, Counts
 from ..settings.budgets import MEASURES, Frame
 from ..writing.versioned import Stored
 
-Figures = dict[str, int]  # by the names in `budget.MEASURES`
+Figures = dict[str, int]  # by the names in `budgets.MEASURES`
 
 
 def figures_of(counts: Counts, frame: Frame) -> Figures:
-    found = asdict(counts) | {"frame_draws": frame.draws(counts.draws, counts.shadow_draws)}
-    return {name: found[name] for name in MEASURES}
+    """The counts that a budget can limit."""
+    figures = asdict(counts)
+    figures["frame_draws"] = frame.draws(counts.draws, counts.shadow_draws)
+    return {name: figures[name] for name in MEASURES}
 
 
 class Cost(msgspec.Struct, frozen=True):
@@ -31,7 +33,7 @@ class Failure(msgspec.Struct, frozen=True, kw_only=True):
     limit: int | None = None  # for growth, the figure in the baseline
     message: str
     costs: list[Cost] = []
-    mend: str
+    mend: str  # how to fix it
 
 
 class Checked(msgspec.Struct, frozen=True, kw_only=True):
@@ -55,4 +57,6 @@ class CheckReport(Stored, frozen=True, kw_only=True):
 
     @property
     def exit_code(self) -> int:
-        return 2 if any(checked.error for checked in self.files) else int(not self.ok)
+        if any(checked.error for checked in self.files):
+            return 2
+        return 0 if self.ok else 1

@@ -20,10 +20,9 @@ from ..settings.options import Options
 from ..settings.units import number
 from .results import Figures, figures_of
 
-GROWTH = "If the growth is meant, record it with --update-baseline."
 BY_HAND = "remove or reduce what costs most in the source"
 WORTHWHILE = 0.97  # a step that leaves more of a figure than this is not worth its catch, unless it meets the limit
-MOST_REASONS = 2
+MOST_REASONS = 2  # of the audit's, so that the advice stays a few lines
 
 
 class Trial(NamedTuple):
@@ -32,82 +31,106 @@ class Trial(NamedTuple):
     figures: Figures
 
 
-class Trials:
-    """Bakes of one source with further options. `typed` are those of `options` that no config would supply."""
+class TrialBakes:
+    """Bakes of one source with further options, each made once.
 
-    def __init__(self, source: Source, options: Options, typed: Values, frame: Frame, bake: Report | None) -> None:
+    `typed` are those of `options` that no config would supply, so the advised command repeats them.
+    `baked` is the report of the bake with no further option, if there is one already.
+    """
+
+    def __init__(self, source: Source, options: Options, typed: Values, frame: Frame, baked: Report | None) -> None:
         self._source = source
         self._options = asdict(options) | {"engine": typed.get("engine", options.engine)}
         self._typed = typed
         self._frame = frame
-        self._reports: dict[str, Report | None] = {"": bake} if bake else {}
+        self._reports: dict[str, Report | None] = {"": baked} if baked else {}  # by the further flags
 
-    def mend(self, name: str, drawn: DrawnParts, figures: Figures, limits: Figures) -> str:
+    def advice(self, name: str, drawn: DrawnParts, figures: Figures, limits: Figures) -> str:
         """For a figure of `drawn` that is over its limit."""
-        held = [other for other, limit in limits.items() if figures[other] <= limit]
-        if (best := self._best([name, *held], drawn, limits)) is None:
+        within_limit = [other for other, limit in limits.items() if figures[other] <= limit]
+        best = self._best_trial([name, *within_limit], drawn, limits)
+        if best is None:
             return f"{BY_HAND.capitalize()}."
-        reached = best.figures[name]
         sentences = []
-        if reached <= limits[name] or reached < WORTHWHILE * figures[name]:
-            command = f"meshbake optimize {flags(_on_top(self._typed, best.step.options))}".strip()
-            catch = best.step.catch and f", but {best.step.catch}"
-            sentences.append(f"`{command}` brings it to {figure(name, reached)}{catch}.")
-            sentences += [
-                f"It takes the {MEASURES[other].title} over its limit, to {figure(other, best.figures[other])}."
-                for other in held
-                if best.figures[other] > limits[other]
-            ]
-        if reached > limits[name]:
+        if _helps(name, best.figures, figures, limits):
+            sentences.append(self._command_sentence(name, best))
+            for other in within_limit:
+                if (value := best.figures[other]) > limits[other]:
+                    sentences.append(f"It takes the {MEASURES[other].title} over its limit, to {figure(other, value)}.")
+        if best.figures[name] > limits[name]:
             by_hand = f"For the rest, {BY_HAND}." if sentences else f"No option helps: {BY_HAND}."
-            sentences += _by_reason(name, best.report) or [by_hand]
+            sentences += _audit_advice(name, best.report) or [by_hand]
         return " ".join(sentences)
 
-    def _best(self, names: list[str], drawn: DrawnParts, limits: Figures) -> Trial | None:
-        """Adds one step after the other, and keeps those that help. The bake itself may break a limit that held."""
-        if (plain := self._trial([])) is None:
+    def _command_sentence(self, name: str, trial: Trial) -> str:
+        options = _combined(self._typed, trial.step.options)
+        command = f"meshbake optimize {flags(options)}".strip()
+        catch = f", but {trial.step.catch}" if trial.step.catch else ""
+        return f"`{command}` brings it to {figure(name, trial.figures[name])}{catch}."
+
+    def _best_trial(self, names: list[str], drawn: DrawnParts, limits: Figures) -> Trial | None:
+        """Adds one step after the other for each of these figures, and keeps those that help.
+
+        Figures that are within their limits now are among them, since the bake itself may take one over.
+        """
+        plain = self._trial([])
+        if plain is None:
             return None
         best = plain
         kept: list[Step] = []
-        size = float(np.ptp(focus_bounds(drawn), axis=0).max())
+        scene_size = float(np.ptp(focus_bounds(drawn), axis=0).max())
         for name in names:
-            for step in steps_for(name, limits[name], plain.report, Options(**self._options), size):
+            for step in steps_for(name, limits[name], plain.report, Options(**self._options), scene_size):
                 if best.figures[name] <= limits[name]:
                     break
                 trial = self._trial([*kept, step])
-                if trial and _is_better(name, trial.figures, best.figures, limits):
+                if trial is None or _breaks_a_limit(trial.figures, best.figures, limits):
+                    continue
+                if _helps(name, trial.figures, best.figures, limits):
                     best = trial
                     kept.append(step)
         return best
 
     def _trial(self, steps: list[Step]) -> Trial | None:
-        """None for options that the engine cannot read, and for a bake that fails: that must not hide the excess."""
         step = together(steps)
-        if (key := flags(step.options)) not in self._reports:
-            try:
-                layers = [self._options, parse_fields(step.options, [Options]), {"verify": False}]
-                self._reports[key] = bake(self._source, merged(Options, layers), Misses()).report
-            except MeshbakeError:
-                self._reports[key] = None
+        key = flags(step.options)
+        if key not in self._reports:
+            self._reports[key] = self._bake(step.options)
         report = self._reports[key]
         return Trial(step, report, figures_of(report.after, self._frame)) if report else None
 
-
-def _on_top(typed: Values, more: Values) -> Values:
-    """Lists of patterns add up."""
-    return typed | {name: (*typed.get(name, ()), *new) if isinstance(new, tuple) else new for name, new in more.items()}
-
-
-def _is_better(name: str, new: Figures, old: Figures, limits: Figures) -> bool:
-    """A step must not break a limit that held."""
-    breaks_another = any(old[other] <= limit < new[other] for other, limit in limits.items())
-    return not breaks_another and (new[name] <= limits[name] or new[name] < WORTHWHILE * old[name])
+    def _bake(self, further: Values) -> Report | None:
+        """None for options that the engine cannot read, and for a bake that fails: that must not hide the excess."""
+        try:
+            options = merged(Options, [self._options, parse_fields(further, [Options]), {"verify": False}])
+            return bake(self._source, options, Misses()).report
+        except MeshbakeError:
+            return None
 
 
-def _by_reason(name: str, bake: Report) -> list[str]:
-    """The audit's own advice, for the figures that it is about."""
-    held = [each for each in bake.reasons if each.remedy] if name in ("draws", "frame_draws") else []
-    return [
-        f"For the bake's {number(each.draws, 'draw')} ({each.description}: {', '.join(each.examples)}): {each.remedy}."
-        for each in held[:MOST_REASONS]
-    ]
+def _combined(typed: Values, further: Values) -> Values:
+    """A further option replaces a typed one, but lists of patterns add up."""
+    options = dict(typed)
+    for name, value in further.items():
+        options[name] = (*typed.get(name, ()), *value) if isinstance(value, tuple) else value
+    return options
+
+
+def _helps(name: str, new: Figures, old: Figures, limits: Figures) -> bool:
+    return new[name] <= limits[name] or new[name] < WORTHWHILE * old[name]
+
+
+def _breaks_a_limit(new: Figures, old: Figures, limits: Figures) -> bool:
+    return any(old[name] <= limit < new[name] for name, limit in limits.items())
+
+
+def _audit_advice(name: str, report: Report) -> list[str]:
+    """The audit's remedies for the bake's largest reasons. They are about draws, and no other figure."""
+    if name not in ("draws", "frame_draws"):
+        return []
+    with_remedy = [reason for reason in report.reasons if reason.remedy]
+    sentences = []
+    for reason in with_remedy[:MOST_REASONS]:
+        cause = f"{reason.description}: {', '.join(reason.examples)}"
+        sentences.append(f"For the bake's {number(reason.draws, 'draw')} ({cause}): {reason.remedy}.")
+    return sentences

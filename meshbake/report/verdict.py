@@ -1,6 +1,7 @@
 """A verdict as plain text."""
 
 from ..settings.fields import flag_name
+from ..settings.units import number
 from ..verifying.verdict import Checked, LeftOut, Tolerances, Verdict
 from .terminal import as_text, wrapped
 
@@ -9,42 +10,53 @@ NO_RECORD = "The baked file has no record of a bake, so nothing counts as droppe
 
 def verified_line(verdict: Verdict) -> str:
     """What `optimize --verify` says of a bake that passed."""
-    if limits := _limits(verdict):
-        return f"Verified {limits}."
-    return f"Verified: the bake draws what the source draws ({_drawn(verdict.checked)})."
+    if caveats := _caveats(verdict):
+        return f"Verified {caveats}."
+    return f"Verified: the bake draws what the source draws ({_geometry(verdict.checked)})."
 
 
 def render_verdict(verdict: Verdict, source: str, baked: str) -> str:
-    bound = verdict.tolerances.error_bound
-    if not verdict.same:
-        headline = f"{baked} differs from {source}" + (f" (its error bound is {bound:.3g})" if bound else "")
-    elif limits := _limits(verdict):
-        headline = f"{baked} matches {source} {limits}"
-    else:
-        headline = f"{baked} draws the same as {source} ({_drawn(verdict.checked)})"
-    lines = [as_text(headline)]  # whole, so that the first line never claims more than the second would allow
+    # Not wrapped, so that the first line never claims more than the second would allow.
+    lines = [as_text(_headline(verdict, source, baked)), ""]
     if verdict.differences:
-        lines += ["", *(line for difference in verdict.differences for line in wrapped(difference.message, "  - "))]
+        for difference in verdict.differences:
+            lines += wrapped(difference.message, "  - ")
+        lines.append("")
     rows = [("checked", _checked(verdict.checked)), ("tolerances", _tolerances(verdict.tolerances))]
-    rows += [("not checked", f"{'; '.join(checks)} ({flag_name(name)})") for name, checks in verdict.waived.items()]
-    rows += [] if verdict.recorded else [("note", NO_RECORD)]
-    return "\n".join([*lines, "", *(line for label, text in rows for line in wrapped(text, f"  {label:13}"))])
+    for option, checks in verdict.waived.items():
+        rows.append(("not checked", f"{'; '.join(checks)} ({flag_name(option)})"))
+    if not verdict.recorded:
+        rows.append(("note", NO_RECORD))
+    for title, text in rows:
+        lines += wrapped(text, f"  {title:13}")
+    return "\n".join(lines)
+
+
+def _headline(verdict: Verdict, source: str, baked: str) -> str:
+    if not verdict.same:
+        bound = verdict.tolerances.error_bound
+        note = f" (its error bound is {bound:.3g})" if bound else ""
+        return f"{baked} differs from {source}{note}"
+    if caveats := _caveats(verdict):
+        return f"{baked} matches {source} {caveats}"
+    return f"{baked} draws the same as {source} ({_geometry(verdict.checked)})"
 
 
 def _counted(**amounts: int) -> str:
-    return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in amounts.items() if count)
+    """Such as `3 clips, 1 pose`, without the nouns of which there are none."""
+    return ", ".join(number(amount, noun) for noun, amount in amounts.items() if amount)
 
 
-def _drawn(amounts: Checked | LeftOut) -> str:
+def _geometry(amounts: Checked | LeftOut) -> str:
     return _counted(triangle=amounts.triangles, line=amounts.lines, point=amounts.points) or "no geometry"
 
 
-def _limits(verdict: Verdict) -> str:
+def _caveats(verdict: Verdict) -> str:
     """All that keeps a match from being exact, the greatest first. Empty if it is exact."""
     allowed = verdict.tolerances
     clauses = []
     if parts := verdict.left_out.parts:
-        clauses.append(f"without {_counted(part=parts)} ({_drawn(verdict.left_out)}) left out on purpose")
+        clauses.append(f"without {number(parts, 'part')} ({_geometry(verdict.left_out)}) left out on purpose")
     if allowed.simplified:
         clauses.append(f"with surfaces simplified by up to {allowed.simplified:.3g}")
     clauses += [f"with {change}" for change in verdict.loosened]
@@ -54,23 +66,26 @@ def _limits(verdict: Verdict) -> str:
         clauses.append(f"allowing for {', '.join(map(flag_name, verdict.lossy))}")
     if not clauses:
         return ""
-    unchecked = dict.fromkeys(check for checks in verdict.waived.values() for check in checks)
-    return f"{', '.join(clauses)}: {_drawn(verdict.checked)} compared" + "".join(f"; not {each}" for each in unchecked)
+    waived = dict.fromkeys(check for checks in verdict.waived.values() for check in checks)
+    not_compared = "".join(f"; not {check}" for check in waived)
+    return f"{', '.join(clauses)}: {_geometry(verdict.checked)} compared{not_compared}"
 
 
 def _checked(checked: Checked) -> str:
-    drawn = _drawn(checked)
+    geometry = _geometry(checked)
     if checked.simplified_triangles:
-        drawn += f" ({checked.simplified_triangles:,} by distance)"
-    parts = [f"{drawn} in {_counted(scene=checked.scenes) or 'no scene'}"]
+        geometry += f" ({checked.simplified_triangles:,} by distance)"
+    clauses = [f"{geometry} in {_counted(scene=checked.scenes) or 'no scene'}"]
     if checked.nodes:
-        parts.append(f"{_counted(node=checked.nodes)} that a game relies on ({checked.moved_nodes:,} moved)")
-    parts.append(_counted(clip=checked.clips, pose=checked.poses))
-    return "; ".join(parts)
+        clauses.append(f"{number(checked.nodes, 'node')} that a game relies on ({checked.moved_nodes:,} moved)")
+    clauses.append(_counted(clip=checked.clips, pose=checked.poses))
+    return "; ".join(clauses)
 
 
 def _tolerances(allowed: Tolerances) -> str:
-    position = " to ".join(dict.fromkeys(f"{end:.2g}" for end in (allowed.least_position, allowed.most_position)))
+    least = f"{allowed.least_position:.2g}"
+    most = f"{allowed.most_position:.2g}"
+    position = least if least == most else f"{least} to {most}"
     return (
         f"position {position} scene units, by the size of the part; normals and tangents {allowed.direction:.2g}; "
         f"factors and colours {allowed.factor:.2g}; UVs {allowed.uv:.2g}; "

@@ -18,7 +18,7 @@ from support.scenes import RED, crates, grove, heavy_mesh
 from meshbake.auditing.bounds import focus_bounds
 from meshbake.auditing.counts import DrawnParts
 from meshbake.gltf.read import read
-from meshbake.report.page import overhead as raster
+from meshbake.report.page import rasterize as raster
 from meshbake.report.page.sections import MOST_SCENES
 from meshbake.scene.graph import Graph
 
@@ -113,7 +113,7 @@ def test_the_map_shows_what_is_highest_where_it_is(b):
     b.part("Roof", floor(2), at=(3, 1, -2))
     b.part("Ground", floor(8))
     b.part("Ramp", floor(2), at=(-2, 0, 2), rotation=turn(0.5, (0, 0, 1)))
-    seen = raster.overhead(drawn(b), TEN_WIDE, 100).row
+    seen = raster.rasterize(drawn(b), TEN_WIDE, 100).row
     expected = np.full((100, 100), -1)
     # Half the ramp is buried.
     expected[10:90, 10:90] = 1
@@ -132,19 +132,19 @@ def test_the_map_shows_what_is_highest_where_it_is(b):
 )
 def test_the_map_culls_back_faces_as_an_engine_does(b, placement, double_sided, shows):
     b.part("Ceiling", floor(), b.material("Paint", doubleSided=double_sided), **placement)
-    assert (raster.overhead(drawn(b), TEN_WIDE, 100).row[50, 50] == 0) == shows
+    assert (raster.rasterize(drawn(b), TEN_WIDE, 100).row[50, 50] == 0) == shows
 
 
 def test_the_map_places_each_instance(b):
     b.instances(b.part("Tile", floor(), at=(0, 0, 3)), TRANSLATION=[(-3, 0, 0), (3, 0, 0)])
-    assert raster.overhead(drawn(b), TEN_WIDE, 100).row[80, [20, 50, 80]].tolist() == [0, -1, 0]
+    assert raster.rasterize(drawn(b), TEN_WIDE, 100).row[80, [20, 50, 80]].tolist() == [0, -1, 0]
 
 
 def test_many_layers_make_a_coarser_map_and_not_a_long_wait(b, monkeypatch):
     monkeypatch.setattr(raster, "MOST_PIXELS", 100_000)
     for number in range(50):
         b.part("Storey", floor(10), at=(0, number / 50, 0))
-    seen = raster.overhead(drawn(b), TEN_WIDE, 100).row
+    seen = raster.rasterize(drawn(b), TEN_WIDE, 100).row
     assert len(seen) < 100 and np.all(seen == 49)
 
 

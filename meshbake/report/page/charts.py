@@ -3,66 +3,54 @@
 from collections.abc import Sequence
 
 from ...auditing.results import Counts, Holdout
-from ...checking.results import Figures
-from ...settings.budgets import MEASURES, figure
-from ..terminal import ROWS, change
+from ...settings.budgets import figure
+from ..terminal import COUNT_TITLES, change
 from .markup import Content, Html, table, tag
 
 THINNEST = 0.6  # percent, so that a bar of next to nothing still shows
+RIGHTMOST = 99.6  # percent, so that the line of a limit is not cut off
 
 
-def bar(amount: float, most: float, kind: str, limit: float | None = None) -> Html:
+def bar(amount: float, most: float, css_class: str, limit: float | None = None) -> Html:
+    """`most` takes the whole width. A limit is a track behind the bar, with a line at its end."""
     width = max(100 * amount / most, THINNEST) if amount else 0
-    shapes = [tag(f"rect.{kind}", width=f"{width:.1f}%", y="15%", height="70%", rx=2)]
+    shapes = [_rectangle(css_class, f"{width:.1f}%")]
     if limit is not None:
-        x = f"{min(100 * limit / (most or 1), 99.6):.1f}%"
-        track = tag("rect.track", width=x, y="15%", height="70%", rx=2)
-        shapes = [track, *shapes, tag("line.limit", x1=x, x2=x, y2="100%")]
+        percent = min(100 * limit / (most or 1), RIGHTMOST)
+        x = f"{percent:.1f}%"
+        shapes = [_rectangle("track", x), *shapes, tag("line.limit", x1=x, x2=x, y2="100%")]
     return tag("svg.bar", shapes, aria_hidden="true")
 
 
-def before_and_after(before: Counts, after: Counts, names: Sequence[str]) -> Html:
+def _rectangle(css_class: str, width: str) -> Html:
+    return tag(f"rect.{css_class}", width=width, y="15%", height="70%", rx=2)
+
+
+def before_and_after(before: Counts, after: Counts, before_name: str, after_name: str) -> Html:
+    """A tile with two bars for each count."""
+
     def tile(field: str) -> Html:
         old = getattr(before, field)
         new = getattr(after, field)
-        changed = tag("span.change." + ("good" if new < old else "worse"), change(old, new))
-        rows = (
-            [tag("span.note", name), bar(amount, max(old, new), kind), tag("span.number", figure(field, amount))]
-            for name, amount, kind in zip(names, (old, new), ("before", "after"), strict=True)
-        )
-        return tag(f"div.tile.{field}", tag("h4", ROWS[field], changed), tag("div.pair", rows))
 
-    return tag("div.tiles", map(tile, ROWS))
+        def row(name: str, amount: int, css_class: str) -> list[Html]:
+            value = tag("span.number", figure(field, amount))
+            return [tag("span.note", name), bar(amount, max(old, new), css_class), value]
 
+        changed = tag("span.change.good" if new < old else "span.change.worse", change(old, new))
+        bars = tag("div.pair", row(before_name, old, "before"), row(after_name, new, "after"))
+        return tag(f"div.tile.{field}", tag("h4", COUNT_TITLES[field], changed), bars)
 
-def reasons(holdouts: Sequence[Holdout]) -> Html:
-    most = max(holdout.draws for holdout in holdouts)
-    rows = (
-        [
-            f"{each.draws:,}",
-            bar(each.draws, most, "after"),
-            [each.description, tag("p.note", ", ".join(f"{name:.60}" for name in each.examples))],
-            each.remedy,
-        ]
-        for each in holdouts
-    )
-    return table({"draws": "number", "": "chart", "why": "name", "to get fewer": "advice"}, rows)
+    return tag("div.tiles", map(tile, COUNT_TITLES))
 
 
-def against_limits(figures: Figures, limits: Sequence[tuple[str, str, int]]) -> Html:
-    """Each limit has the name of its figure, where it comes from, and its value."""
+def reasons_table(reasons: Sequence[Holdout]) -> Html:
+    most = max(reason.draws for reason in reasons)
 
-    def row(name: str, origin: str, limit: int) -> list[Content]:
-        value = figures[name]
-        is_over = value > limit
-        verdict = f"{figure(name, abs(value - limit))} {'over' if is_over else 'to spare'}"
-        return [
-            [MEASURES[name].title, tag("span.note", f" {origin}")],
-            bar(value, max(value, limit), "over" if is_over else "within", limit),
-            figure(name, value),
-            figure(name, limit),
-            tag("span.bad" if is_over else "span.good", verdict),
-        ]
+    def row(reason: Holdout) -> list[Content]:
+        examples = ", ".join(f"{name:.60}" for name in reason.examples)
+        why = [reason.description, tag("p.note", examples)]
+        return [f"{reason.draws:,}", bar(reason.draws, most, "after"), why, reason.remedy]
 
-    columns = {"figure": "name", "": "chart wide", "value": "number", "limit": "number", "margin": "number"}
-    return table(columns, (row(*limit) for limit in limits))
+    columns = {"draws": "number", "": "chart", "why": "name", "to get fewer": "advice"}
+    return table(columns, map(row, reasons))

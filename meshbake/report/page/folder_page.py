@@ -1,61 +1,110 @@
-"""The page of each command."""
+"""The page of `optimize` over many files."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ...auditing.results import Counts
-from ...project.figures import FolderReport, Outcome
+from ...project.figures import FolderReport
 from ...settings.budgets import figure
 from ...settings.fields import Values
 from ...settings.units import number
 from ...support.files import PathLike
 from ...writing.gate import Gate
 from ..terminal import change
-from .budget import verdict
 from .charts import bar
-from .markup import Content, card, document, listing, table, tag
-from .scene_cards import DONE, Scenes
-from .sections import MOST_SCENES, _cards, _link, _order, _section, _write
+from .markup import Content, card, document, listing, table, tag, verdict, write_page
+from .scene_cards import BAKED, SceneCards
+from .sections import MOST_SCENES, cards_or_error, order_note, section, section_link
 
-# 8  # told of in full. Each costs a bake and two pictures
+COLUMNS = {
+    "file": "name",
+    "draw calls": "chart wide",
+    "before": "number",
+    "after": "number",
+    "change": "number",
+    "triangles": "number",
+    "file size": "number",
+}
+
+
+class BakedFile(NamedTuple):
+    name: str
+    before: Counts
+    after: Counts
+    is_over_budget: bool
 
 
 def write_folder(gate: Gate, path: Path, report: FolderReport, inputs: Sequence[PathLike], settings: Values) -> None:
-    scenes = Scenes(inputs, settings)
-    baked = [(each, each.before, each.after) for each in report.files if each.before and each.after]
-    over = {outcome.file for outcome, _, after in baked if scenes.misses_budget(Path(outcome.file), after)}
-    baked.sort(key=lambda entry: (entry[0].file not in over, -entry[2].draws))
-    most = max((max(before.draws, after.draws) for _, before, after in baked), default=0)
-
-    def row(rank: int, outcome: Outcome, before: Counts, after: Counts) -> list[Content]:
-        bars = [bar(before.draws, most, "before"), bar(after.draws, most, "after")]
-        draws = [f"{before.draws:,}", f"{after.draws:,}", change(before.draws, after.draws)]
-        name = _link(outcome.file, rank), tag("span.bad", " over") if outcome.file in over else ""
-        return [name, bars, *draws, f"{after.triangles:,}", figure("file_bytes", after.file_bytes)]
-
-    def section(rank: int, outcome: Outcome, after: Counts) -> Content:
-        file = Path(outcome.file)
-
-        def cards() -> Content:
-            result = scenes.bake(file)
-            return scenes.budget(file, after, result), scenes.cards(file, result, DONE)
-
-        return _section(outcome.file, rank, _cards(cards))
-
-    columns = {"file": "name", "draw calls": "chart wide"}
-    columns |= dict.fromkeys(("before", "after", "change", "triangles", "file size"), "number")
-    files = table(columns, (row(rank, *entry) for rank, entry in enumerate(baked)))
+    cards = SceneCards(inputs, settings)
+    baked = _ranked(report, cards)
+    file_errors = [line for outcome in report.files for line in outcome.errors]
+    file_warnings = [f"{outcome.file}: {text}" for outcome in report.files for text in outcome.warnings]
     content = [
-        listing("Errors", [*(line for each in report.files for line in each.errors), *report.errors]),
-        card("Files", files, note=_order("Those over budget first, then by remaining draws.", len(baked)))
-        if baked
-        else "",
-        listing("Warnings", [*(f"{e.file}: {text}" for e in report.files for text in e.warnings), *report.warnings]),
-        [section(rank, outcome, after) for rank, (outcome, _, after) in enumerate(baked[:MOST_SCENES])],
+        listing("Errors", file_errors + report.errors),
+        _files_card(baked) if baked else "",
+        listing("Warnings", file_warnings + report.warnings),
+        [_section(cards, rank, file) for rank, file in enumerate(baked[:MOST_SCENES])],
     ]
-    outcome = f"{sum(each[1].draws for each in baked):,} → {number(sum(each[2].draws for each in baked), 'draw call')}"
-    outcome += f". {number(failed, 'file')} failed." if (failed := len(report.files) - len(baked)) else ""
-    missed = " or ".join(sorted({scenes.budget_name(Path(file)) for file in over}))
-    judged = verdict(not over, f"{number(len(over), 'bake')} over {missed}" if over else "No bake is over budget")
-    page = document("optimize", number(len(report.files), "file"), judged if baked else "", outcome, content)
-    _write(gate, path, page, scenes, report.files)
+    status = _status(cards, baked) if baked else ""
+    outcome = _outcome(baked, failed=len(report.files) - len(baked))
+    page = document("optimize", number(len(report.files), "file"), status, outcome, content)
+    sources = [Path(outcome.file) for outcome in report.files]
+    write_page(gate, path, page, [*cards.files_read, *sources])
+
+
+def _ranked(report: FolderReport, cards: SceneCards) -> list[BakedFile]:
+    baked = []
+    for outcome in report.files:
+        if outcome.before and outcome.after:
+            is_over_budget = cards.is_over_budget(Path(outcome.file), outcome.after)
+            baked.append(BakedFile(outcome.file, outcome.before, outcome.after, is_over_budget))
+    return sorted(baked, key=lambda file: (not file.is_over_budget, -file.after.draws))
+
+
+def _files_card(baked: list[BakedFile]) -> Content:
+    most_draws = max(max(file.before.draws, file.after.draws) for file in baked)
+    rows = [_row(rank, file, most_draws) for rank, file in enumerate(baked)]
+    note = order_note("Those over budget first, then by remaining draws.", len(baked))
+    return card("Files", table(COLUMNS, rows), note=note)
+
+
+def _row(rank: int, file: BakedFile, most_draws: int) -> list[Content]:
+    before = file.before.draws
+    after = file.after.draws
+    over_mark = tag("span.bad", " over") if file.is_over_budget else ""
+    return [
+        [section_link(file.name, rank, MOST_SCENES), over_mark],
+        [bar(before, most_draws, "before"), bar(after, most_draws, "after")],
+        f"{before:,}",
+        f"{after:,}",
+        change(before, after),
+        f"{file.after.triangles:,}",
+        figure("file_bytes", file.after.file_bytes),
+    ]
+
+
+def _section(cards: SceneCards, rank: int, file: BakedFile) -> Content:
+    path = Path(file.name)
+
+    def make_cards() -> Content:
+        result = cards.bake(path)
+        budget = cards.budget_status(path, file.after, result)
+        return [budget.verdict, budget.card, cards.comparison(path, result, BAKED)]
+
+    return section(file.name, rank, cards_or_error(make_cards))
+
+
+def _status(cards: SceneCards, baked: list[BakedFile]) -> Content:
+    over = {file.name for file in baked if file.is_over_budget}
+    if not over:
+        return verdict(True, "No bake is over budget")
+    budgets = sorted({cards.budget_name(Path(name)) for name in over})
+    return verdict(False, f"{number(len(over), 'bake')} over {' or '.join(budgets)}")
+
+
+def _outcome(baked: list[BakedFile], failed: int) -> str:
+    before = sum(file.before.draws for file in baked)
+    after = sum(file.after.draws for file in baked)
+    text = f"{before:,} → {number(after, 'draw call')}"
+    return f"{text}. {number(failed, 'file')} failed." if failed else text

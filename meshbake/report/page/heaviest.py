@@ -1,4 +1,4 @@
-"""The table of the heaviest draws, which is the legend of the map."""
+"""The table of the heaviest draws, which is also the legend of the map."""
 
 from collections import Counter
 
@@ -14,41 +14,54 @@ from .markup import Content, Html, table, tag
 COLUMNS = {"#": "narrow", "node": "name", "triangles": "number", "": "chart", "vertices": "number", "casts": "short"}
 
 
-def heaviest(plan: Map, result: Result | None) -> Html:
-    """`result` is the bake that the map shows, if it shows one."""
-    drawn = plan.drawn
-    blame = result.explain_draws() if result else {}
-    holders = {(each.node, each.primitive): each for each in result.parts.holders} if result else {}
-
-    def cells(rank: int, row: int) -> list[Content]:
-        place = _place(drawn, row)
-        material = blame[place].materials if result and blame[place].materials else _material(drawn, row)
-        notes = [material and f"material {material:.100}", _contents(result.parts, holders[place]) if result else ""]
-        if drawn.graph.instanced[place[0]]:
-            notes.insert(0, number(int(drawn.copies[row]), "instance"))
-        return [
-            plan.key(rank, row),
-            [f"{drawn.graph.label(place[0]):.60}", tag("p.note", " · ".join(filter(None, notes)))],
-            f"{drawn.triangles[row]:,}",
-            bar(drawn.triangles[row], drawn.triangles.max(), "after" if result else "before"),
-            f"{drawn.vertices[row] * drawn.copies[row]:,}",
-            "yes" if drawn.casts[row] else "no",
-            *([blame[place].description] if result else []),
-        ]
-
-    columns = COLUMNS | ({"why a draw of its own": "advice"} if result else {})
-    return table(columns, (cells(rank, row) for rank, row in enumerate(plan.heaviest, 1)))
+def heaviest_of_source(draw_map: Map) -> Html:
+    rows = []
+    for rank, row in enumerate(draw_map.heaviest, 1):
+        rows.append(_cells(draw_map, rank, row, "before", draw_map.drawn.material_name(row)))
+    return table(COLUMNS, rows)
 
 
-def _place(drawn: DrawnParts, row: int) -> tuple[int, int]:
+def heaviest_of_bake(draw_map: Map, result: Result) -> Html:
+    """Also tells what each draw holds, and why it is one of its own."""
+    drawn = draw_map.drawn
+    explanations = result.explain_draws()
+    holders = {(holder.node, holder.primitive): holder for holder in result.parts.holders}
+    rows = []
+    for rank, row in enumerate(draw_map.heaviest, 1):
+        key = _node_and_primitive(drawn, row)
+        explanation = explanations[key]
+        materials = explanation.materials or drawn.material_name(row)
+        contents = _contents(result.parts, holders[key])
+        rows.append([*_cells(draw_map, rank, row, "after", materials, contents), explanation.description])
+    return table(COLUMNS | {"why a draw of its own": "advice"}, rows)
+
+
+def _cells(draw_map: Map, rank: int, row: int, bar_class: str, materials: str, contents: str = "") -> list[Content]:
+    drawn = draw_map.drawn
+    node = int(drawn.node[row])
+    notes = []
+    if drawn.graph.instanced[node]:
+        notes.append(number(int(drawn.copies[row]), "instance"))
+    if materials:
+        notes.append(f"material {materials:.100}")
+    if contents:
+        notes.append(contents)
+    return [
+        draw_map.legend_key(rank, row),
+        [f"{drawn.graph.label(node):.60}", tag("p.note", " · ".join(notes))],
+        f"{drawn.triangles[row]:,}",
+        bar(drawn.triangles[row], drawn.triangles.max(), bar_class),
+        f"{drawn.vertices[row] * drawn.copies[row]:,}",
+        "yes" if drawn.casts[row] else "no",
+    ]
+
+
+def _node_and_primitive(drawn: DrawnParts, row: int) -> tuple[int, int]:
+    """The primitive is numbered within its mesh."""
     primitives = drawn.graph.document.primitives
     primitive = drawn.primitive[row]
-    return int(drawn.node[row]), int(primitive - primitives.first_in_mesh[primitives.mesh[primitive]])
-
-
-def _material(drawn: DrawnParts, row: int) -> str:
-    name = drawn.material[row] >= 0 and drawn.graph.document.json["materials"][drawn.material[row]].get("name")
-    return name or ""
+    first_in_mesh = primitives.first_in_mesh[primitives.mesh[primitive]]
+    return int(drawn.node[row]), int(primitive - first_in_mesh)
 
 
 def _contents(parts: PartMap, holder: Holder) -> str:
@@ -56,7 +69,9 @@ def _contents(parts: PartMap, holder: Holder) -> str:
     sizes = Counter(holder.instances or ())
     for _, count, part in holder.ranges or ():
         sizes[part] += count
-    largest = (parts.parts[part] for part, _ in sizes.most_common(EXAMPLES))
+    largest = [parts.parts[part] for part, _ in sizes.most_common(EXAMPLES)]
     names = list(dict.fromkeys(part.name or f"nodes[{part.node}]" for part in largest))
-    lead = "" if holder.instances else f"{number(len(sizes), 'part')}: "
-    return "" if names == [holder.name] else lead + ", ".join(f"{name:.32}" for name in names)
+    if names == [holder.name]:
+        return ""
+    examples = ", ".join(f"{name:.32}" for name in names)
+    return examples if holder.instances else f"{number(len(sizes), 'part')}: {examples}"

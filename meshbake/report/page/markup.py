@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from ...version import VERSION
+from ...writing.gate import Gate
 from ...writing.kinds import PAGE_MARK
 from ..terminal import as_text
 
@@ -20,29 +21,40 @@ Content: TypeAlias = "str | Iterable[Content]"
 
 
 def joined(content: Content) -> Html:
+    if isinstance(content, Html):
+        return content
     if isinstance(content, str):
-        return content if isinstance(content, Html) else Html(escape(as_text(content)))
+        return Html(escape(as_text(content)))
     return Html("".join(map(joined, content)))
 
 
 def tag(selector: str, *content: Content, **attributes: object) -> Html:
-    """`selector` is a name and its classes, as in `td.number`."""
+    """`selector` is a name and its classes, as in `td.number`. An attribute's underscores become hyphens."""
     name, *classes = filter(None, selector.split("."))
-    attributes |= {"class": " ".join(classes)} if classes else {}
-    written = "".join(f' {key.replace("_", "-")}="{joined(str(value))}"' for key, value in attributes.items())
-    return Html(f"<{name}{written}>" + ("" if name == "meta" else f"{joined(content)}</{name}>"))
+    if classes:
+        attributes["class"] = " ".join(classes)
+    opening = name + "".join(_attribute(key, value) for key, value in attributes.items())
+    if name == "meta":  # the only void element on these pages
+        return Html(f"<{opening}>")
+    return Html(f"<{opening}>{joined(content)}</{name}>")
+
+
+def _attribute(key: str, value: object) -> str:
+    name = key.replace("_", "-")
+    return f' {name}="{joined(str(value))}"'
 
 
 def table(columns: dict[str, str], rows: Iterable[Sequence[Content]]) -> Html:
     """`columns` has each heading with the class of its cells."""
-    head = tag("tr", (tag(f"th.{kind}", heading) for heading, kind in columns.items()))
 
     def cell(heading: str, content: Content) -> Html:
         """A narrow screen has no row of headings, so each cell carries its own."""
         return tag(f"td.{columns[heading]}", content, data_heading=heading)
 
-    body = (tag("tr", map(cell, columns, row)) for row in rows)
-    return tag("div.scroll", tag("table", tag("thead", head), tag("tbody", body)))
+    headings = [tag(f"th.{css_class}", heading) for heading, css_class in columns.items()]
+    head = tag("thead", tag("tr", headings))
+    body = tag("tbody", [tag("tr", map(cell, columns, row)) for row in rows])
+    return tag("div.scroll", tag("table", head, body))
 
 
 def card(heading: str, *content: Content, note: str = "") -> Html:
@@ -50,18 +62,33 @@ def card(heading: str, *content: Content, note: str = "") -> Html:
 
 
 def listing(heading: str, lines: Sequence[str]) -> Content:
-    return card(heading, tag("ul", (tag("li", line) for line in lines))) if lines else ""
+    """A card with a list, or nothing if there are no lines."""
+    if not lines:
+        return ""
+    return card(heading, tag("ul", [tag("li", line) for line in lines]))
 
 
-def document(command: str, title: str, verdict: Content, summary: str, *content: Content) -> str:
+def verdict(is_met: bool, text: str) -> Html:
+    return tag("p.verdict.good" if is_met else "p.verdict.bad", text)
+
+
+def document(command: str, title: str, status: Content, summary: str, *content: Content) -> str:
+    """The whole page. `status` is a `verdict`, or empty."""
+    style = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
     head = [
         tag("meta", charset="utf-8"),
         tag("meta", http_equiv="Content-Security-Policy", content=POLICY),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("title", f"{title} · meshbake {command}"),
-        tag("style", Html(Path(__file__).with_name("style.css").read_text(encoding="utf-8"))),
+        tag("style", Html(style)),
     ]
-    header = tag("header", tag("p.brand", f"meshbake {command}"), tag("h1", title), verdict, tag("p.summary", summary))
+    header = tag("header", tag("p.brand", f"meshbake {command}"), tag("h1", title), status, tag("p.summary", summary))
     footer = f"meshbake {VERSION}. Draws are those of three.js's WebGLRenderer with everything in view."
     body = tag("body", header, tag("main", content), tag("footer", footer))
-    return f"{PAGE_MARK}\n{tag('html', tag('head', head), body, lang='en')}\n"
+    html = tag("html", tag("head", head), body, lang="en")
+    return f"{PAGE_MARK}\n{html}\n"
+
+
+def write_page(gate: Gate, path: Path, page: str, inputs: Iterable[Path]) -> None:
+    gate.protect(inputs)
+    gate.write({path: [page.encode()]})
