@@ -99,8 +99,8 @@ def _geometry_bytes(drawn: DrawnParts) -> Array:
     """The GPU bytes of each part. Parts that share a primitive share its cost."""
     primitives = drawn.graph.document.primitives
     of_primitive = lookup(drawn.accessor_bytes, primitives.indices, 0)
-    for family in primitives.families:
-        of_primitive[family.primitives] += drawn.accessor_bytes[family.accessors].sum(axis=1)
+    for attribute_set in primitives.attribute_sets:
+        of_primitive[attribute_set.primitives] += drawn.accessor_bytes[attribute_set.accessors].sum(axis=1)
     users = np.bincount(drawn.primitive)[drawn.primitive]
     of_part = of_primitive[drawn.primitive] / users
     # An accessor that several primitives share was counted for each of them.

@@ -1,9 +1,9 @@
-"""Flies each file along the same path in Chromium."""
+"""`meshbake bench`: flies a camera along the same path through each file, in Chromium."""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
@@ -11,9 +11,9 @@ from ..errors import MeshbakeError
 from ..settings.fields import Values
 from ..support.files import label
 from ..support.progress import stage
-from .bench_report import SOFTWARE, BenchReport, Frame, summarize
+from .bench_report import SOFTWARE_RENDERER, BenchReport, FrameSample, summarize
 from .chromium import LaunchOptions, chromium, first_line, require_playwright
-from .content import Site, scenes_in
+from .content import Content, scene_files
 from .server import serving
 from .three import Three
 
@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from playwright.sync_api import Browser
 
 MOST_FRAMES = 100_000
-LONGEST_SIDE = 8192
+LONGEST_SIDE = 8192  # in pixels, which any WebGL 2 desktop can draw
+SIZE = re.compile(r"([1-9][0-9]{0,4})x([1-9][0-9]{0,4})")
 FLY = "async ([file, frames]) => (await import('/viewer/bench.js')).fly(file, frames)"
 
 
@@ -34,48 +35,60 @@ class BenchOptions(NamedTuple):
     def parse(cls, frames: int, size: str) -> "BenchOptions":
         if not 1 <= frames <= MOST_FRAMES:
             raise MeshbakeError(f"--frames: is {frames}. Give 1 to {MOST_FRAMES:,}.")
-        found = re.fullmatch(r"([1-9][0-9]{0,4})x([1-9][0-9]{0,4})", size.lower())
-        if not found or max(map(int, found.groups())) > LONGEST_SIDE:
+        sides = SIZE.fullmatch(size.lower())
+        if not sides or any(int(side) > LONGEST_SIDE for side in sides.groups()):
             raise MeshbakeError(f"--size {size!r:.40}: write it like 1280x720, with sides up to {LONGEST_SIDE}.")
-        return cls(frames, int(found[1]), int(found[2]))
+        return cls(frames, width=int(sides[1]), height=int(sides[2]))
+
+
+class Recording(msgspec.Struct):
+    """What viewer/bench.js returns for one file."""
+
+    gpu: str
+    frames: list[FrameSample]
 
 
 def bench(
-    paths: Sequence[Path], course: BenchOptions, launch: LaunchOptions, three: Three, settings: Values
+    paths: Sequence[Path], options: BenchOptions, launch: LaunchOptions, three: Three, settings: Values
 ) -> BenchReport:
     """The path is laid through the first file. A manifest stands for its levels, each with its render settings."""
     require_playwright()
-    site = Site(list(paths), settings)
-    scenes = [named for path in paths for named in scenes_in(path)]
-    shown = list(map(site.add_scene, scenes))
-    flights = []
+    content = Content(list(paths), settings)
+    scenes = [scene for path in paths for scene in scene_files(path)]
+    shown = [content.add_scene(scene) for scene in scenes]
+    routes = content.routes("bench.html", three, files=shown)
+    results = []
     gpu = ""
-    with serving(site.routes("bench.html", three, files=shown)) as address, chromium(launch) as browser:
-        for index, name in enumerate(label(named.path) for named in scenes):
+    with serving(routes) as address, chromium(launch) as browser:
+        for index, scene in enumerate(scenes):
+            name = label(scene.path)
             stage(f"flying through {name}")
             try:
-                gpu, frames = _fly(browser, address, index, course)
+                recording = _record(browser, address, index, options)
             except MeshbakeError as error:
-                is_module = "imported module" in str(error)
-                mend = (
-                    f"three.js is from {three.origin}; name another with --three"
-                    if is_module
-                    else "Try `meshbake view`"
-                )
-                raise MeshbakeError(f"{name}: cannot be shown in the browser: {error}. {mend}.") from None
-            flights.append(summarize(name, frames))
-    return BenchReport(gpu=gpu, is_software=bool(SOFTWARE.search(gpu)), files=flights, **course._asdict())
+                raise _cannot_be_shown(name, str(error), three) from None
+            gpu = recording.gpu
+            results.append(summarize(name, recording.frames))
+    return BenchReport(gpu=gpu, is_software=bool(SOFTWARE_RENDERER.search(gpu)), files=results, **options._asdict())
 
 
-def _fly(browser: "Browser", address: str, index: int, course: BenchOptions) -> tuple[str, list[Frame]]:
+def _record(browser: "Browser", address: str, index: int, options: BenchOptions) -> Recording:
     """In a page of its own, so that no file pays for the garbage of the one before."""
     from playwright.sync_api import Error
 
     try:
-        page = browser.new_page(viewport={"width": course.width, "height": course.height})
+        page = browser.new_page(viewport={"width": options.width, "height": options.height})
         page.goto(address)
-        found: Any = page.evaluate(FLY, [index, course.frames])
+        recording = page.evaluate(FLY, [index, options.frames])
         page.close()
     except Error as error:
         raise MeshbakeError(first_line(error)) from None
-    return found["gpu"], msgspec.convert(found["frames"], list[Frame])
+    return msgspec.convert(recording, Recording)
+
+
+def _cannot_be_shown(name: str, cause: str, three: Three) -> MeshbakeError:
+    if "imported module" in cause:
+        advice = f"three.js is from {three.origin}; name another with --three"
+    else:
+        advice = "Try `meshbake view`"
+    return MeshbakeError(f"{name}: cannot be shown in the browser: {cause}. {advice}.")

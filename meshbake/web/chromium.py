@@ -9,7 +9,7 @@ from ..errors import MeshbakeError
 from ..support.files import absolute
 
 if TYPE_CHECKING:
-    from playwright.sync_api import Browser
+    from playwright.sync_api import Browser, Playwright
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 CHANNELS = ("chrome", "msedge", "chromium")  # where Playwright looks: the two installed browsers, then its own
@@ -32,25 +32,40 @@ def require_playwright() -> None:
 
 
 def first_line(error: Exception) -> str:
-    """Playwright puts the name of the call before it, and a stack or a log after."""
-    return str(error).partition("\n")[0].partition(": ")[2].removeprefix("Error: ").rstrip(". ")[:300]
+    """The cause in a Playwright error, which has the name of the call before it, and a stack or a log after."""
+    line, _, _ = str(error).partition("\n")
+    _, _, cause = line.partition(": ")
+    return cause.removeprefix("Error: ").rstrip(". ")[:300]
 
 
 @contextmanager
 def chromium(launch: LaunchOptions) -> Iterator["Browser"]:
-    from playwright.sync_api import Error, sync_playwright
+    from playwright.sync_api import sync_playwright
 
-    program = next(filter(None, map(shutil.which, PROGRAMS if launch.program is None else [launch.program])), None)
-    if launch.program is not None and not program:
-        raise MeshbakeError(f"--chromium {launch.program}: is no program. Check the path.")
-    choices: list[Any] = [{"executable_path": absolute(program)}] if program else [{"channel": c} for c in CHANNELS]
+    program = _find_program(launch.program)
     with sync_playwright() as playwright:
-        for choice in choices:
-            try:
-                browser = playwright.chromium.launch(headless=not launch.headed, args=FLAGS, **choice)
-                break
-            except Error as error:
-                cause = f"{program} cannot be started ({first_line(error)})" if program else "no Chromium was found"
-        else:
-            raise MeshbakeError(f"{cause}. {'Leave out --headed if there is no screen. ' * launch.headed}{NO_CHROMIUM}")
-        yield browser  # Playwright closes it, also after Ctrl-C
+        yield _start(playwright, program, launch.headed)  # Playwright closes it, also after Ctrl-C
+
+
+def _find_program(named: str | None) -> str | None:
+    if named is None:
+        return next(filter(None, map(shutil.which, PROGRAMS)), None)
+    if program := shutil.which(named):
+        return program
+    raise MeshbakeError(f"--chromium {named}: is no program. Check the path.")
+
+
+def _start(playwright: "Playwright", program: str | None, headed: bool) -> "Browser":
+    """Without a program, it tries each place where Playwright looks."""
+    from playwright.sync_api import Error
+
+    choices: list[dict[str, Any]] = [{"channel": channel} for channel in CHANNELS]
+    if program:
+        choices = [{"executable_path": absolute(program)}]
+    for choice in choices:
+        try:
+            return playwright.chromium.launch(headless=not headed, args=FLAGS, **choice)
+        except Error as error:
+            cause = f"{program} cannot be started ({first_line(error)})" if program else "no Chromium was found"
+    hint = "Leave out --headed if there is no screen. " if headed else ""
+    raise MeshbakeError(f"{cause}. {hint}{NO_CHROMIUM}")

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from ..auditing.bounds import focus_bounds
 from ..auditing.counts import DrawnParts, count
-from ..auditing.manifest import ManifestLevel, read_manifest
+from ..auditing.manifest import ManifestLevel, RenderSettings, read_manifest
 from ..auditing.results import Counts
 from ..errors import MeshbakeError
 from ..gltf.container import parse
@@ -31,24 +31,35 @@ from .three import Three
 WEB = Path(__file__).parent
 
 
-class Named(NamedTuple):
-    """A scene file, with its entry if a manifest named it."""
-
+class SceneFile(NamedTuple):
     path: Path
-    level: ManifestLevel | None = None
+    level: ManifestLevel | None = None  # if a manifest named it
 
 
-def scenes_in(path: Path) -> list[Named]:
+class Shown(msgspec.Struct, kw_only=True, rename="camel", omit_defaults=True):
+    """A scene as a page is told of it. viewer/setup.js has the same type."""
+
+    name: str
+    file: str  # its address
+    side_files: dict[str, str]  # the address for each URI
+    size: str
+    level: str | None = None
+    render: RenderSettings | None = None
+    explanation: str | None = None  # the address of an `Explanation`
+
+
+def scene_files(path: Path) -> list[SceneFile]:
+    """The file itself, or the levels of a tier manifest, the lowest first."""
     if path.suffix.lower() != ".json":
-        return [Named(path)]
-    return [Named(path.parent / entry.file, entry) for entry in read_manifest(path).levels]
+        return [SceneFile(path)]
+    return [SceneFile(path.parent / level.file, level) for level in read_manifest(path).levels]
 
 
-def size_of(counts: Counts) -> str:
+def describe_size(counts: Counts) -> str:
     return f"{format_bytes(counts.file_bytes)} file · {format_bytes(counts.gpu_bytes)} GPU memory"
 
 
-class Site:
+class Content:
     """Scenes are read once and checked like any input, then served from memory as they are."""
 
     def __init__(self, paths: list[Path], settings: Values) -> None:
@@ -62,49 +73,60 @@ class Site:
         return self._project.settings(Options, path, self._given)
 
     def add(self, content: Callable[[], bytes], suffix: str = "") -> str:
-        """Each gets a folder of its own, so that two scenes' equal URIs stay apart."""
+        """Returns its address. Each gets a folder of its own, so that two scenes' equal URIs do not clash."""
         address = f"files/{len(self._routes)}/content{suffix}"
         self._routes[f"/{address}"] = Route(suffix, content)
         return address
 
-    def content(self, address: str) -> bytes:
+    def read(self, address: str) -> bytes:
         return self._routes[f"/{address}"].content()
 
-    def add_scene(self, named: Named) -> dict[str, Any]:
-        """Returns a `Shown` of viewer/setup.js."""
-        path = named.path
-        root = self.options(named.path).root
+    def add_scene(self, scene: SceneFile) -> Shown:
+        path = scene.path
+        root = self.options(path).root
         with working_on(path):
             document = read_source(path, root)
             drawn = DrawnParts(Graph(document))  # which refuses a scene that is too large
             self._box = self._box or focus_bounds(drawn).tolist()
-            size = size_of(count(drawn, document.file_bytes))
-            is_foreign = path.suffix.lower() in CONVERTED_SUFFIXES
-            data = b"".join(encode_glb(document)) if is_foreign else document.sources[path]
-            side_files = {} if is_foreign else self._add_side_files(path, document, root)
-        level = {"level": named.level.name, "render": named.level.render} if named.level else {}
-        shown = {"name": label(path.name), "file": self.add(lambda: data), "sideFiles": side_files, "size": size}
-        return shown | level
+            size = describe_size(count(drawn, document.file_bytes))
+            if path.suffix.lower() in CONVERTED_SUFFIXES:
+                data = b"".join(encode_glb(document))
+                side_files = {}
+            else:
+                data = document.sources[path]
+                side_files = self._add_side_files(path, document, root)
+        shown = Shown(name=label(path.name), file=self.add(lambda: data), side_files=side_files, size=size)
+        if scene.level:
+            shown.level = scene.level.name
+            shown.render = scene.level.render
+        return shown
 
     def _add_side_files(self, path: Path, document: Document, root: str) -> dict[str, str]:
         """The address for each URI. The browser could not follow `..` or a backslash as the reader did."""
-        json = parse(document.sources[path])[0]
-        found = {}
-        finder = SideFiles(path.parent, Path(root) if root else None)
-        has_any = len(document.sources) > 1
-        for item in (*(json.get("buffers") or ()), *(json.get("images") or ())) if has_any else ():
+        if len(document.sources) == 1:
+            return {}
+        json, _ = parse(document.sources[path])
+        buffers = json.get("buffers") or []
+        images = json.get("images") or []
+        side_files = SideFiles(path.parent, Path(root) if root else None)
+        addresses = {}
+        for item in (*buffers, *images):
             uri = item.get("uri")
-            if uri and uri not in found and not DATA_URI.match(uri):
-                with suppress(MeshbakeError, KeyError):  # the reader had no use for it
-                    found[uri] = self.add(partial(bytes, document.sources[finder.find(uri, "")[0]]))
-        return found
+            if not uri or uri in addresses or DATA_URI.match(uri):
+                continue
+            with suppress(MeshbakeError, KeyError):  # the reader had no use for it
+                file, _ = side_files.find(uri, "")
+                addresses[uri] = self.add(partial(bytes, document.sources[file]))
+        return addresses
 
-    def routes(self, page: str, three: Three, **setup: Any) -> Routes:
-        html = (WEB / "viewer" / page).read_text(encoding="utf-8").replace("{three}", three.address)
+    def routes(self, page: str, three: Three, **setup: Shown | list[Shown]) -> Routes:
+        """All that a page of viewer/ needs. It fetches `setup` as setup.json."""
+        html = (WEB / "viewer" / page).read_text(encoding="utf-8")
+        html = html.replace("{three}", three.address)
         html = html.replace("{cdn}", "" if three.routes else three.address)
-        own = file_routes("/", WEB, ("runtime/*.js", "viewer/*.js", "viewer/*.css"))
+        modules = file_routes("/", WEB, ("runtime/*.js", "viewer/*.js", "viewer/*.css"))
         pages = {
             "/": Route(".html", html.encode),
-            "/setup.json": Route(".json", partial(msgspec.json.encode, setup | {"box": self._box})),
+            "/setup.json": Route(".json", partial(msgspec.json.encode, {**setup, "box": self._box})),
         }
-        return three.routes | own | self._routes | pages
+        return three.routes | modules | self._routes | pages

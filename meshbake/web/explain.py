@@ -29,23 +29,33 @@ class Explanation(msgspec.Struct):
 
 
 def explain(result: Result) -> Explanation:
-    blame = result.explain_draws()
-    draws = {f"{each.node}/{each.primitive}": blame[each.node, each.primitive] for each in result.parts.holders}
-    reasons = {key: (why.description, why.remedy) for key, why in draws.items()}
-    return Explanation(result.parts, reasons, {key: why.materials for key, why in draws.items() if why.materials})
+    of_draws = result.explain_draws()
+    explanation = Explanation(result.parts)
+    for holder in result.parts.holders:
+        draw = of_draws[holder.node, holder.primitive]
+        key = f"{holder.node}/{holder.primitive}"
+        explanation.reasons[key] = (draw.description, draw.remedy)
+        if draw.materials:
+            explanation.materials[key] = draw.materials
+    return explanation
 
 
 def unexplained(parts: PartMap | None, has_source: bool) -> Explanation:
     return Explanation(parts, unknown=OTHER_SOURCE if has_source else NO_SOURCE)
 
 
-def explain_again(source: Path, baked: bytes, options: Options) -> Explanation | None:
-    """A bake records its options, and equal options give equal bytes: so it can be made again, and asked."""
+def explain_by_rebaking(source: Path, baked: bytes, options: Options) -> Explanation | None:
+    """A bake records its options, and equal options give equal bytes: so it can be made again, and asked.
+
+    None if this source does not give these very bytes.
+    """
     with suppress(MeshbakeError):
-        if record := read_record(parse(baked)[0]):
+        json, _ = parse(baked)
+        if record := read_record(json):
             paths = {name: getattr(options, name) for name in UNRECORDED}  # never from the file
-            recorded = merged(Options, [parse_fields(record.options, [Options]) | paths, {"verify": False}])
-            if (result := bake(source, recorded, Misses())).to_bytes() == baked:
+            recorded = parse_fields(record.options, [Options]) | paths
+            result = bake(source, merged(Options, [recorded, {"verify": False}]), Misses())
+            if result.to_bytes() == baked:
                 return explain(result)
     return None
 

@@ -7,7 +7,8 @@ from ..version import VERSION
 from ..writing import kinds
 from ..writing.gate import Gate
 
-RUNTIME, TYPES = (Path(__file__).parent / name for name in ("runtime", "types"))
+RUNTIME = Path(__file__).parent / "runtime"
+TYPES = Path(__file__).parent / "types"
 
 
 def write_runtime(folder: PathLike, force: bool = False) -> list[Path]:

@@ -15,8 +15,9 @@ from ..errors import MeshbakeError
 
 LOOPBACK = "127.0.0.1"
 OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?", re.IGNORECASE)  # any port, for a tunnel
+POLL_SECONDS = 0.05  # how long a shutdown may take
 # Not from `mimetypes`: on Windows that reads the registry, which may call a script plain text.
-KINDS = {
+MEDIA_TYPES = {
     ".css": "text/css",
     ".html": "text/html; charset=utf-8",
     ".js": "text/javascript",
@@ -32,14 +33,15 @@ HEADERS = {
 
 
 class Route(NamedTuple):
-    suffix: str
+    suffix: str  # which gives the media type
     content: Callable[[], bytes]
 
 
-Routes = dict[str, Route]
+Routes = dict[str, Route]  # by address
 
 
 def file_routes(address: str, folder: Path, globs: Iterable[str]) -> Routes:
+    """Serves the files of a folder that match now, under an address that ends in a slash."""
     files = (file for glob in globs for file in folder.glob(glob))
     return {address + file.relative_to(folder).as_posix(): Route(file.suffix, file.read_bytes) for file in files}
 
@@ -61,19 +63,22 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         # Another site can point its own name at this machine, and then read what is served under that name.
         if not OWN_HOST.fullmatch(self.headers.get("Host", "")):
-            return self.send_error(HTTPStatus.FORBIDDEN)
+            self.send_error(HTTPStatus.FORBIDDEN)
+            return
+        address, _, _ = self.path.partition("?")
         try:
-            route = self.server.routes[self.path.partition("?")[0]]
+            route = self.server.routes[address]
             content = route.content()
         except (KeyError, OSError):
-            return self.send_error(HTTPStatus.NOT_FOUND)
+            self.send_error(HTTPStatus.NOT_FOUND)
+            return
         self.send_response(HTTPStatus.OK)
-        own = {"Content-Type": KINDS.get(route.suffix, "application/octet-stream"), "Content-Length": len(content)}
-        for name, value in (HEADERS | own).items():
-            self.send_header(name, str(value))
+        for name, value in HEADERS.items():
+            self.send_header(name, value)
+        self.send_header("Content-Type", MEDIA_TYPES.get(route.suffix, "application/octet-stream"))
+        self.send_header("Content-Length", str(len(content)))
         self.end_headers()
         self.wfile.write(content)
-        return None
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
@@ -81,16 +86,17 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def serving(routes: Routes, port: int = 0) -> Iterator[str]:
-    """Yields the address."""
+    """Serves on a thread, and yields the address. Port 0 is any free one."""
     try:
         server = Server((LOOPBACK, port), Handler)
     except (OSError, OverflowError) as error:
         cause = error.strerror if isinstance(error, OSError) else "ports run from 0 to 65535"
         raise MeshbakeError(f"--port {port}: cannot be used: {cause}. Choose another, or leave it out.") from None
     server.routes = routes
-    threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+    threading.Thread(target=server.serve_forever, args=[POLL_SECONDS], daemon=True).start()
     with server:
         try:
-            yield f"http://{LOOPBACK}:{server.server_address[1]}/"
+            _, bound_port = server.socket.getsockname()
+            yield f"http://{LOOPBACK}:{bound_port}/"
         finally:
             server.shutdown()

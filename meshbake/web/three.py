@@ -20,13 +20,19 @@ class Three(NamedTuple):
 
 
 def find_three(folder: Path | None) -> Three:
-    if folder is None:
-        nearby = (above / "node_modules" / "three" for above in (Path.cwd(), *Path.cwd().parents))
-        if not (folder := next(filter(_is_three, nearby), None)):
-            return Three(CDN, CDN, {})
-    elif not _is_three(folder):
+    """The package that the user named, else the nearest in a node_modules, else a pinned release on a CDN."""
+    if folder and not _is_three(folder):
         raise MeshbakeError(f"--three {label(folder)}: is not the three package. Name a node_modules/three folder.")
-    return Three(label(folder), "/three/", file_routes("/three/", folder, SERVED))
+    folder = folder or _nearest_three()
+    if folder is None:
+        return Three(origin=CDN, address=CDN, routes={})
+    return Three(origin=label(folder), address="/three/", routes=file_routes("/three/", folder, SERVED))
+
+
+def _nearest_three() -> Path | None:
+    here = Path.cwd()
+    candidates = (above / "node_modules" / "three" for above in (here, *here.parents))
+    return next(filter(_is_three, candidates), None)
 
 
 def _is_three(folder: Path) -> bool:

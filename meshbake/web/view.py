@@ -1,9 +1,8 @@
-"""The two sides of `meshbake view`."""
+"""`meshbake view`: a source on the left, and its bakes on the right."""
 
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -12,50 +11,61 @@ from ..errors import MeshbakeError
 from ..scene.patterns import Misses
 from ..settings.fields import Values
 from ..support.files import label
-from .content import Named, Site, scenes_in, size_of
-from .explain import Explanation, explain, explain_again, read_parts, unexplained
+from .content import Content, SceneFile, Shown, describe_size, scene_files
+from .explain import Explanation, explain, explain_by_rebaking, read_parts, unexplained
 from .server import Routes
 from .three import Three
 
 
 def view_routes(source: Path, baked: Path | None, three: Three, settings: Values) -> Routes:
     """A manifest alone has no source, so its highest level stands in for that."""
-    site = Site([source], settings)
-    lefts = scenes_in(source)
-    if baked and lefts[-1].level:
+    content = Content([source], settings)
+    named = scene_files(source)
+    highest = named[-1]
+    is_manifest = highest.level is not None
+    if baked and is_manifest:
         raise MeshbakeError(f"{label(source)}: is a manifest. Name the source first, or the manifest alone.")
-    left = site.add_scene(lefts[-1])
+    shown_source = content.add_scene(highest)
     if baked:
-        rights = [_saved(site, named, source) for named in scenes_in(baked)]
+        bakes = [_add_saved_bake(content, scene, source) for scene in scene_files(baked)]
+    elif is_manifest:
+        bakes = [_add_saved_bake(content, scene, None) for scene in named]
     else:
-        rights = [_saved(site, named, None) for named in lefts] if lefts[-1].level else [_fresh(site, source, settings)]
-    return site.routes("view.html", three, source=left, bakes=rights)
+        bakes = [_add_new_bake(content, source, settings)]
+    return content.routes("view.html", three, source=shown_source, bakes=bakes)
 
 
-def _fresh(site: Site, source: Path, settings: Values) -> dict[str, Any]:
-    options = site.options(source)
+def _add_new_bake(content: Content, source: Path, settings: Values) -> Shown:
     misses = Misses()
-    result = bake(source, options, misses)
+    result = bake(source, content.options(source), misses)
     for key, message in misses.items():  # the config speaks of a whole project, so only a typed pattern has to match
         option, _, pattern = key.partition(" ")
         if pattern in settings.get(option, ()):
             raise MeshbakeError(f"{label(source)}: {message}")
-    size = size_of(result.report.after)
-    shown = {"name": "baked in memory", "file": site.add(result.to_bytes), "sideFiles": {}, "size": size}
-    return shown | _on_demand(site, lambda: explain(result))
+    return Shown(
+        name="baked in memory",
+        file=content.add(result.to_bytes),
+        side_files={},
+        size=describe_size(result.report.after),
+        explanation=_add_on_demand(content, lambda: explain(result)),
+    )
 
 
-def _saved(site: Site, named: Named, source: Path | None) -> dict[str, Any]:
-    shown = site.add_scene(named)
-    (path, level) = named
-    known = unexplained(read_parts(path.parent / level.parts) if level and level.parts else None, bool(source))
+def _add_saved_bake(content: Content, scene: SceneFile, source: Path | None) -> Shown:
+    shown = content.add_scene(scene)
+    parts = read_parts(scene.path.parent / scene.level.parts) if scene.level and scene.level.parts else None
 
     def explanation() -> Explanation:
-        return (source and explain_again(source, site.content(shown["file"]), site.options(source))) or known
+        if source is None:
+            return unexplained(parts, has_source=False)
+        explained = explain_by_rebaking(source, content.read(shown.file), content.options(source))
+        return explained or unexplained(parts, has_source=True)
 
-    return shown | _on_demand(site, explanation)
+    shown.explanation = _add_on_demand(content, explanation)
+    return shown
 
 
-def _on_demand(site: Site, explanation: Callable[[], Explanation]) -> dict[str, str]:
+def _add_on_demand(content: Content, explanation: Callable[[], Explanation]) -> str:
     """Only the first click pays for it."""
-    return {"explanation": site.add(cache(lambda: msgspec.json.encode(explanation())), ".json")}
+    encoded = cache(lambda: msgspec.json.encode(explanation()))
+    return content.add(encoded, ".json")

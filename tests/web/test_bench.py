@@ -5,19 +5,19 @@ from msgspec.structs import replace
 from support.command import run_capped
 from support.project import asset, write
 
-from meshbake.web.bench_report import SOFTWARE, BenchReport, Frame, render_bench, summarize
+from meshbake.web.bench_report import SOFTWARE_RENDERER, BenchReport, FrameSample, render_bench, summarize
 from meshbake.web.three import NEEDED
 
 
 def test_rates_are_frames_over_time_and_the_low_is_of_the_slowest_hundredth():
-    frames = [Frame(10, 4, 1, 100)] * 196 + [Frame(time, 54, 1, 100) for time in (50, 90, 100, 300)]
+    frames = [FrameSample(10, 4, 1, 100)] * 196 + [FrameSample(time, 54, 1, 100) for time in (50, 90, 100, 300)]
     flight = summarize("a.glb", frames)
     assert (flight.mean_fps, flight.low_fps, flight.slow_frames) == (80, 5, 3)
     assert (flight.draws, flight.most_draws, flight.shadow_draws, flight.triangles) == (5, 54, 1, 100)
 
 
 def test_the_table_names_the_gpu_warns_only_of_software_and_keeps_names_text():
-    flight = summarize("levels/" * 9 + "a\x1b[2J.glb", [Frame(20, 1200, 3, 4_000_000)])
+    flight = summarize("levels/" * 9 + "a\x1b[2J.glb", [FrameSample(20, 1200, 3, 4_000_000)])
     report = BenchReport(gpu="Mali-G52\x1b", is_software=False, width=8, height=6, frames=1, files=[flight])
     text = render_bench(report)
     assert text.startswith("GPU: Mali-G52\\x1b\n") and "\x1b" not in text and "mean little" not in text
@@ -27,7 +27,7 @@ def test_the_table_names_the_gpu_warns_only_of_software_and_keeps_names_text():
 
 def test_software_renderers_are_known_by_name():
     names = ["llvmpipe (LLVM 15)", "ANGLE (Microsoft Basic Render Driver)", "ANGLE (Apple M2)", "Adreno (TM) 610"]
-    assert [bool(SOFTWARE.search(name)) for name in names] == [True, True, False, False]
+    assert [bool(SOFTWARE_RENDERER.search(name)) for name in names] == [True, True, False, False]
 
 
 def test_without_playwright_it_says_what_to_install(cli, monkeypatch):

@@ -68,11 +68,11 @@ def rasterize(drawn: DrawnParts, box: Array, longest: int) -> TopView:
             painted += len(places)
             if painted > MOST_PIXELS and longest > COARSEST:
                 return rasterize(drawn, box, longest // 3)
-    pixels = pixels.reshape(viewport.rows, viewport.columns)
+    image = pixels.reshape(viewport.rows, viewport.columns)
     return TopView(
-        row=np.where(pixels < 0, -1, pixels % 2**ROW_BITS),
-        shade=(pixels >> ROW_BITS) % 2**SHADE_BITS / BRIGHTEST,
-        height=(pixels >> HEIGHT_SHIFT) / 2**HEIGHT_BITS * depth_range,
+        row=np.where(image < 0, -1, image % 2**ROW_BITS),
+        shade=(image >> ROW_BITS) % 2**SHADE_BITS / BRIGHTEST,
+        height=(image >> HEIGHT_SHIFT) / 2**HEIGHT_BITS * depth_range,
     )
 
 
