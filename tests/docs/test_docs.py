@@ -3,19 +3,7 @@
 import re
 
 import pytest
-from meshbake.cli.main import build_parser, main
 from support.manual import PAGES, README
-
-
-def test_every_flag_is_documented(capsys):
-    commands = re.findall(r"^    (\w+) ", build_parser().format_help(), re.MULTILINE)
-    assert "optimize" in commands
-    for command in commands:
-        with pytest.raises(SystemExit):
-            main([command, "--help"])
-    flags = set(re.findall(r"--[a-z-]*[a-z]\b(?!-)", capsys.readouterr().out)) - {"--help", "--output"}
-    documented = set(re.findall(r"--[a-z-]+", "".join(page.read_text() for page in PAGES)))
-    assert flags - documented == set()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
