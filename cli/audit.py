@@ -1,43 +1,44 @@
-"""Count the draw calls of a file, and explain them."""
+"""`meshbake audit`"""
 
-import argparse
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 import meshbake
-from meshbake.report.terminal import render_audit
 from meshbake.settings.budgets import Frame
-from meshbake.settings.options import Options
+from meshbake.settings.fields import Values, settings_of
+from meshbake.settings.options import OUTPUT, Options
 
-from .arguments import (
-    add_config_choice,
-    add_force_switch,
-    add_json_switch,
-    add_report_choice,
-    add_settings,
-    given_settings,
-    open_gate,
-)
 from .console import progress
+from .flags import ForceFlag, JsonFlag, ReportFlag, open_gate
+from .setting_flags import with_settings
+from .tuning import tune_for_one_scene
+
+BAKE_SETTINGS = [setting for setting in settings_of(Options) if setting.about.group != OUTPUT]
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="a .glb or .gltf file")
-    parser.add_argument("--camera", action="store_true", help="also count what each of the file's cameras sees")
-    add_json_switch(parser)
-    add_report_choice(parser)
-    add_force_switch(parser)
-    add_config_choice(parser)
-    add_settings(parser, Frame)
-    add_settings(parser, Options, without=["output"])
+@with_settings(*settings_of(Frame), *BAKE_SETTINGS)
+def audit(
+    file: Annotated[Path, typer.Argument(metavar="FILE", description="A .glb or .gltf file.")],
+    *,
+    camera: Annotated[
+        bool, typer.Option("--camera", description="Also count what each of the file's cameras sees.")
+    ] = False,
+    as_json: JsonFlag = False,
+    report: ReportFlag = None,
+    force: ForceFlag = False,
+    settings: Values,
+) -> None:
+    """Count a file's draw calls, and explain those that a bake would leave."""
+    from meshbake.report.terminal import render_audit
 
-
-def run(arguments: argparse.Namespace) -> int:
-    gate = open_gate(arguments, [arguments.file])
+    tune_for_one_scene()
+    gate = open_gate([file], settings, report, force)
     with progress():
-        audit = meshbake.audit(arguments.file, camera=arguments.camera, **given_settings(arguments))
-        if arguments.report:
+        findings = meshbake.audit(file, camera=camera, **settings)
+        if report:
             from meshbake.report.page.scene_pages import write_audit
 
-            write_audit(gate, arguments.report, audit, arguments.file, given_settings(arguments))
-    print(audit.to_json() if arguments.json else render_audit(audit))
-    return 0
+            write_audit(gate, report, findings, file, settings)
+    print(findings.to_json() if as_json else render_audit(findings))

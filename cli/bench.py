@@ -1,35 +1,44 @@
-"""Fly one fixed path through each file in Chromium, and time the frames."""
+"""`meshbake bench`"""
 
-import argparse
 from pathlib import Path
+from typing import Annotated
 
-from .arguments import add_config_choice, add_json_switch, add_three_choice, given_settings
+import typer
+
+from meshbake.settings.fields import Values, declared
+from meshbake.settings.options import Options
+
 from .console import progress
+from .flags import JsonFlag, ThreeFlag
+from .setting_flags import with_settings
+from .tuning import reuse_freed_memory
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", type=Path, nargs="+", metavar="FILE", help="scenes or tiers manifests")
-    parser.add_argument("--frames", type=int, default=300, metavar="N", help="along the path (default: 300)")
-    parser.add_argument("--size", default="1280x720", metavar="WxH", help="in pixels (default: 1280x720)")
-    parser.add_argument("--chromium", metavar="PROGRAM", help="the browser (default: the first that is found)")
-    parser.add_argument("--headed", action="store_true", help="show the window; some systems give only that a GPU")
-    parser.add_argument(
-        "--root", default=argparse.SUPPRESS, metavar="DIR", help="the folder that side files must lie in"
-    )
-    add_three_choice(parser)
-    add_json_switch(parser)
-    add_config_choice(parser)
-
-
-def run(arguments: argparse.Namespace) -> int:
+@with_settings(declared(Options)["root"])
+def bench(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", description="Scenes or tiers manifests.")],
+    *,
+    frames: Annotated[int, typer.Option(metavar="N", description="How many frames to draw along the path.")] = 300,
+    size: Annotated[str, typer.Option(metavar="WxH", description="The picture's size in pixels.")] = "1280x720",
+    chromium: Annotated[
+        str | None, typer.Option(metavar="PROGRAM", description="The browser. Without it: the first that is found.")
+    ] = None,
+    headed: Annotated[
+        bool, typer.Option("--headed", description="Show the window. Some systems give a hidden one no GPU.")
+    ] = False,
+    three: ThreeFlag = None,
+    as_json: JsonFlag = False,
+    settings: Values,
+) -> None:
+    """Fly one fixed path through each file in Chromium, and time the frames."""
     from meshbake.web.bench import BenchOptions, bench
     from meshbake.web.bench_report import render_bench
     from meshbake.web.chromium import LaunchOptions
     from meshbake.web.three import find_three
 
-    course = BenchOptions.parse(arguments.frames, arguments.size)
-    launch = LaunchOptions(arguments.chromium, arguments.headed)
+    reuse_freed_memory()
+    options = BenchOptions.parse(frames, size)
+    launch = LaunchOptions(chromium, headed)
     with progress():
-        report = bench(arguments.files, course, launch, find_three(arguments.three), given_settings(arguments))
-    print(report.to_json() if arguments.json else render_bench(report))
-    return 0
+        report = bench(files, options, launch, find_three(three), settings)
+    print(report.to_json() if as_json else render_bench(report))

@@ -1,24 +1,25 @@
-"""Write a starter meshbake.toml from the assets in the project."""
+"""`meshbake init`"""
 
-import argparse
-import gc
+from typing import Annotated
+
+import typer
 
 import meshbake
 from meshbake.report.terminal import as_text
 
-from .arguments import add_force_switch
 from .console import progress
+from .flags import ForceFlag
+from .tuning import reuse_freed_memory
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", nargs="?", default=".", metavar="DIR", help="the project (default: here)")
-    add_force_switch(parser)
-
-
-def run(arguments: argparse.Namespace) -> int:
-    gc.enable()  # else each bake would leave its cycles behind
+def init(
+    folder: Annotated[str, typer.Argument(metavar="DIR", description="The project's folder.")] = ".",
+    force: ForceFlag = False,
+) -> None:
+    """Write a starter meshbake.toml from the assets in the project."""
+    reuse_freed_memory()
     with progress():
-        file = meshbake.init(arguments.folder, force=arguments.force)
+        file = meshbake.init(folder, force=force)
     print(f"Wrote {as_text(str(file))}. Next, with your own folder names:")
-    print("  meshbake optimize assets -o dist\n  meshbake check dist")
-    return 0
+    print("  meshbake optimize assets -o dist")
+    print("  meshbake check dist")

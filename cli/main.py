@@ -1,84 +1,75 @@
-"""Picks the command, and turns errors into exit codes."""
+"""Gathers the commands into one program, and turns errors into exit codes."""
 
-import argparse
-import gc
 import io
 import os
 import sys
-from collections.abc import Sequence
-from typing import NoReturn
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+from typing import Annotated, NoReturn
+
+import typer
 
 from meshbake import MeshbakeError, MismatchError, __version__
 
-from . import audit, bench, check, init, optimize, runtime, tiers, verify, view
 from .console import complain
+from .parsing import Command, Group, plain_errors
+from .tuning import owns_process
 
-COMMANDS = {
-    "optimize": optimize,
-    "audit": audit,
-    "verify": verify,
-    "check": check,
-    "tiers": tiers,
-    "view": view,
-    "bench": bench,
-    "runtime": runtime,
-    "init": init,
-}
-DIFFERENT, BAD_INPUT = 1, 2
-TRIM_THRESHOLD = -1
-MMAP_THRESHOLD = -3
+# Each is the function of that name in the file of that name.
+COMMANDS = ("optimize", "audit", "verify", "check", "tiers", "view", "bench", "runtime", "init")
+EXIT_DIFFERENT = 1
+EXIT_BAD_INPUT = 2
 
 
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise MeshbakeError(f"{message}. See `{self.prog} --help`.")
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"meshbake {__version__}")
+        raise typer.Exit
 
 
-def build_parser() -> argparse.ArgumentParser:
-    parser = Parser(prog="meshbake", description="Cut the draw calls of glTF scenes.", allow_abbrev=False)
-    parser.add_argument("--version", action="version", version=f"meshbake {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, command in COMMANDS.items():
-        subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__, allow_abbrev=False)
-        command.configure(subparser)
-        subparser.set_defaults(run=command.run)
-    return parser
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", description="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Cut the draw calls of glTF scenes without changing the picture.
+
+    Start with: meshbake optimize scene.glb
+    """
+
+
+def build_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(cls=Group, callback=_program, context_settings={"help_option_names": ["-h", "--help"]})
+    for name in commands:
+        module = import_module(f".{name}", __package__)
+        app.command(cls=Command)(getattr(module, name))
+    return app
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Runs a command line, and returns its exit code."""
+    args = list(sys.argv[1:] if argv is None else argv)
+    # Setting up a command takes time, so one that is named is set up alone.
+    commands = args[:1] if args and args[0] in COMMANDS else COMMANDS
     try:
-        arguments = build_parser().parse_args(argv)
-        code: int = arguments.run(arguments)
-        sys.stdout.flush()
-        return code
+        with plain_errors():
+            program = typer.main.get_command(build_app(commands))
+            # On Windows, typer would expand a pattern such as Door* to the names of files.
+            code = program.main(args, prog_name="meshbake", standalone_mode=False, windows_expand_args=False)
+            sys.stdout.flush()
     except MismatchError as error:
         complain(*error.lines)
-        return DIFFERENT
+        return EXIT_DIFFERENT
     except MeshbakeError as error:
-        problem = str(error)
-    except KeyboardInterrupt:
-        problem = "interrupted. No output was left half written."
-    except OSError as error:  # the library wraps its own, so this is a closed pipe or a full disk under stdout
-        problem = f"cannot print the report: {error.strerror}."
-    complain(problem)
-    return BAD_INPUT
-
-
-def _reuse_freed_memory() -> None:
-    """glibc hands each large array back to the kernel, and the next one pays for its pages again."""
-    import ctypes
-
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(MMAP_THRESHOLD, 2**25)
-        mallopt(TRIM_THRESHOLD, 2**28)
+        complain(str(error))
+        return EXIT_BAD_INPUT
+    return code or 0
 
 
 def run() -> NoReturn:
-    """The process, which has one job to do and may skip what would only slow it down."""
+    """The `meshbake` program."""
+    owns_process.set(True)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads take long to start, and our matrices are tiny
-    gc.disable()
-    if sys.platform == "linux":
-        _reuse_freed_memory()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     code = main()

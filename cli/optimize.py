@@ -1,157 +1,175 @@
-"""Merge and instance the meshes of a scene or of a whole folder, and print the audit."""
+"""`meshbake optimize`"""
 
-import argparse
-import gc
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, NamedTuple
+
+import typer
 
 import meshbake
 from meshbake import MeshbakeError
 from meshbake.inputs.assets import GLTF_SUFFIXES, as_paths, baked_name, is_folder, is_glob
-from meshbake.report.terminal import render_report, wrapped
-from meshbake.settings.options import Options
-from meshbake.writing.kinds import BAKE, NAMED
+from meshbake.settings.fields import Values, settings_of
+from meshbake.settings.options import OUTPUT, Options
 
-from .arguments import (
-    add_config_choice,
-    add_force_switch,
-    add_json_switch,
-    add_report_choice,
-    add_settings,
-    given_settings,
-    open_gate,
-)
+from .cluster import cluster_executor
 from .console import complain, progress
+from .flags import ForceFlag, JsonFlag, ReportFlag, open_gate
+from .setting_flags import with_settings
+from .tuning import reuse_freed_memory, tune_for_one_scene
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", metavar="IN", help=".glb, .gltf, .obj, .stl or .ply files, or folders")
-    parser.add_argument(
-        "-o", "--output", metavar="OUT", help="a .glb or .gltf file, or a folder (default: NAME.baked.glb)"
-    )
-    parser.add_argument("--parts", type=Path, metavar="FILE", help="write the map from triangles to source nodes")
-    parser.add_argument("--watch", action="store_true", help="bake again on every save")
-    parser.add_argument("--jobs", type=int, metavar="N", help="files at a time (default: one for each core)")
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="bake a folder on this Dask cluster")
-    add_json_switch(parser)
-    add_report_choice(parser)
-    add_force_switch(parser)
-    add_config_choice(parser)
-    add_settings(parser, Options)
+FOLDERS = "Folders"
 
 
-def run(arguments: argparse.Namespace) -> int:
-    paths = as_paths(arguments.inputs)
-    output = arguments.output
-    names_folder = output and (output.endswith(("/", os.sep)) or not Path(output).suffix or _is_plain_folder(output))
-    is_many = bool(names_folder or len(paths) > 1 or is_folder(paths[0]) or is_glob(paths[0]) or arguments.scheduler)
+class Request(NamedTuple):
+    """What a bake of one file and a bake of many both need."""
+
+    inputs: list[str]
+    output: str | None
+    as_json: bool
+    report: Path | None
+    force: bool
+    settings: Values
+    side_files: set[Path]  # each bake adds those that it read, for --watch
+
+
+@with_settings(*settings_of(Options))
+def optimize(
+    inputs: Annotated[
+        list[str], typer.Argument(metavar="IN", description=".glb, .gltf, .obj, .stl or .ply files, or folders.")
+    ],
+    *,
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="OUT",
+            description="A .glb or .gltf file, or a folder. Without it: NAME.baked.glb beside the input.",
+        ),
+    ] = None,
+    watch: Annotated[bool, typer.Option("--watch", description="Bake again on every save.")] = False,
+    as_json: JsonFlag = False,
+    report: ReportFlag = None,
+    force: ForceFlag = False,
+    jobs: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", description="Bake so many files at a time. Without it: one a core.", rich_help_panel=FOLDERS
+        ),
+    ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", description="Bake a folder on this Dask cluster.", rich_help_panel=FOLDERS),
+    ] = None,
+    parts: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            description="Write the part map, which tells the source node of each triangle.",
+            rich_help_panel=OUTPUT,
+        ),
+    ] = None,
+    settings: Values,
+) -> None:
+    """Merge and instance the meshes of a scene or a folder, and print what changed."""
+    paths = as_paths(inputs)
     if output == "":
         raise MeshbakeError("-o: is empty. Name a file or a folder.")
-    if is_many or arguments.watch:
-        gc.enable()  # else each bake would leave its cycles behind
-    if is_many and arguments.parts:
+    is_many = bool(scheduler) or _names_many(paths) or _names_folder(output)
+    if is_many and parts:
         raise MeshbakeError("--parts: names one file, so it needs one input and a file as the output.")
-    side_files = set[Path]()
-    with _cluster(arguments.scheduler) as executor:
+    if is_many or watch:
+        reuse_freed_memory()
+    else:
+        tune_for_one_scene()
 
-        def bake() -> int:
-            return (
-                _bake_many(arguments, executor, side_files) if is_many else _bake_one(arguments, paths[0], side_files)
-            )
-
-        return _watch(arguments, bake, side_files) if arguments.watch else bake()
-
-
-def _is_plain_folder(output: str) -> bool:
-    """A folder that is named like a scene is a mistake, which saving reports."""
-    return is_folder(output) and Path(output).suffix.lower() not in GLTF_SUFFIXES
+    request = Request(inputs, output, as_json, report, force, settings, side_files=set())
+    with cluster_executor(scheduler) as executor:
+        bake = partial(_bake_many, request, executor, jobs) if is_many else partial(_bake_one, request, paths[0], parts)
+        if watch:
+            _bake_on_every_save(request, bake)
+        else:
+            raise typer.Exit(bake())
 
 
-def _bake_one(arguments: argparse.Namespace, source: Path, side_files: set[Path]) -> int:
+def _names_many(paths: list[Path]) -> bool:
+    return len(paths) > 1 or is_folder(paths[0]) or is_glob(paths[0])
+
+
+def _names_folder(output: str | None) -> bool:
+    if output is None:
+        return False
+    suffix = Path(output).suffix.lower()
+    if output.endswith(("/", os.sep)) or not suffix:
+        return True
+    # A folder that is named like a scene is a mistake, which saving reports.
+    return is_folder(output) and suffix not in GLTF_SUFFIXES
+
+
+def _bake_one(request: Request, source: Path, parts: Path | None) -> int:
+    from meshbake.report.terminal import render_report, wrapped
     from meshbake.result import claim_outputs
+    from meshbake.writing.kinds import BAKE, NAMED
 
-    output = arguments.output or baked_name(source)
-    gate = open_gate(arguments, [source])
-    claim_outputs(gate, Path(output), arguments.parts, NAMED if arguments.output else BAKE)
+    output = request.output or baked_name(source)
+    gate = open_gate([source], request.settings, request.report, request.force)
+    claim_outputs(gate, Path(output), parts, NAMED if request.output else BAKE)
     with progress():
-        result = meshbake.optimize(source, **given_settings(arguments))
-        result.write(gate, Path(output), arguments.parts)
-    side_files.update(result.sources)
-    print(result.report.to_json() if arguments.json else render_report(result.report, str(output)))
-    if result.verdict and not arguments.json:
+        result = meshbake.optimize(source, **request.settings)
+        result.write(gate, Path(output), parts)
+    request.side_files.update(result.sources)
+    print(result.report.to_json() if request.as_json else render_report(result.report, str(output)))
+    if result.verdict and not request.as_json:
         from meshbake.report.verdict import verified_line
 
         print("", *wrapped(verified_line(result.verdict)), sep="\n")
-    if arguments.report:
+    if request.report:
         from meshbake.report.page.scene_pages import write_bake
 
         with progress():
-            write_bake(gate, arguments.report, result, source, Path(output), given_settings(arguments))
+            write_bake(gate, request.report, result, source, Path(output), request.settings)
     return 0
 
 
-def _bake_many(arguments: argparse.Namespace, executor: "Executor | None", side_files: set[Path]) -> int:
+def _bake_many(request: Request, executor: "Executor | None", jobs: int | None) -> int:
     from meshbake.report.folder import render_folder
 
-    gate = open_gate(arguments, as_paths(arguments.inputs))
+    gate = open_gate(as_paths(request.inputs), request.settings, request.report, request.force)
     with progress():
-        report = meshbake.optimize_folder(
-            arguments.inputs,
-            arguments.output,
-            executor=executor,
-            jobs=arguments.jobs,
-            force=arguments.force,
-            **given_settings(arguments),
+        run = meshbake.optimize_folder(
+            request.inputs, request.output, executor=executor, jobs=jobs, force=request.force, **request.settings
         )
-    side_files.update(Path(name) for outcome in report.files for name in outcome.side_files)
-    print(report.to_json() if arguments.json else render_folder(report))
-    complain(*(line for outcome in report.files for line in outcome.errors), *report.errors)
-    if arguments.report:
+    print(run.to_json() if request.as_json else render_folder(run))
+    for outcome in run.files:
+        request.side_files.update(Path(name) for name in outcome.side_files)
+        complain(*outcome.errors)
+    complain(*run.errors)
+    if request.report:
         from meshbake.report.page.folder_page import write_folder
 
         with progress():
-            write_folder(gate, arguments.report, report, arguments.inputs, given_settings(arguments))
-    return report.exit_code
+            write_folder(gate, request.report, run, request.inputs, request.settings)
+    return run.exit_code
 
 
-def _watch(arguments: argparse.Namespace, bake: Callable[[], int], side_files: set[Path]) -> int:
+def _bake_on_every_save(request: Request, bake: Callable[[], int]) -> None:
     from meshbake.project.watch import saves, watched_files
 
-    output = arguments.output and Path(arguments.output)
-    given = given_settings(arguments)
+    output = Path(request.output) if request.output else None
+    watched = partial(watched_files, as_paths(request.inputs), output, request.settings["config"], request.settings)
     with suppress(KeyboardInterrupt):
-        for _ in saves(lambda: watched_files(as_paths(arguments.inputs), output, arguments.config, given), side_files):
+        for _ in saves(watched, request.side_files):
             try:
                 bake()
             except MeshbakeError as error:
                 complain(*error.lines)
             sys.stdout.flush()
             print("Watching. Ctrl-C stops.", file=sys.stderr)
-    return 0
-
-
-@contextmanager
-def _cluster(address: str | None) -> Iterator["Executor | None"]:
-    if not address:
-        yield None
-        return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise MeshbakeError("--scheduler needs Dask. Install it with: pip install 'dask[distributed]'") from None
-    import logging
-
-    logging.disable(logging.ERROR)  # Dask logs tracebacks for what the report tells in a line
-    try:
-        client: Any = Client(address)  # type: ignore[no-untyped-call, unused-ignore]
-    except (OSError, ValueError) as error:
-        raise MeshbakeError(f"--scheduler {address}: cannot be reached ({error!s:.200}). Check the address.") from None
-    with client:
-        yield client.get_executor(pure=False)

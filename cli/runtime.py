@@ -1,24 +1,27 @@
-"""Write the JavaScript that applies flags and picks a quality level in a three.js game."""
+"""`meshbake runtime`"""
 
-import argparse
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from meshbake import MeshbakeError
 from meshbake.report.terminal import as_text
 
-from .arguments import add_force_switch
+from .flags import ForceFlag
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-o", "--output", required=True, metavar="DIR", help="a folder of its own, as src/meshbake")
-    add_force_switch(parser)
-
-
-def run(arguments: argparse.Namespace) -> int:
+def runtime(
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="DIR", description="A folder of its own, such as src/meshbake.")
+    ],
+    force: ForceFlag = False,
+) -> None:
+    """Write the JavaScript that sets shadows and picks a quality level in a three.js game."""
     from meshbake.web.export import write_runtime
 
-    if not arguments.output:
+    if not output:
         raise MeshbakeError("-o: is empty. Name a folder.")
-    files = write_runtime(arguments.output, arguments.force)
-    print(f"Wrote {len(files)} files. Import from {as_text(str(Path(arguments.output, 'index.js')))}.")
-    return 0
+    files = write_runtime(output, force)
+    entry_point = Path(output, "index.js")
+    print(f"Wrote {len(files)} files. Import from {as_text(str(entry_point))}.")

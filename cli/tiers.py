@@ -1,41 +1,42 @@
-"""Write one file for each quality level, and a manifest."""
+"""`meshbake tiers`"""
 
-import argparse
-import gc
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 import meshbake
-from meshbake.settings.options import Options
+from meshbake.settings.fields import Values, settings_of
+from meshbake.settings.options import LEVELS, Options
 
-from .arguments import add_config_choice, add_force_switch, add_json_switch, add_settings, given_settings
 from .console import progress
+from .flags import ForceFlag, JsonFlag
+from .setting_flags import with_settings
+from .tuning import reuse_freed_memory
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", type=Path, metavar="IN", help="a .glb, .gltf, .obj, .stl or .ply file")
-    parser.add_argument("-o", "--output", metavar="DIR", required=True, help="the folder for the levels")
-    parser.add_argument("--levels", action="append", default=[], metavar="NAMES", help="only these, as in low,high")
-    parser.add_argument("--parts", action="store_true", help="also write the part map of each level")
-    add_force_switch(parser)
-    add_json_switch(parser)
-    add_config_choice(parser)
-    add_settings(parser, Options)
-
-
-def run(arguments: argparse.Namespace) -> int:
+@with_settings(*settings_of(Options))
+def tiers(
+    source: Annotated[Path, typer.Argument(metavar="IN", description="A .glb, .gltf, .obj, .stl or .ply file.")],
+    *,
+    output: Annotated[str, typer.Option("--output", "-o", metavar="DIR", description="The folder for the levels.")],
+    levels: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAMES", description="Write only these levels, as in low,high.", autocompletion=lambda: LEVELS
+        ),
+    ] = None,
+    parts: Annotated[bool, typer.Option("--parts", description="Also write the part map of each level.")] = False,
+    as_json: JsonFlag = False,
+    force: ForceFlag = False,
+    settings: Values,
+) -> None:
+    """Write one file for each quality level, and a manifest that lists them."""
     from meshbake.report.tiers import render_tiers
 
-    if not arguments.output:
+    if not output:
         raise meshbake.MeshbakeError("-o: is empty. Name a folder.")
-    gc.enable()  # else each bake would leave its cycles behind
+    reuse_freed_memory()
     with progress():
-        tiers = meshbake.tiers(
-            arguments.source,
-            arguments.output,
-            levels=arguments.levels,
-            parts=arguments.parts,
-            force=arguments.force,
-            **given_settings(arguments),
-        )
-    print(tiers.to_json() if arguments.json else render_tiers(tiers))
-    return 0
+        written = meshbake.tiers(source, output, levels=levels or (), parts=parts, force=force, **settings)
+    print(written.to_json() if as_json else render_tiers(written))

@@ -1,28 +1,33 @@
-"""Prove that two files draw the same thing."""
+"""`meshbake verify`"""
 
-import argparse
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 import meshbake
+from meshbake.settings.fields import Values, declared
+from meshbake.settings.options import Options
 
-from .arguments import add_config_choice, add_json_switch
 from .console import progress
+from .flags import JsonFlag
+from .setting_flags import with_settings
+from .tuning import tune_for_one_scene
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", type=Path, metavar="SOURCE", help="the .glb or .gltf file before the bake")
-    parser.add_argument("baked", type=Path, metavar="BAKED", help="what meshbake or another tool made of it")
-    parser.add_argument("--root", metavar="DIR", help="the folder that side files must lie in")
-    add_json_switch(parser)
-    add_config_choice(parser)
-
-
-def run(arguments: argparse.Namespace) -> int:
+@with_settings(declared(Options)["root"])
+def verify(
+    source: Annotated[Path, typer.Argument(metavar="SOURCE", description="The .glb or .gltf file before the bake.")],
+    baked: Annotated[Path, typer.Argument(metavar="BAKED", description="What meshbake or another tool made of it.")],
+    *,
+    as_json: JsonFlag = False,
+    settings: Values,
+) -> None:
+    """Prove that two files draw the same thing. Exit with 1 if they do not."""
     from meshbake.report.verdict import render_verdict
 
-    source = arguments.source
-    baked = arguments.baked
+    tune_for_one_scene()
     with progress():
-        verdict = meshbake.verify(source, baked, root=arguments.root, config=arguments.config)
-    print(verdict.to_json() if arguments.json else render_verdict(verdict, str(source), str(baked)))
-    return 0 if verdict.same else 1
+        verdict = meshbake.verify(source, baked, **settings)
+    print(verdict.to_json() if as_json else render_verdict(verdict, str(source), str(baked)))
+    raise typer.Exit(0 if verdict.same else 1)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 
-from .fields import Patterns, Values, about
+from .fields import About, Patterns, Values
 from .units import format_bytes
 
 Limit = int | None
@@ -14,14 +14,31 @@ PRESETS: dict[str, Values] = {
     "desktop": {"max_frame_draws": 1500, "max_download": 50_000_000},
 }
 
+# The groups of the help and the manual.
+LIGHTS = "Lights that cast shadows"
+LIMITS = "Limits"
+GROWTH = "Growth"
+
 
 class Frame(msgspec.Struct, frozen=True, kw_only=True):
     """The lights that cast shadows."""
 
-    directional_lights: Annotated[int, about("frame", "N", "directional lights that cast shadows")] = 1
-    cascades: Annotated[int, about("frame", "N", "shadow cascades of each directional light", 1)] = 1
-    spot_lights: Annotated[int, about("frame", "N", "spot lights that cast shadows")] = 0
-    point_lights: Annotated[int, about("frame", "N", "point lights that cast shadows")] = 0
+    directional_lights: Annotated[
+        int,
+        About(LIGHTS, "N", "How many directional lights cast shadows."),
+    ] = 1
+    cascades: Annotated[
+        int,
+        About(LIGHTS, "N", "The shadow cascades of each directional light.", least=1),
+    ] = 1
+    spot_lights: Annotated[
+        int,
+        About(LIGHTS, "N", "How many spot lights cast shadows."),
+    ] = 0
+    point_lights: Annotated[
+        int,
+        About(LIGHTS, "N", "How many point lights cast shadows."),
+    ] = 0
 
     @property
     def shadow_passes(self) -> int:
@@ -32,21 +49,68 @@ class Frame(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Budget(msgspec.Struct, frozen=True, kw_only=True):
-    preset: Annotated[Literal["none", "phone", "desktop"], about("budget", "", "start from these limits")] = "none"
-    max_draws: Annotated[Limit, about("budget", "N", "most draw calls, without shadows")] = None
-    max_shadow_draws: Annotated[Limit, about("budget", "N", "most draw calls in one shadow pass")] = None
-    max_frame_draws: Annotated[Limit, about("budget", "N", "most draw calls with all shadow passes")] = None
-    max_triangles: Annotated[Limit, about("budget", "N", "most triangles")] = None
-    max_primitive_vertices: Annotated[Limit, about("budget", "N", "most vertices in one primitive")] = None
-    max_materials: Annotated[Limit, about("budget", "N", "most materials")] = None
-    max_texture_size: Annotated[Limit, about("budget", "N", "longest side of a texture")] = None
-    max_gpu_memory: Annotated[Limit, about("budget", "BYTES", "most GPU memory")] = None
-    max_download: Annotated[Limit, about("budget", "BYTES", "largest file, with its side files")] = None
-    require: Annotated[Patterns, about("budget", "PATTERN", "a node of this name must exist")] = ()
-    bake: Annotated[bool, about("budget", "", "judge what `optimize` would make of each file")] = False
+    preset: Annotated[
+        Literal["none", "phone", "desktop"],
+        About(
+            LIMITS,
+            "NAME",
+            "Start from these limits. A phone gets 300 draws a frame and 5 MB, a desktop 1,500 and 50 MB.",
+            is_common=True,
+        ),
+    ] = "none"
+    max_draws: Annotated[
+        Limit,
+        About(LIMITS, "N", "The most draw calls, without shadows.", is_common=True),
+    ] = None
+    max_shadow_draws: Annotated[
+        Limit,
+        About(LIMITS, "N", "The most draw calls in one shadow pass."),
+    ] = None
+    max_frame_draws: Annotated[
+        Limit,
+        About(LIMITS, "N", "The most draw calls in a frame, with all its shadow passes."),
+    ] = None
+    max_triangles: Annotated[
+        Limit,
+        About(LIMITS, "N", "The most triangles."),
+    ] = None
+    max_primitive_vertices: Annotated[
+        Limit,
+        About(LIMITS, "N", "The most vertices in one primitive."),
+    ] = None
+    max_materials: Annotated[
+        Limit,
+        About(LIMITS, "N", "The most materials."),
+    ] = None
+    max_texture_size: Annotated[
+        Limit,
+        About(LIMITS, "N", "The longest side of a texture, in pixels."),
+    ] = None
+    max_gpu_memory: Annotated[
+        Limit,
+        About(LIMITS, "BYTES", "The most GPU memory, such as 100MB."),
+    ] = None
+    max_download: Annotated[
+        Limit,
+        About(LIMITS, "BYTES", "The largest file, with its buffers and images, such as 5MB.", is_common=True),
+    ] = None
+    require: Annotated[
+        Patterns,
+        About(LIMITS, "PATTERN", "A node of this name must exist."),
+    ] = ()
+    bake: Annotated[
+        bool,
+        About(LIMITS, "", "Judge what optimize would make of each file, not the file itself.", is_common=True),
+    ] = False
 
-    baseline: Annotated[str, about("growth", "FILE", "fail on growth past the figures in this file")] = ""
-    tolerance: Annotated[float, about("growth", "PERCENT", "growth that passes, in percent")] = 5
+    baseline: Annotated[
+        str,
+        About(GROWTH, "FILE", "Fail if a figure has grown past the one in this file."),
+    ] = ""
+    tolerance: Annotated[
+        float,
+        About(GROWTH, "PERCENT", "The growth over the baseline that still passes, in percent."),
+    ] = 5
 
 
 class Measure(NamedTuple):

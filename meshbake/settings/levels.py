@@ -4,23 +4,48 @@ from typing import Annotated
 
 import msgspec
 
-from .fields import Values, about
+from .fields import About, Values
 from .options import LEVELS, Level, Options
 
 MOST_CASCADES = 4
+RENDER = "Render settings of a quality level"  # their group in the manual
 
 
 class Render(msgspec.Struct, frozen=True, kw_only=True):
     """What the runtime sets on the renderer."""
 
-    shadow_cascades: Annotated[int, about("render", "N", "0 for no shadows", 0, MOST_CASCADES)] = 4
-    shadow_map_size: Annotated[int, about("render", "N", "of each cascade, in texels", 16, 16384)] = 4096
-    shadow_distance: Annotated[float, about("render", "SIZE", "from the camera, in scene units", 1e-6)] = 600
-    shadow_reuse_frames: Annotated[int, about("render", "N", "a shadow map is drawn once in so many", 1)] = 1
-    draw_distance_scale: Annotated[float, about("render", "FACTOR", "of the camera's far plane", 0.01)] = 1.5
-    pixel_ratio_cap: Annotated[float, about("render", "FACTOR", "most pixels for a CSS pixel", 0.1)] = 2
-    post_processing: Annotated[bool, about("render", "", "whether the game should run its effects")] = True
-    environment_reflections: Annotated[bool, about("render", "", "whether the environment map shows")] = True
+    shadow_cascades: Annotated[
+        int,
+        About(RENDER, "N", "The number of shadow cascades; 0 for no shadows.", most=MOST_CASCADES),
+    ] = 4
+    shadow_map_size: Annotated[
+        int,
+        About(RENDER, "N", "The side of each cascade's shadow map, in texels.", least=16, most=16384),
+    ] = 4096
+    shadow_distance: Annotated[
+        float,
+        About(RENDER, "SIZE", "How far shadows reach from the camera, in scene units.", least=1e-6),
+    ] = 600
+    shadow_reuse_frames: Annotated[
+        int,
+        About(RENDER, "N", "A shadow map is drawn once in so many frames.", least=1),
+    ] = 1
+    draw_distance_scale: Annotated[
+        float,
+        About(RENDER, "FACTOR", "The factor for the camera's far plane.", least=0.01),
+    ] = 1.5
+    pixel_ratio_cap: Annotated[
+        float,
+        About(RENDER, "FACTOR", "The most device pixels along one CSS pixel.", least=0.1),
+    ] = 2
+    post_processing: Annotated[
+        bool,
+        About(RENDER, "", "Whether the game should run its effects."),
+    ] = True
+    environment_reflections: Annotated[
+        bool,
+        About(RENDER, "", "Whether materials reflect the environment map."),
+    ] = True
 
 
 # From basic to high. Ultra has the defaults.

@@ -7,7 +7,7 @@ import msgspec
 
 from ..errors import MeshbakeError
 from .engines import DEFAULT_ENGINE, ENGINES
-from .fields import Patterns, about, check_fields
+from .fields import About, Patterns, changed_fields, check_fields
 
 Codec = Literal["auto", "none", "quantize", "meshopt", "meshopt-ext", "meshopt-khr", "draco"]
 Blend = Literal["apart", "glass", "merge"]
@@ -20,62 +20,230 @@ COLLIDERS = (
     *(f"*[-_$]{suffix}" for suffix in GODOT_SUFFIXES),
     *("*[-$]vehicle", "*[-$]wheel"),  # after an underscore these are everyday names: see scene/godot.py
 )
-ENGINE_HELP = f"write only what this engine reads, if not that of package.json: {', '.join(ENGINES)}"
 LONGEST_ATLAS = 4096
 ADDON_KEYS = ("_RNA_UI", "ant_landscape", "cycles", "cycles_visibility", "hops", "yp")
 
+# The groups of the help and the manual.
+KEEPING = "Keeping what the game uses"
+SHADOWS = "Shadows and render order"
+BATCHING = "Merging and instancing"
+FEWER_DRAWS = "Fewer draw calls"
+SMALLER_FILES = "Smaller files"
+LOSSY = "Changing the picture"
+OUTPUT = "Output"
+FILES = "Files"
+
 
 class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    keep: Annotated[Patterns, about("keeping", "PATTERN", "keep these nodes, and their own meshes as they are")] = ()
-    keep_tree: Annotated[Patterns, about("keeping", "PATTERN", "keep these nodes and all below them")] = ()
-    keep_material: Annotated[Patterns, about("keeping", "PATTERN", "keep these materials' names and values")] = ()
-    keep_from: Annotated[Patterns, about("keeping", "GLOB", "keep what these source files name in a string")] = ()
-    drop_data: Annotated[Patterns, about("keeping", "PATTERN", "discard these extras and unknown extensions")] = ()
-    colliders: Annotated[Patterns, about("keeping", "PATTERN", "replace the list of collider names")] = COLLIDERS
-    addon_keys: Annotated[Patterns, about("keeping", "KEY", "replace the list of extras that are no data")] = ADDON_KEYS
+    keep: Annotated[
+        Patterns,
+        About(
+            KEEPING,
+            "PATTERN",
+            "Keep these nodes and their meshes as they are, so that the game can find them by name.",
+            is_common=True,
+        ),
+    ] = ()
+    keep_tree: Annotated[
+        Patterns,
+        About(KEEPING, "PATTERN", "Keep these nodes and everything below them."),
+    ] = ()
+    keep_material: Annotated[
+        Patterns,
+        About(KEEPING, "PATTERN", "Keep the names and values of these materials, so that the game can change them."),
+    ] = ()
+    keep_from: Annotated[
+        Patterns,
+        About(KEEPING, "GLOB", "Keep the nodes and materials that these scripts name in a string.", is_common=True),
+    ] = ()
+    drop_data: Annotated[
+        Patterns,
+        About(KEEPING, "PATTERN", "Discard these extras keys and unknown extensions, so that their nodes can merge."),
+    ] = ()
+    colliders: Annotated[
+        Patterns,
+        About(KEEPING, "PATTERN", "Nodes with these names are colliders, and are kept. Replaces the built-in list."),
+    ] = COLLIDERS
+    addon_keys: Annotated[
+        Patterns,
+        About(
+            KEEPING, "KEY", "These extras keys are left by Blender add-ons, not game data. Replaces the built-in list."
+        ),
+    ] = ADDON_KEYS
 
-    no_cast: Annotated[Patterns, about("flags", "PATTERN", "these nodes or materials cast no shadow")] = ()
-    no_receive: Annotated[Patterns, about("flags", "PATTERN", "these nodes or materials receive no shadow")] = ()
-    render_order: Annotated[Patterns, about("flags", "PATTERN=N", "these nodes or materials draw in order N")] = ()
+    no_cast: Annotated[
+        Patterns,
+        About(SHADOWS, "PATTERN", "These nodes or materials cast no shadow."),
+    ] = ()
+    no_receive: Annotated[
+        Patterns,
+        About(SHADOWS, "PATTERN", "These nodes or materials receive no shadow."),
+    ] = ()
+    render_order: Annotated[
+        Patterns,
+        About(SHADOWS, "PATTERN=N", "Give these nodes or materials the render order N. Higher ones are drawn later."),
+    ] = ()
 
-    max_vertices: Annotated[int, about("batching", "N", "most vertices in a primitive; 0 for no limit")] = 65535
-    cell_size: Annotated[float, about("batching", "SIZE", "widest batch, in scene units; 0 for no limit")] = 0
-    instancing: Annotated[bool, about("batching", "", "merge repeated props instead of instancing them")] = True
-    merge_only: Annotated[Patterns, about("batching", "PATTERN", "merge these nodes, never instance them")] = ()
-    draw_cost: Annotated[int, about("batching", "BYTES", "GPU memory that a draw call is worth")] = 750_000
-    engine: Annotated[str, about("batching", "NAME", ENGINE_HELP)] = DEFAULT_ENGINE
+    max_vertices: Annotated[
+        int,
+        About(BATCHING, "N", "The most vertices in one primitive; 0 for no limit. The default fits 16-bit indices."),
+    ] = 65535
+    cell_size: Annotated[
+        float,
+        About(BATCHING, "SIZE", "The widest batch, in scene units; 0 for no limit. Narrow ones are culled more often."),
+    ] = 0
+    instancing: Annotated[
+        bool,
+        About(BATCHING, "", "Merge repeated meshes instead of instancing them."),
+    ] = True
+    merge_only: Annotated[
+        Patterns,
+        About(BATCHING, "PATTERN", "Merge these nodes and everything below them, and never instance them."),
+    ] = ()
+    draw_cost: Annotated[
+        int,
+        About(BATCHING, "BYTES", "The GPU memory that may be spent to save one draw call."),
+    ] = 750_000
+    engine: Annotated[
+        str,
+        About(
+            BATCHING,
+            "NAME",
+            "Write only what this engine reads. A release may follow, as in three@0.150.",
+            shown_default=f"from package.json, or {DEFAULT_ENGINE}",
+            choices=tuple(ENGINES),
+            is_common=True,
+        ),
+    ] = DEFAULT_ENGINE
 
-    fold: Annotated[bool, about("fewer draws", "", "do not fold materials that differ only in factors")] = True
-    atlas: Annotated[bool, about("fewer draws", "", "do not pack textures into atlases")] = True
-    atlas_size: Annotated[int | None, about("fewer draws", "N", "longest side of an atlas (4096)", 64, 16384)] = None
-    recover_copies: Annotated[bool, about("fewer draws", "", "do not look for copies with applied transforms")] = True
-    blend: Annotated[Blend, about("fewer draws", "", "what to do with blended parts")] = "apart"
-    merge_blended: Annotated[Patterns, about("fewer draws", "PATTERN", "merge these blended materials or nodes")] = ()
-    rig: Annotated[bool, about("fewer draws", "", "make the parts that clips move into skinned meshes")] = False
-    prune_attributes: Annotated[bool, about("fewer draws", "", "drop vertex attributes that nothing reads")] = False
+    fold: Annotated[
+        bool,
+        About(FEWER_DRAWS, "", "Do not join materials that differ only in colour, roughness and other factors."),
+    ] = True
+    atlas: Annotated[
+        bool,
+        About(FEWER_DRAWS, "", "Do not pack textures into atlases, which let their materials share a draw call."),
+    ] = True
+    atlas_size: Annotated[
+        int | None,
+        About(
+            FEWER_DRAWS,
+            "N",
+            "The longest side of an atlas, in pixels.",
+            least=64,
+            most=16384,
+            shown_default=str(LONGEST_ATLAS),
+        ),
+    ] = None
+    recover_copies: Annotated[
+        bool,
+        About(FEWER_DRAWS, "", "Do not look for copies of a mesh whose transforms were applied to their vertices."),
+    ] = True
+    blend: Annotated[
+        Blend,
+        About(
+            FEWER_DRAWS,
+            "MODE",
+            "Whether transparent parts stay apart or merge. "
+            "With glass, only those merge that --lite-materials makes transparent.",
+        ),
+    ] = "apart"
+    merge_blended: Annotated[
+        Patterns,
+        About(FEWER_DRAWS, "PATTERN", "Merge these transparent materials or nodes, whatever --blend says."),
+    ] = ()
+    rig: Annotated[
+        bool,
+        About(FEWER_DRAWS, "", "Merge the parts that animations move into skinned meshes."),
+    ] = False
+    prune_attributes: Annotated[
+        bool,
+        About(FEWER_DRAWS, "", "Drop the vertex attributes that no material reads."),
+    ] = False
 
-    compress: Annotated[Codec, about("smaller files", "", "how to store geometry, by default as the input did")] = (
-        "auto"
-    )
-    max_error: Annotated[float, about("smaller files", "SIZE", "furthest that compression may move a vertex")] = 0
-    spare_draws: Annotated[int, about("smaller files", "N", "draws that --compress may add to save bytes")] = 6
-    texture_size: Annotated[int, about("smaller files", "N", "scale textures down to this longest side")] = 0
-    texture_format: Annotated[ImageFormat, about("smaller files", "", "store textures in this format")] = "keep"
+    compress: Annotated[
+        Codec,
+        About(SMALLER_FILES, "NAME", "How to store geometry. With auto, as the input did.", is_common=True),
+    ] = "auto"
+    max_error: Annotated[
+        float,
+        About(
+            SMALLER_FILES,
+            "SIZE",
+            "The furthest that compression may move a vertex, in scene units.",
+            shown_default="chosen for the scene",
+        ),
+    ] = 0
+    spare_draws: Annotated[
+        int,
+        About(SMALLER_FILES, "N", "The draw calls that --compress may add to make the file smaller."),
+    ] = 6
+    texture_size: Annotated[
+        int,
+        About(
+            SMALLER_FILES, "N", "Scale textures down to this longest side, in pixels; 0 for no limit.", is_common=True
+        ),
+    ] = 0
+    texture_format: Annotated[
+        ImageFormat,
+        About(SMALLER_FILES, "NAME", "Store textures in this format."),
+    ] = "keep"
 
-    simplify: Annotated[float, about("lossy", "ERROR", "remove triangles while the surface moves less than this")] = 0
-    lite_materials: Annotated[bool, about("lossy", "", "keep only base colour, emission and alpha")] = False
-    min_caster_size: Annotated[float, about("lossy", "SIZE", "smaller parts stop casting, where that saves work")] = 0
-    blob_shadows: Annotated[Patterns, about("lossy", "PATTERN", "these nodes get a soft disc for a shadow")] = ()
-    drop: Annotated[Patterns, about("lossy", "PATTERN", "leave out the meshes of these nodes and all below")] = ()
-    drop_smaller: Annotated[float, about("lossy", "SIZE", "leave out static parts that are smaller")] = 0
-    level: Annotated[Level, about("lossy", "", "leave out nodes whose meshbakeLevel is higher")] = "ultra"
-    scatter: Annotated[Patterns, about("lossy", "PATTERN", "mark these nodes as scatter, for --thin")] = ()
-    thin: Annotated[float, about("lossy", "SHARE", "the share of the scatter that stays, from 0 to 1", 0, 1)] = 1
+    simplify: Annotated[
+        float,
+        About(LOSSY, "ERROR", "Remove triangles while the surface moves less than this, in scene units."),
+    ] = 0
+    lite_materials: Annotated[
+        bool,
+        About(LOSSY, "", "Keep only the base colour, emission and alpha of materials."),
+    ] = False
+    min_caster_size: Annotated[
+        float,
+        About(LOSSY, "SIZE", "Parts that are smaller than this cast no shadow, where that saves work."),
+    ] = 0
+    blob_shadows: Annotated[
+        Patterns,
+        About(LOSSY, "PATTERN", "These nodes get a soft dark disc in place of their shadow."),
+    ] = ()
+    drop: Annotated[
+        Patterns,
+        About(LOSSY, "PATTERN", "Leave out the meshes of these nodes and of everything below them."),
+    ] = ()
+    drop_smaller: Annotated[
+        float,
+        About(LOSSY, "SIZE", "Leave out static parts that are smaller than this, in scene units."),
+    ] = 0
+    level: Annotated[
+        Level,
+        About(LOSSY, "NAME", "Leave out the nodes whose meshbakeLevel, in their extras, is higher."),
+    ] = "ultra"
+    scatter: Annotated[
+        Patterns,
+        About(LOSSY, "PATTERN", "Mark these nodes as scatter, such as grass or pebbles, for --thin."),
+    ] = ()
+    thin: Annotated[
+        float,
+        About(LOSSY, "SHARE", "The share of the scatter that stays, from 0 to 1.", most=1),
+    ] = 1
 
-    part_ids: Annotated[bool, about("output", "", "add the _PART_ID attribute to vertices and instances")] = False
-    root: Annotated[str, about("files", "DIR", "the folder that side files must lie in")] = ""
-    exclude: Annotated[Patterns, about("files", "GLOB", "leave these out when searching a folder")] = ()
-    verify: Annotated[bool, about("output", "", "verify the bake, and write nothing if it differs")] = False
+    part_ids: Annotated[
+        bool,
+        About(OUTPUT, "", "Add a _PART_ID attribute, by which a shader can tell the merged parts from each other."),
+    ] = False
+    root: Annotated[
+        str,
+        About(FILES, "DIR", "The folder that a scene's buffers and images must lie in.", shown_default="the project"),
+    ] = ""
+    exclude: Annotated[
+        Patterns,
+        About(FILES, "GLOB", "Leave these files out when searching a folder."),
+    ] = ()
+    verify: Annotated[
+        bool,
+        About(
+            OUTPUT, "", "Check that the bake draws the same as its source, and write nothing if not.", is_common=True
+        ),
+    ] = False
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -131,10 +299,8 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.atlas_size or LONGEST_ATLAS
 
     def recorded(self) -> dict[str, object]:
-        """What shapes the output and is no default. msgspec's own test for a default fails on an unpickled one."""
-        defaults = Options()
-        changed = (name for name in self.__struct_fields__ if getattr(self, name) != getattr(defaults, name))
-        return {name: getattr(self, name) for name in changed if name not in UNRECORDED}
+        """For the bake's record: the options that shape the output, where they differ from their defaults."""
+        return {name: value for name, value in changed_fields(self).items() if name not in UNRECORDED}
 
     def pattern_keys(self) -> list[str]:
         """Each pattern with its option, as those that match nothing are noted."""

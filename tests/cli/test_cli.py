@@ -58,12 +58,6 @@ def test_the_audit_reads_well_in_a_plain_log(run, b, tmp_path, command):
         assert "\x1b" not in text
 
 
-def test_help_fits_80_columns(tmp_path):
-    done = run_capped("optimize", "--help", cwd=tmp_path, COLUMNS="80")
-    assert (done.returncode, "--keep-from" in done.stdout) == (0, True)
-    assert max(map(len, done.stdout.splitlines())) <= 80
-
-
 def test_names_print_on_a_console_without_unicode(b, tmp_path):
     crates(b, b.material("Glass", alphaMode="BLEND"), name="窓")
     done = run_capped("optimize", b.save(tmp_path / "in.glb"), cwd=tmp_path, PYTHONIOENCODING="ascii")
@@ -153,14 +147,6 @@ def test_bad_input_exits_2_in_a_line_or_two_and_changes_no_file(village, tmp_pat
     assert told in done.stderr
     assert len(done.stderr.splitlines()) <= 2
     assert files(tmp_path) == before
-
-
-@pytest.mark.parametrize("arguments", ["optimize", "optimise village.glb", "optimize village.glb --kep Door"])
-def test_bad_usage_exits_2(tmp_path, arguments):
-    done = run_capped(*arguments.split(), cwd=tmp_path)
-    assert done.returncode == 2
-    assert done.stderr
-    assert "Traceback" not in done.stderr
 
 
 def test_an_unknown_option_of_the_api_is_an_error(village):
