@@ -15,7 +15,7 @@ _HOMES = {
     ".settings.budgets": ("Budget", "Frame"),
     ".checking.results": ("CheckReport",),
     ".checking.run": ("check",),
-    ".project.figures": ("FolderReport",),
+    ".project.results": ("FolderReport",),
     ".project.folders": ("optimize_folder",),
     ".settings.options": ("Options",),
     ".result": ("Result",),
@@ -34,9 +34,9 @@ if TYPE_CHECKING:
     from .auditing.results import Report as Report
     from .checking.results import CheckReport as CheckReport
     from .checking.run import check as check
-    from .project.figures import FolderReport as FolderReport
     from .project.folders import optimize_folder as optimize_folder
     from .project.init import init as init
+    from .project.results import FolderReport as FolderReport
     from .project.tiers import Tiers as Tiers
     from .project.tiers import tiers as tiers
     from .result import Result as Result

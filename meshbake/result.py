@@ -22,14 +22,14 @@ from .support.progress import stage
 from .verifying.verdict import Verdict
 from .writing.bakes import side_files
 from .writing.gate import Gate
-from .writing.kinds import NAMED, PART_MAP, Kind, side_file_of
+from .writing.kinds import NAMED, PART_MAP, FileKind, side_file_of
 
 if TYPE_CHECKING:
     import pygltflib
     import trimesh
 
 
-def claim_outputs(gate: Gate, path: Path, parts: Path | None = None, kind: Kind = NAMED) -> None:
+def claim_outputs(gate: Gate, path: Path, parts: Path | None = None, kind: FileKind = NAMED) -> None:
     """Those that are known before the bake. Of a .gltf's images, that is the ones which it has now."""
     if path.suffix.lower() not in (".glb", ".gltf"):
         raise MeshbakeError(f"{label(path)}: the output must be a file that ends in .glb or .gltf.")

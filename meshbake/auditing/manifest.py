@@ -11,7 +11,7 @@ from ..settings.levels import MOST_CASCADES, Render
 from ..settings.options import Level
 from ..support.files import PathLike, label, read_text
 from ..writing.checksums import UNSEALED, checksum
-from ..writing.kinds import MANIFEST, Kind
+from ..writing.kinds import MANIFEST, FileKind
 from ..writing.versioned import Stored, decode_stored
 from .results import Counts
 
@@ -32,7 +32,7 @@ class ManifestLevel(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=Tru
 
 
 class Manifest(Stored, frozen=True, kw_only=True):
-    file_kind: ClassVar[Kind] = MANIFEST
+    file_kind: ClassVar[FileKind] = MANIFEST
     version: int = FORMAT_VERSION
     checksum: str = UNSEALED  # by which `tiers` sees that it was edited
     levels: list[ManifestLevel]  # the lowest first

@@ -14,8 +14,8 @@ from ..settings.budgets import Budget, Frame, limits_of
 from ..settings.config import Config, Section, merged
 from ..settings.fields import Values
 from ..settings.options import Options
-from ..support.attempts import new_run, within
 from ..support.files import absolute
+from ..support.run_context import new_run, within
 from .asset import Asset
 from .baseline import Baseline
 from .levels import KnownLevels, matching_manifests

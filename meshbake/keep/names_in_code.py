@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from ..errors import MeshbakeError
-from ..support.attempts import current_run
 from ..support.globs import expand
+from ..support.run_context import current_run
 
 # Every stretch between two equal quotes counts, so an apostrophe in a comment cannot hide a literal after it.
 STRETCHES = [re.compile(rf"{quote}(?=((?:[^{quote}\\\n]|\\.){{1,300}}){quote})") for quote in "'\"`"]

@@ -14,19 +14,19 @@ from ..keep.names_in_code import string_literals
 from ..settings.config import Choice, load_config
 from ..settings.fields import Patterns, parse_fields
 from ..settings.options import Options
-from ..support.attempts import new_run
 from ..support.files import PathLike, default_root, label
 from ..support.globs import escape
 from ..support.progress import stage
+from ..support.run_context import new_run
 from ..support.threads import core_count
 from ..writing.drafts import clear_left_over_drafts
 from ..writing.gate import Gate
 from ..writing.kinds import BAKE
 from .cache import Cache, Entry, digest, recipe
-from .figures import FolderReport, Outcome
 from .jobs import Done, Job, in_this_process, on_executor
 from .outputs import clashes, common_folder, pair_outputs
 from .process_pool import in_processes
+from .results import FolderReport, Outcome
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -14,10 +14,10 @@ from ..settings.budgets import MEASURES, PRESETS, Frame, figure
 from ..settings.config import FORMAT_VERSION, NAME, load_config
 from ..settings.fields import key_name
 from ..settings.options import Options
-from ..support.attempts import new_run, within
 from ..support.files import PathLike, label, relative
 from ..support.globs import escape
 from ..support.progress import stage
+from ..support.run_context import new_run, within
 from ..writing.bakes import is_bake
 from ..writing.gate import FORCE, Gate
 from ..writing.kinds import CONFIG

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import MeshbakeError
 from ..settings.options import Options
-from ..support.attempts import within
 from ..support.files import absolute, label
+from ..support.run_context import within
 from ..writing.gate import Gate
 from ..writing.kinds import BAKE
 from .cache import Entry, digest, origin

@@ -18,9 +18,9 @@ from ..settings.engines import ENGINES
 from ..settings.fields import Values, parse_fields
 from ..settings.levels import Render, built_in
 from ..settings.options import LEVELS, Level, Options
-from ..support.attempts import new_run, within
 from ..support.files import PathLike, Pieces, label
 from ..support.progress import stage
+from ..support.run_context import new_run, within
 from ..writing.gate import Gate
 from ..writing.kinds import BAKE, MANIFEST, PART_MAP
 from ..writing.versioned import Stored

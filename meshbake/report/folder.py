@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from ..project.figures import FolderReport
+from ..project.results import FolderReport
 from ..settings.budgets import figure
 from .terminal import path_column, warning_lines, wrapped
 

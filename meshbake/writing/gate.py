@@ -15,7 +15,7 @@ from ..errors import MeshbakeError
 from ..support.files import Pieces, label
 from .bakes import side_files
 from .drafts import clear_left_over_drafts, write_whole
-from .kinds import NAMED, Kind
+from .kinds import NAMED, FileKind
 
 FORCE = "--force (force=True in Python)"
 
@@ -24,7 +24,7 @@ class Gate:
     def __init__(self, force: bool = False, inputs: Iterable[Path] = (), clears_drafts: bool = True) -> None:
         self.force = force
         self._clears_drafts = clears_drafts
-        self._claims: dict[str, tuple[Path, Kind]] = {}
+        self._claims: dict[str, tuple[Path, FileKind]] = {}
         self._inputs = {file.absolute() for file in inputs}
         self._identities: set[Hashable] | None = None  # found only when an output's place is taken
 
@@ -34,7 +34,7 @@ class Gate:
             self._inputs |= added
             self._identities = None
 
-    def claim(self, path: Path, kind: Kind, content: Pieces | None = None) -> None:
+    def claim(self, path: Path, kind: FileKind, content: Pieces | None = None) -> None:
         """Raises unless the run may write there. A file that holds `content` already loses nothing."""
         earlier = self._claims.setdefault(place(path), (path, kind))
         if earlier != (path, kind):
@@ -49,7 +49,7 @@ class Gate:
             clear_left_over_drafts(path.parent for path in files)
         write_whole(files)
 
-    def check(self, path: Path, kind: Kind, content: Pieces | None = None) -> None:
+    def check(self, path: Path, kind: FileKind, content: Pieces | None = None) -> None:
         try:
             problem = self._problem(path, kind, content)
         except OSError as error:
@@ -59,7 +59,7 @@ class Gate:
         if problem:
             raise MeshbakeError(f"{label(path)}: {problem}")
 
-    def _problem(self, path: Path, kind: Kind, content: Pieces | None) -> str:
+    def _problem(self, path: Path, kind: FileKind, content: Pieces | None) -> str:
         # `new/../a.glb` does not exist until `new` is made.
         there = path if os.path.lexists(path) else Path(os.path.realpath(path))
         if not os.path.lexists(there):

@@ -23,15 +23,15 @@ REPORT_KEYS = (
 )
 
 
-class Kind(NamedTuple):
+class FileKind(NamedTuple):
     otherwise: str  # what is said of any other file in its place
     is_ours: Callable[[Path], bool]
 
 
-def side_file_of(gltf: Path) -> Kind:
+def side_file_of(gltf: Path) -> FileKind:
     """A .bin or an image has no place for a mark, so the .gltf that is there now vouches for it."""
     untouched = cache(partial(untouched_side_files, gltf))
-    return Kind(_stranger(f"side file of {label(gltf.name)}"), lambda path: path in untouched())
+    return FileKind(_stranger(f"side file of {label(gltf.name)}"), lambda path: path in untouched())
 
 
 def _stranger(noun: str) -> str:
@@ -73,12 +73,12 @@ def _is_report(path: Path) -> bool:
     return any(keys >= wanted for wanted in REPORT_KEYS)
 
 
-NAMED = Kind("", lambda _: True)  # the user chose this very file to be replaced
-BAKE = Kind(_stranger("bake"), is_bake)
-PART_MAP = Kind(_stranger("part map"), _is_part_map)
-MANIFEST = Kind(_stranger("tiers manifest"), _is_manifest)
-REPORT = Kind(_stranger("report"), _is_report)
-PAGE = Kind(_stranger("report"), partial(_starts_with, PAGE_MARK))
-RUNTIME = Kind(_stranger("runtime"), partial(_starts_with, RUNTIME_MARK))
-BASELINE = Kind(_stranger("baseline"), _is_baseline)
-CONFIG = Kind("already holds a config", lambda _: False)  # it is written to be edited
+NAMED = FileKind("", lambda _: True)  # the user chose this very file to be replaced
+BAKE = FileKind(_stranger("bake"), is_bake)
+PART_MAP = FileKind(_stranger("part map"), _is_part_map)
+MANIFEST = FileKind(_stranger("tiers manifest"), _is_manifest)
+REPORT = FileKind(_stranger("report"), _is_report)
+PAGE = FileKind(_stranger("report"), partial(_starts_with, PAGE_MARK))
+RUNTIME = FileKind(_stranger("runtime"), partial(_starts_with, RUNTIME_MARK))
+BASELINE = FileKind(_stranger("baseline"), _is_baseline)
+CONFIG = FileKind("already holds a config", lambda _: False)  # it is written to be edited

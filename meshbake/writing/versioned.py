@@ -9,7 +9,7 @@ import msgspec
 from ..errors import MeshbakeError
 from ..support.files import PathLike, Pieces
 from .gate import Gate
-from .kinds import REPORT, Kind
+from .kinds import REPORT, FileKind
 
 Contents = TypeVar("Contents")
 
@@ -29,7 +29,7 @@ def decode_stored(text: str, shape: type[Contents], known: int, name: str) -> Co
 
 
 class Stored(msgspec.Struct, frozen=True):
-    file_kind: ClassVar[Kind] = REPORT
+    file_kind: ClassVar[FileKind] = REPORT
 
     def to_json(self) -> str:
         """In ASCII, so that no name can act on a terminal or depend on its encoding."""

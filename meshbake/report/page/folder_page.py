@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...auditing.results import Counts
-from ...project.figures import FolderReport
+from ...project.results import FolderReport
 from ...settings.budgets import figure
 from ...settings.fields import Values
 from ...settings.units import number

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ...errors import MeshbakeError
-from ...support.attempts import new_run, within
+from ...support.run_context import new_run, within
 from .markup import Content, listing, tag
 
 MOST_SCENES = 8  # shown in full. Each costs a bake and two pictures
