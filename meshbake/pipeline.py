@@ -17,14 +17,19 @@ from .emit.document import emit
 from .emit.pack import pack
 from .emit.part_map import map_parts
 from .gltf.document import Document
+from .gltf.record import Record, read_record
 from .gltf.write import encode_glb
+from .keep.rules import decide_keeps
 from .passes.atlas import pack_atlases
 from .passes.blob_shadows import add_blob_shadows
 from .passes.deduplicate import intern_materials
+from .passes.drop_data import drop_data
 from .passes.drop_flat_normals import drop_flat_normals
 from .passes.drop_parts import drop_above_level, drop_named, drop_small
 from .passes.fold import fold_materials
 from .passes.instance_tints import tints_into_materials
+from .passes.lite_materials import lite_materials
+from .passes.prune_attributes import prune_attributes
 from .passes.recover_copies import recover_copies
 from .passes.restore_bounds import restore_outlines
 from .passes.rig import rig_parts, unrig_lone_parts
@@ -37,15 +42,22 @@ from .passes.tolerances import chosen_tolerances, inherited_tolerances
 from .passes.weld import weld
 from .plan.planner import plan_batches
 from .result import Result
+from .scene.draft import SceneDraft, draft_scene
 from .scene.flatten import flatten
 from .scene.graph import Graph
-from .scene.patterns import Misses
+from .scene.patterns import Matcher, Misses
 from .scene.table import Scene
 from .settings.budgets import Frame
-from .settings.engines import ENGINES
 from .settings.options import Options
+from .support.arrays import Array
 from .support.files import size
 from .support.progress import stage
+
+# These work on a draft of the scene, since they change which rows may merge, and what is loaded.
+BEFORE_FLATTENING: tuple[Callable[[SceneDraft], SceneDraft], ...] = (
+    lite_materials,
+    prune_attributes,  # what the materials no longer read
+)
 
 # A pass takes a Scene and returns one. To add one, write it in passes/ and name it in the phase where it belongs.
 Pass = Callable[[Scene], Scene]
@@ -88,8 +100,16 @@ PASSES = (*REMOVE, *MATERIALS, *GEOMETRY, *PREPARE_FOR_STORAGE)
 
 
 def prepare(graph: Graph, options: Options, misses: Misses | None) -> Scene:
+    """The scene of a file after all passes, ready to be planned."""
     stage("finding what to keep")
-    scene = flatten(graph, options, misses)
+    earlier = read_record(graph.document.json) or Record()
+    matcher = Matcher(graph, earlier.options, misses)
+    graph = drop_data(graph, options.drop_data, matcher)  # first, since data is a reason to keep
+    keeps = decide_keeps(graph, matcher, options, earlier.kept)
+    draft = draft_scene(graph, keeps, options, matcher)
+    for early_step in BEFORE_FLATTENING:
+        draft = early_step(draft)
+    scene = flatten(draft)
     for step in PASSES:
         stage(step.__name__.replace("_", " "))
         scene = step(scene)
@@ -98,21 +118,20 @@ def prepare(graph: Graph, options: Options, misses: Misses | None) -> Scene:
 
 
 def bake(source: Document, options: Options, name: str, misses: Misses | None = None) -> Result:
-    graph = Graph(source)
-    scene = prepare(graph, options, misses)
+    scene = prepare(Graph(source), options, misses)
     plan = plan_batches(scene)
     stage("merging")
     baked = emit(scene, plan)
     stage("compressing")
     packed = pack(scene, plan, baked)
     glb = encode_glb(packed.document)
-    engine = ENGINES[options.engine]
+    engine = scene.engine
     report = Report(
         file=name,
-        before=count(DrawnParts(graph, engine), source.file_bytes),
+        before=count(DrawnParts(scene.graph, engine), source.file_bytes),
         after=count(DrawnParts(Graph(packed.counted), engine), size(glb)),
         reasons=draw_reasons(scene, plan),
-        lost_node_names=[name for name in dict.fromkeys(compress(graph.names, ~baked.survives)) if name],
+        lost_node_names=_lost_node_names(scene.graph, baked.survives),
         lost_material_names=_lost_material_names(source, baked.document),
         compression=Compression(scene.codec, baked.error_bound, baked.error),
         losses=list(scene.losses),
@@ -126,9 +145,9 @@ def bake(source: Document, options: Options, name: str, misses: Misses | None = 
 
 
 def examine(source: Document, options: Options, name: str, frame: Frame, camera: bool, misses: Misses) -> Audit:
-    drawn = DrawnParts(Graph(source), ENGINES[options.engine])
-    source_needs = requirements(source, drawn.engine)
-    scene = prepare(drawn.graph, options, misses)
+    """Audits a file: what it draws, and what a bake would, without merging anything."""
+    scene = prepare(Graph(source), options, misses)
+    drawn = DrawnParts(scene.graph, scene.engine)
     counts = count(drawn, source.file_bytes)
     reasons = draw_reasons(scene, plan_batches(scene))
     return Audit(
@@ -136,12 +155,17 @@ def examine(source: Document, options: Options, name: str, frame: Frame, camera:
         file=name,
         frame_draws=frame.draws(counts.draws, counts.shadow_draws),
         cameras=views(drawn) if camera else None,
-        baked_draws=sum(holdout.draws for holdout in reasons),
+        baked_draws=sum(reason.draws for reason in reasons),
         reasons=reasons,
         warnings=warnings(scene),
         engine=options.engine,
-        needs=source_needs,
+        needs=requirements(source, scene.engine),
     )
+
+
+def _lost_node_names(graph: Graph, survives: Array) -> list[str]:
+    names = dict.fromkeys(compress(graph.names, ~survives))
+    return [name for name in names if name]
 
 
 def _lost_material_names(source: Document, baked: Document) -> list[str]:

@@ -27,7 +27,7 @@ def drop_named(scene: Scene) -> Scene:
     scene = scene.allowing(DropNamed(list(scene.options.drop), option="drop"))
     matched, named = np.zeros((2, scene.graph.size), bool)
     for pattern in scene.options.drop:
-        found = scene.matcher.match("drop", pattern, materials=False)[0]
+        found = scene.matcher.match("drop", pattern, materials=False).nodes
         (matched if any(mark in pattern for mark in "*?[") else named)[found] = True
     named[scene.matcher.nodes.exactly(scene.options.drop)] = True
     return without(scene, "drop", _with_descendants(scene, matched, named)[scene.draws.node])

@@ -1,96 +1,69 @@
-"""From a Document to a Scene."""
+"""Turns a node tree into the table of draws: one row for each primitive on each node, with its geometry loaded."""
 
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
-from ..gltf.allowances import LiteMaterials, PruneAttributes
-from ..gltf.checks import unbalanced_weights
-from ..gltf.record import Record, read_record
-from ..keep.game_data import drop_data
-from ..keep.godot_suffixes import with_suffix
-from ..keep.rules import Keeps, decide_keeps
-from ..passes.lite_materials import lite_materials
-from ..settings.engines import ENGINES
-from ..settings.options import Options
-from ..support.arrays import Array, first_that_holds, lookup, mask, nearest
+from ..support.arrays import Array, first_that_holds, mask, nearest
 from . import transforms
 from .cost import CostModel
+from .defects import draws_nothing, geometry_defects, has_unusable_positions, source_defects
+from .draft import SceneDraft
 from .flags import ruled_flags
-from .geometry import Geometries
-from .graph import Graph
 from .instances import expand_instances
 from .loading import load_geometries
-from .losses import Loss
-from .materials import Traits, material_traits
-from .patterns import Matcher, Misses
 from .reasons import KEEPING, UNTOUCHED, Reason
 from .table import Draws, Scene
 
 
-def flatten(graph: Graph, options: Options, misses: Misses | None = None) -> Scene:
-    document = graph.document
+def flatten(draft: SceneDraft) -> Scene:
+    graph = draft.graph
     primitives = graph.document.primitives
-    earlier = read_record(document.json) or Record()
-    matcher = Matcher(graph, earlier.options, misses)
-    drop_data(document, options.drop_data, matcher)
-    keeps = decide_keeps(graph, matcher, options, earlier.kept)
-    draws = _parts(graph, keeps, matcher, options)
-    traits = material_traits(document.items("materials"))
-    assets = document.draft()
-    losses = list[Loss]()
-    blended = traits.blended.copy()
-    if options.lite_materials:
-        assets.json["materials"], loss = lite_materials(document.items("materials"), keeps.materials)
-        traits = material_traits(assets.items("materials"))
-        losses = [loss]
-        blended |= traits.blended & (options.blend != "glass")
-    if ENGINES[options.engine].reads_suffixes:  # its importer blends these
-        blended[:-1] |= with_suffix(document.items("materials"), ["alpha"])
-    sorted_apart = blended[draws.material] & ~_merges_blended(graph, matcher, options, draws)
-    draws = replace(draws, reason=_reasons(graph, keeps, traits, draws, sorted_apart))
+    draws = _new_rows(draft)
+    draws = replace(draws, reason=_reasons(draft, draws))
+    defects = source_defects(graph, draws)
 
-    is_empty = (primitives.elements[draws.primitive] == 0) | (graph.copies[draws.node] == 0)
-    empty_meshes = np.flatnonzero(lookup(primitives.count_in_mesh == 0, graph.mesh, False))
-    defects = {
-        "nothing to draw": np.append(draws.node[is_empty], empty_meshes),
-        "zero scale": draws.node[draws.reason == Reason.ZERO_SCALE],
-        "skin weights that do not sum to 1": draws.node[unbalanced_weights(document)[draws.primitive]],
-        "attributes of unequal length": draws.node[primitives.uneven[draws.primitive]],
-    }
+    # An empty row goes, unless the game may read its vertices. Its node stays, like any other empty.
+    is_empty = draws_nothing(graph, draws)
+    keeps = replace(draft.keeps, pinned=draft.keeps.pinned | mask(graph.size, draws.node[is_empty]))
     if is_empty.any():
-        keeps.pinned[draws.node[is_empty]] = True
-        draws = draws.take(
-            np.flatnonzero(~is_empty | (np.isin(draws.reason, KEEPING) & (primitives.vertices[draws.primitive] > 0)))
-        )
+        has_kept_vertices = np.isin(draws.reason, KEEPING) & (primitives.vertices[draws.primitive] > 0)
+        draws = draws.take(np.flatnonzero(~is_empty | has_kept_vertices))
 
-    pooled = ~_passes_through(graph, draws, options)
-    ordered = traits.blended[primitives.material] | graph.has_variants
-    prunes = options.prune_attributes or options.lite_materials
-    unread = _unread_attributes(graph, keeps, traits, options) if prunes else None
-    geometries, geometry = load_geometries(document, mask(len(ordered), draws.primitive[pooled]), ordered, unread)
-    draws = replace(draws, geometry=np.where(pooled, geometry[draws.primitive], -1))
-    unbounded, unlit = (lookup(faulty, draws.geometry, False) for faulty in _faults(geometries))
-    defects |= {"NaN or infinite positions": draws.node[unbounded], "zero-length normals": draws.node[unlit]}
-    draws = draws.updated(unbounded, geometry=-1, reason=Reason.DAMAGED)
+    is_loaded = ~_passes_through(draft, draws)
+    wanted = mask(len(primitives.items), draws.primitive[is_loaded])
+    ordered = draft.traits.blended[primitives.material] | graph.has_variants
+    geometries, geometry_of_primitive = load_geometries(graph.document, wanted, ordered, draft.unread_attributes)
+    draws = replace(draws, geometry=np.where(is_loaded, geometry_of_primitive[draws.primitive], -1))
 
-    found = {defect: sorted(set(nodes.tolist())) for defect, nodes in defects.items() if len(nodes)}
-    cost = CostModel.from_options(options)
-    draws = expand_instances(graph, geometries, draws, cost)
-    scene = Scene(graph, assets, geometries, draws, keeps, options, cost, matcher, found, losses=tuple(losses))
-    if options.lite_materials:
-        scene = scene.allowing(LiteMaterials(option="lite_materials"))
-    if options.prune_attributes:
-        scene = scene.allowing(PruneAttributes(option="prune_attributes"))
-    return scene
+    is_damaged = has_unusable_positions(geometries, draws)
+    defects |= geometry_defects(geometries, draws, is_damaged)
+    draws = draws.updated(is_damaged, geometry=-1, reason=Reason.DAMAGED)
+
+    cost = CostModel.from_options(draft.options)
+    return Scene(
+        graph=graph,
+        assets=draft.assets,
+        geometries=geometries,
+        draws=expand_instances(graph, geometries, draws, cost),
+        keeps=keeps,
+        options=draft.options,
+        cost=cost,
+        matcher=draft.matcher,
+        defects=defects,
+        losses=draft.losses,
+        allowances=draft.allowances,
+    )
 
 
-def _parts(graph: Graph, keeps: Keeps, matcher: Matcher, options: Options) -> Draws:
+def _new_rows(draft: SceneDraft) -> Draws:
+    """The rows as the source draws them, without their geometries and reasons yet."""
+    graph = draft.graph
+    options = draft.options
     node = graph.draw_node
-    size = len(graph.draw_node)
-    is_anchor = keeps.anchor != Reason.NONE
-    merge_only = graph.below(matcher.find_nodes("merge_only", options.merge_only))
+    size = len(node)
+    is_anchor = draft.keeps.anchor != Reason.NONE
+    merge_only = graph.below(draft.matcher.find_nodes("merge_only", options.merge_only))
     return Draws(
         node=node,
         primitive=graph.draw_primitive,
@@ -104,7 +77,7 @@ def _parts(graph: Graph, keeps: Keeps, matcher: Matcher, options: Options) -> Dr
         joint=np.full(size, -1),
         anchor=nearest(graph.parent, is_anchor)[node],
         matrix=transforms.relative_matrices(graph.local, graph.parent, is_anchor)[node],
-        flags=ruled_flags(graph, matcher, options),
+        flags=ruled_flags(graph, draft.matcher, options),
         scene_set=graph.scene_set[node],
         reason=np.zeros(size, np.int64),
         tolerance=np.zeros(size),
@@ -115,83 +88,58 @@ def _parts(graph: Graph, keeps: Keeps, matcher: Matcher, options: Options) -> Dr
     )
 
 
-def _merges_blended(graph: Graph, matcher: Matcher, options: Options, draws: Draws) -> Array:
-    nodes = np.zeros(graph.size, bool)
-    materials = np.zeros(len(graph.document.items("materials")) + 1, bool)
-    for pattern in options.merge_blended:
-        found_nodes, found_materials = matcher.match("merge_blended", pattern)
-        nodes[found_nodes] = materials[found_materials] = True
-    merges: Array = graph.below(nodes)[draws.node] | materials[draws.material] | (options.blend == "merge")
-    return merges
-
-
-def _reasons(graph: Graph, keeps: Keeps, traits: Traits, draws: Draws, sorted_apart: Array) -> Array:
+def _reasons(draft: SceneDraft, draws: Draws) -> Array:
+    """Why each row must stay on its node, or NONE."""
+    graph = draft.graph
     primitives = graph.document.primitives
-    own = keeps.own_mesh[draws.node]
+    of_node = draft.keeps.own_mesh[draws.node]
+    needs_sorting = draft.depth_sorted[draws.material] & ~_may_merge_blended(draft, draws)
     return first_that_holds(
-        (own, np.isin(own, UNTOUCHED)),
+        (of_node, np.isin(of_node, UNTOUCHED)),
         (Reason.DAMAGED, primitives.uneven[draws.primitive]),
         (Reason.SKINNED, graph.having("skin")[draws.node]),
         (Reason.MORPHED, primitives.morphed[draws.primitive]),
-        (own, own != Reason.NONE),
-        (Reason.LOD, traits.has_lod[draws.material]),
+        (of_node, of_node != Reason.NONE),
+        (Reason.LOD, draft.traits.has_lod[draws.material]),
         (Reason.VARIANTS, graph.has_variants[draws.primitive]),
-        (Reason.BLENDED, sorted_apart),  # engines sort these by object
+        (Reason.BLENDED, needs_sorting),  # engines sort these by object
         (Reason.ZERO_SCALE, transforms.is_collapsed(draws.matrix)),  # normals would be lost
-        (Reason.VOLUME, _scaled_volume(graph, traits, draws)),  # thickness is in mesh space
+        (Reason.VOLUME, _is_scaled_volume(draft, draws)),  # thickness is in mesh space
     )
 
 
-def _unread_attributes(graph: Graph, keeps: Keeps, traits: Traits, options: Options) -> list[frozenset[str]]:
-    """For each primitive. UV sets below a sampled one stay, since sets are numbered without gaps."""
-    primitives = graph.document.primitives
-    skinned = mask(len(primitives.items), graph.draw_primitive[graph.having("skin")[graph.draw_node]])
-    whole = skinned | primitives.morphed | graph.has_variants
-    whole |= lookup(keeps.pointed.materials, primitives.material, False)  # the extension may bring its own shader
-    uv_sets = traits.uv_sets[primitives.material].tolist()
-    tangents = traits.uses_tangents[primitives.material].tolist()
-
-    @cache
-    def unread(names: tuple[str, ...], uv_sets: int, tangents: bool) -> frozenset[str]:
-        read = {"POSITION", "NORMAL", "COLOR_0", *(f"TEXCOORD_{n}" for n in range(min(uv_sets, len(names))))}
-        return (
-            frozenset(names if options.prune_attributes else ["TANGENT"]) - read - ({"TANGENT"} if tangents else set())
-        )
-
-    names = (() if is_whole else tuple(p["attributes"]) for p, is_whole in zip(primitives.items, whole, strict=True))
-    found = map(unread, names, uv_sets, tangents)
-    # The material of a variant stays whole, and may read tangents where the default one does not.
-    return [frozenset() if switches else each for each, switches in zip(found, graph.has_variants, strict=True)]
+def _may_merge_blended(draft: SceneDraft, draws: Draws) -> Array:
+    """The rows that the user lets merge although they are blended."""
+    graph = draft.graph
+    nodes = np.zeros(graph.size, bool)
+    materials = np.zeros(len(draft.depth_sorted), bool)
+    for pattern in draft.options.merge_blended:
+        found = draft.matcher.match("merge_blended", pattern)
+        nodes[found.nodes] = True
+        materials[found.materials] = True
+    is_named = graph.below(nodes)[draws.node] | materials[draws.material]
+    return np.asarray(is_named | (draft.options.blend == "merge"))
 
 
-def _scaled_volume(graph: Graph, traits: Traits, draws: Draws) -> Array:
-    volume: Array = traits.volume[draws.material]
-    if volume.any():
-        node = draws.node[volume]
-        scaled = np.abs(transforms.axis_lengths(draws.matrix[volume]) - 1).max(axis=1) > transforms.NEGLIGIBLE
-        volume[volume] = scaled | transforms.is_stretched(graph.world[node]) | graph.instanced[node]
-    return volume
+def _is_scaled_volume(draft: SceneDraft, draws: Draws) -> Array:
+    """The rows with a volume material whose thickness would change if their scale were baked."""
+    graph = draft.graph
+    rows = np.flatnonzero(draft.traits.volume[draws.material])
+    if not len(rows):
+        return np.zeros(len(draws), bool)
+    node = draws.node[rows]
+    is_scaled = np.abs(transforms.axis_lengths(draws.matrix[rows]) - 1).max(axis=1) > transforms.NEGLIGIBLE
+    return mask(len(draws), rows[is_scaled | transforms.is_stretched(graph.world[node]) | graph.instanced[node]])
 
 
-def _passes_through(graph: Graph, draws: Draws, options: Options) -> Array:
-    """Morph targets are often sparse, and would grow if rewritten, so only the vertex limit touches them."""
-    primitives = graph.document.primitives
-    fits = graph.fits_limit(options.vertex_limit)
-    untouched: Array = np.isin(draws.reason, UNTOUCHED)
+def _passes_through(draft: SceneDraft, draws: Draws) -> Array:
+    """The rows whose source primitive is written as it is, so that their geometry is not loaded."""
+    primitives = draft.graph.document.primitives
+    is_untouched = np.isin(draws.reason, UNTOUCHED)
+    # Morph targets are often sparse, and would grow if they were rewritten.
+    is_morphed = primitives.morphed[draws.primitive]
     # three.js breaks ties between blended meshes by the order in which it makes them, which follows their sharing.
-    is_shared = mask(len(fits), draws.primitive[untouched])[draws.primitive] & (draws.reason == Reason.BLENDED)
-    untouched |= fits[draws.primitive] & (primitives.morphed[draws.primitive] | is_shared)
-    return untouched
-
-
-def _faults(geometries: Geometries) -> tuple[Array, Array]:
-    """Which geometries have positions that cannot be baked, and which have normals without a direction."""
-    unbounded, unlit = np.zeros((2, geometries.size), bool)
-    for pool, first in zip(geometries.pools, geometries.first_in_pool, strict=True):
-        ids = slice(first, first + len(pool.vertex_counts))
-        if not np.abs(pool.floats("POSITION")).max() < transforms.LARGEST:
-            unbounded[ids] = ~(np.abs(pool.bounds).max(axis=(0, 2)) < transforms.LARGEST)
-        if "NORMAL" in pool.attributes:
-            normals = pool.floats("NORMAL")
-            unlit[ids] = np.logical_or.reduceat(~(np.einsum("vi,vi->v", normals, normals) > 1e-4), pool.vertex_starts)
-    return unbounded, unlit
+    shares_with_untouched = mask(len(primitives.items), draws.primitive[is_untouched])[draws.primitive]
+    keeps_sharing = shares_with_untouched & (draws.reason == Reason.BLENDED)
+    fits = draft.graph.fits_limit(draft.options.vertex_limit)[draws.primitive]
+    return np.asarray(is_untouched | (fits & (is_morphed | keeps_sharing)))

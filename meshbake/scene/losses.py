@@ -1,3 +1,5 @@
+"""What the lossy options took, for the report."""
+
 import msgspec
 
 

@@ -11,7 +11,12 @@ from ..support.arrays import Array, distinct, float_ids, group, intern
 from .materials import canonical
 from .table import Scene
 
-STRENGTH, SPECULAR_EXTENSION, IOR_EXTENSION = (f"KHR_materials_{n}" for n in ("emissive_strength", "specular", "ior"))
+STRENGTH = "KHR_materials_emissive_strength"
+SPECULAR_EXTENSION = "KHR_materials_specular"
+IOR_EXTENSION = "KHR_materials_ior"
+SPECULAR_GLOSSINESS = "KHR_materials_pbrSpecularGlossiness"
+
+# The columns of a material's values.
 COLOR = slice(0, 4)
 METAL_ROUGH = slice(4, 6)
 EMISSION = slice(6, 9)
@@ -76,7 +81,7 @@ def is_changeable(scene: Scene, material: int) -> bool:
     kept = scene.keeps.materials
     # Specular-glossiness has colour factors of its own, which vertex colours would multiply a second time.
     extensions = scene.assets.json["materials"][material].get("extensions", ())
-    return not (material < len(kept) and kept[material]) and "KHR_materials_pbrSpecularGlossiness" not in extensions
+    return not (material < len(kept) and kept[material]) and SPECULAR_GLOSSINESS not in extensions
 
 
 def emission(material: Json) -> list[float]:

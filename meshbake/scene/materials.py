@@ -1,7 +1,7 @@
-"""What about a material bears on batching."""
+"""The traits of materials that bear on batching, and when two materials are equal."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 import msgspec
@@ -13,13 +13,19 @@ from ..gltf.schema import Json
 from ..gltf.texture_slots import foreign_uses
 from ..support.arrays import Array, ints
 
-COLOR_SLOTS = frozenset(
-    f"{name}Texture"
-    for name in (
-        *("baseColor", "emissive", "sheenColor", "specularColor"),
-        *("diffuse", "specularGlossiness", "diffuseTransmissionColor"),
-    )
+UNLIT = "KHR_materials_unlit"
+COLOR_SLOTS = frozenset(  # those whose textures are sRGB
+    {
+        "baseColorTexture",
+        "diffuseTexture",
+        "diffuseTransmissionColorTexture",
+        "emissiveTexture",
+        "sheenColorTexture",
+        "specularColorTexture",
+        "specularGlossinessTexture",
+    }
 )
+NEEDS_TANGENTS = re.compile("normal|bump|anisotrop", re.IGNORECASE)  # in the name of an unknown extension's slot
 DEFAULTS: Json = {
     "alphaCutoff": 0.5,
     "alphaMode": "OPAQUE",
@@ -47,34 +53,25 @@ class Traits(NamedTuple):
 
 
 def material_traits(materials: list[Json]) -> Traits:
-    every = [*materials, {}]
-    uv_sets = ints(map(_uv_sets, every))
-    return Traits._make([*np.array([_traits(material) for material in every], bool).T, uv_sets])
+    with_default = [*materials, {}]
+
+    def where(holds: Callable[[Json], object]) -> Array:
+        return np.fromiter(map(holds, with_default), bool)
+
+    return Traits(
+        blended=where(lambda material: material.get("alphaMode") == "BLEND"),
+        double_sided=where(lambda material: material.get("doubleSided", False)),
+        transmissive=where(_is_transmissive),
+        volume=where(lambda material: "KHR_materials_volume" in material.get("extensions", ())),
+        uses_tangents=where(_uses_tangents),
+        has_lod=where(lambda material: LOD in material.get("extensions", ())),
+        uv_sets=ints(map(_count_uv_sets, with_default)),
+    )
 
 
 def uv_set(use: Json) -> int:
+    """The UV set that a material's reference to a texture samples."""
     return int((use | extension(use, TRANSFORM)).get("texCoord", 0))
-
-
-def _uv_sets(material: Json) -> int:
-    uses = (*texture_uses(material), *foreign_uses(material))
-    return max((uv_set(use) + 1 for _, use in uses), default=0)
-
-
-def _traits(material: Json) -> tuple[bool, ...]:
-    named = material.get("extensions", ())
-    lit = "KHR_materials_unlit" not in named
-    return (
-        material.get("alphaMode") == "BLEND",
-        material.get("doubleSided", False),
-        lit and extension(material, "KHR_materials_transmission").get("transmissionFactor", 0) > 0,
-        "KHR_materials_volume" in named,
-        "normalTexture" in material
-        or "KHR_materials_anisotropy" in named
-        or "clearcoatNormalTexture" in extension(material, "KHR_materials_clearcoat")
-        or any(re.search("normal|bump|anisotrop", slot, re.IGNORECASE) for slot, _ in foreign_uses(material)),
-        LOD in named,
-    )
 
 
 def canonical(material: Json, addon_keys: Collection[str]) -> bytes:
@@ -85,16 +82,41 @@ def canonical(material: Json, addon_keys: Collection[str]) -> bytes:
     content = {key: value for key, value in material.items() if key not in ("name", "extras")}
     if content.get("alphaMode") != "MASK":
         content.pop("alphaCutoff", None)
-    return msgspec.json.encode([_plain(content), extras or None], order="sorted")
+    return msgspec.json.encode([_normalized(content), extras or None], order="sorted")
 
 
-def _plain(value: Any) -> Any:
-    if type(value) is dict:
-        # In a texture transform, texCoord 0 overrides the set instead of restating a default.
-        stated = {k: v for k, v in value.items() if k not in DEFAULTS or v != DEFAULTS[k]}
-        plain = {k: v if k == TRANSFORM else _plain(v) for k, v in stated.items()}
-        # An empty extension still says something, as KHR_materials_unlit does.
-        return {k: v for k, v in plain.items() if v != {} or k not in ("pbrMetallicRoughness", "extensions")}
+def _count_uv_sets(material: Json) -> int:
+    uses = (*texture_uses(material), *foreign_uses(material))
+    return max((uv_set(use) + 1 for _, use in uses), default=0)
+
+
+def _is_transmissive(material: Json) -> bool:
+    transmission = extension(material, "KHR_materials_transmission").get("transmissionFactor", 0)
+    return UNLIT not in material.get("extensions", ()) and transmission > 0
+
+
+def _uses_tangents(material: Json) -> bool:
+    return (
+        "normalTexture" in material
+        or "KHR_materials_anisotropy" in material.get("extensions", ())
+        or "clearcoatNormalTexture" in extension(material, "KHR_materials_clearcoat")
+        or any(NEEDS_TANGENTS.search(slot) for slot, _ in foreign_uses(material))
+    )
+
+
+def _normalized(value: Any) -> Any:
+    """JSON without the values that restate a default, and with 1.0 as 1."""
     if type(value) is list:
-        return [_plain(item) for item in value]
-    return int(value) if type(value) is float and value.is_integer() else value
+        return [_normalized(item) for item in value]
+    if type(value) is not dict:
+        return int(value) if type(value) is float and value.is_integer() else value
+    stated = {}
+    for key, inner in value.items():
+        if key in DEFAULTS and inner == DEFAULTS[key]:
+            continue
+        # In a texture transform, texCoord 0 overrides the set instead of restating a default.
+        normalized = inner if key == TRANSFORM else _normalized(inner)
+        # Any other empty object still says something, as KHR_materials_unlit does.
+        if normalized != {} or key not in ("pbrMetallicRoughness", "extensions"):
+            stated[key] = normalized
+    return stated

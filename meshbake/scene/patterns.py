@@ -6,6 +6,9 @@ from collections.abc import Iterable, Iterator
 from fnmatch import translate
 from functools import cached_property, lru_cache
 from itertools import accumulate, chain, islice
+from typing import NamedTuple
+
+import numpy as np
 
 from ..errors import MeshbakeError, suggestion
 from ..settings.fields import flag_name
@@ -18,6 +21,18 @@ MOST_NEAR_NAMES = 20_000  # that are searched for a suggestion
 MOST_SEARCHED = 2 * MOST_NEAR_NAMES  # for all of a file's misses: a config may hold thousands for other files
 
 
+class Matches(NamedTuple):
+    nodes: list[int]
+    materials: list[int]
+
+
+class PathEnd(NamedTuple):
+    """Where the steps of a path lead."""
+
+    reached: set[int]  # the nodes that the last step matched
+    next_candidates: set[int]  # those that a further step may match
+
+
 class NameIndex:
     """Items by name. A pattern is tried only on the names that hold its longest plain stretch."""
 
@@ -26,21 +41,27 @@ class NameIndex:
         for item, name in names:
             self.items.setdefault(name, []).append(item)
         self._names = list(self.items)
-        self._joined = "\0".join(self.items)
+        self._joined = "\0".join(self.items)  # one text is searched far faster than many
         self._starts = list(accumulate((len(name) + 1 for name in self.items), initial=0))
 
     def exactly(self, names: Iterable[str]) -> list[int]:
         return [item for name in names if name for item in self.items.get(name, ())]
 
     def find(self, pattern: str) -> list[int]:
-        plain = re.split(r"[*?]|\[.*", pattern, flags=re.DOTALL)
-        if plain == [pattern]:
+        """The items whose name matches a glob, or is that very text."""
+        plain_stretches = re.split(r"[*?]|\[.*", pattern, flags=re.DOTALL)
+        if plain_stretches == [pattern]:
             return self.exactly([pattern])
-        longest = max(plain, key=len)
-        places = (found.start() for found in re.finditer(re.escape(longest) + "[^\0]*", self._joined))
-        near = [self._names[bisect_right(self._starts, at) - 1] for at in places] if longest else self._names
-        matches = filter(re.compile(translate(pattern)).match, near)
-        return self.exactly([pattern]) + [item for name in matches for item in self.items[name]]
+        glob = re.compile(translate(pattern))
+        matching = filter(glob.match, self._containing(max(plain_stretches, key=len)))
+        return self.exactly([pattern]) + [item for name in matching for item in self.items[name]]
+
+    def _containing(self, text: str) -> list[str]:
+        if not text:
+            return self._names
+        to_end_of_name = re.escape(text) + "[^\0]*"  # so that each name is found once
+        places = (found.start() for found in re.finditer(to_end_of_name, self._joined))
+        return [self._names[bisect_right(self._starts, place) - 1] for place in places]
 
 
 class PathIndex:
@@ -48,33 +69,38 @@ class PathIndex:
 
     def __init__(self, graph: Graph, names: NameIndex) -> None:
         self._nodes = graph.nodes
-        self._tops = {True: set((graph.parent < 0).nonzero()[0].tolist()), False: set(range(graph.size))}
+        self._roots = set(np.flatnonzero(graph.parent < 0).tolist())
+        self._all = set(range(graph.size))
         self._named = lru_cache(64)(lambda step: set(names.find(step)))
-        self._walked = lru_cache(64)(self._walk)
+        self._cached_walk = lru_cache(64)(self._walk)
 
     def find(self, pattern: str) -> list[int]:
+        is_rooted = pattern.startswith("/")
         steps = tuple(pattern.strip("/").split("/"))
-        reached: set[int] = set()
-        for length in range(1, len(steps) + 1):  # in order, so that a long path does not recurse
-            reached = self._walked(pattern.startswith("/"), steps[:length])[0]
-        return sorted(reached)
+        for length in range(1, len(steps)):  # fills the cache in order, so that a long path does not recurse
+            self._cached_walk(is_rooted, steps[:length])
+        return sorted(self._cached_walk(is_rooted, steps).reached)
 
-    def _walk(self, is_rooted: bool, steps: tuple[str, ...]) -> tuple[set[int], set[int]]:
-        """The nodes that these steps reach, and those that a further step may match."""
-        candidates = self._walked(is_rooted, steps[:-1])[1] if steps[1:] else self._tops[is_rooted]
+    def _walk(self, is_rooted: bool, steps: tuple[str, ...]) -> PathEnd:
+        if len(steps) > 1:
+            candidates = self._cached_walk(is_rooted, steps[:-1]).next_candidates
+        else:
+            candidates = self._roots if is_rooted else self._all
         if steps[-1] != "**":
             reached = candidates & self._named(steps[-1])
-            return reached, self._children(reached)
+            return PathEnd(reached, self._children(reached))
         below = set(candidates)
         while candidates := self._children(candidates) - below:
             below |= candidates
-        return below, below
+        return PathEnd(below, below)
 
     def _children(self, parents: set[int]) -> set[int]:
         return {child for parent in parents for child in self._nodes[parent].get("children", ())}
 
 
 class Matcher:
+    """Matches the patterns of the options against one file."""
+
     def __init__(self, graph: Graph, excused: dict[str, object], misses: Misses | None = None) -> None:
         """`excused` holds the options of an earlier bake, whose patterns may have lost their matches to it.
 
@@ -83,18 +109,15 @@ class Matcher:
         self._graph = graph
         self._misses = misses
         self._searched = 0
-        self._excused = {
-            (option, pattern)
-            for option, rules in excused.items()
-            for rule in (map(str, rules) if isinstance(rules, list) else ())
-            for pattern in (rule, rule.rpartition("=")[0])
-        }
+        self._excused = set(_patterns_in(excused))
 
     @cached_property
     def nodes(self) -> NameIndex:
+        """By their names in the file, and by those that three.js gives them."""
         names = self._graph.names
-        others = chain(enumerate(sanitized(names)), loaded_names(self._graph))
-        return NameIndex(chain(enumerate(names), ((node, name) for node, name in others if name != names[node])))
+        in_three = chain(enumerate(sanitized(names)), loaded_names(self._graph))
+        aliases = ((node, name) for node, name in in_three if name != names[node])
+        return NameIndex(chain(enumerate(names), aliases))
 
     @cached_property
     def paths(self) -> PathIndex:
@@ -105,35 +128,48 @@ class Matcher:
         return NameIndex(enumerate(material.get("name", "") for material in self._graph.document.items("materials")))
 
     def find_nodes(self, option: str, patterns: Iterable[str]) -> Array:
-        found = [node for pattern in patterns for node in self.match(option, pattern, materials=False)[0]]
+        found = [node for pattern in patterns for node in self.match(option, pattern, materials=False).nodes]
         return mask(self._graph.size, found)
 
     def find_materials(self, option: str, patterns: Iterable[str]) -> Array:
-        found = [material for pattern in patterns for material in self.match(option, pattern, nodes=False)[1]]
+        found = [material for pattern in patterns for material in self.match(option, pattern, nodes=False).materials]
         return mask(len(self._graph.document.items("materials")), found)
 
-    def match(self, option: str, pattern: str, nodes: bool = True, materials: bool = True) -> tuple[list[int], ...]:
+    def match(self, option: str, pattern: str, nodes: bool = True, materials: bool = True) -> Matches:
         """The nodes and the materials that a pattern matches."""
         found_nodes = self.nodes.find(pattern) if nodes else []
-        found_nodes += self.paths.find(pattern) if nodes and "/" in pattern else []
+        if nodes and "/" in pattern:
+            found_nodes += self.paths.find(pattern)
         found_materials = self.materials.find(pattern) if materials else []
         if not found_nodes and not found_materials:
             what = " or ".join(word for word, wanted in (("node", nodes), ("material", materials)) if wanted)
             self.unmatched(option, pattern, what, self._names(nodes, materials))
-        return found_nodes, found_materials
+        return Matches(found_nodes, found_materials)
 
     def unmatched(self, option: str, pattern: str, what: str, names: Iterable[str]) -> None:
+        """Raises or notes that a pattern matches no `what`, and suggests the nearest of `names`."""
         if pattern == "*" or (option, pattern) in self._excused:
             return
         word = pattern.rpartition("/")[2].strip("*")
         near = list(islice(names, MOST_NEAR_NAMES)) if self._searched < MOST_SEARCHED else []
         self._searched += len(near)
-        mend = suggestion(word, near) or " Check the spelling, or leave it out."
-        message = f"{flag_name(option)} {pattern!r} matches no {what}.{mend}"
+        advice = suggestion(word, near) or " Check the spelling, or leave it out."
+        message = f"{flag_name(option)} {pattern!r} matches no {what}.{advice}"
         if self._misses is None:
             raise MeshbakeError(message)
         self._misses[f"{option} {pattern}"] = message
 
     def _names(self, nodes: bool, materials: bool) -> Iterator[str]:
-        yield from self._graph.names if nodes else ()
-        yield from self.materials.items if materials else ()
+        if nodes:
+            yield from self._graph.names
+        if materials:
+            yield from self.materials.items
+
+
+def _patterns_in(options: dict[str, object]) -> Iterator[tuple[str, str]]:
+    """Each option with each of its patterns. A rule such as `Glass=2` also counts without its value."""
+    for option, rules in options.items():
+        if isinstance(rules, list):
+            for rule in map(str, rules):
+                yield option, rule
+                yield option, rule.rpartition("=")[0]

@@ -1,4 +1,4 @@
-"""The table of draws."""
+"""The scene that passes work on: a table with one row for each draw, and what the rows refer to."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
@@ -10,7 +10,6 @@ import numpy as np
 from ..gltf.allowances import Allowance
 from ..gltf.document import Document
 from ..gltf.primitives import TRIANGLES
-from ..keep.rules import Keeps
 from ..settings.engines import ENGINES, Engine
 from ..settings.options import Options
 from ..support.arrays import Array, float_ids, group, lookup, row_max
@@ -18,10 +17,13 @@ from .cost import CostModel
 from .flags import resolved
 from .geometry import Geometries, Pool
 from .graph import Graph
+from .keeps import Keeps
 from .losses import Loss
 from .materials import Traits, material_traits
 from .patterns import Matcher
 from .reasons import Reason
+
+Defects = dict[str, list[int]]  # faults in the source's data, with the nodes that have them
 
 # The columns that take effect by being baked into vertices or instances, which a row that stays on its node never is.
 BAKED_COLUMNS = frozenset({"matrix", "anchor", "tint", "palette_uv", "palette_uv_set", "rig", "joint"})
@@ -29,13 +31,13 @@ BAKED_COLUMNS = frozenset({"matrix", "anchor", "tint", "palette_uv", "palette_uv
 
 @dataclass(frozen=True)
 class Draws:
-    """One row for each drawn copy of a primitive."""
+    """One row for each drawn copy of a primitive. A column is (N,) unless it says otherwise."""
 
     node: Array  # in the source
     primitive: Array  # in the source
     instance: Array  # its number among the node's instances, or -1
-    geometry: Array  # -1 where the source primitive passes through untouched
-    material: Array  # -1 for the default material
+    geometry: Array  # into the scene's geometries, or -1 where the source primitive passes through untouched
+    material: Array  # into the scene's assets, or -1 for the default material
     tint: Array  # (N, 4): a colour that multiplies the vertex colours
     palette_uv_set: Array  # the UV set that the material's palette samples, or -1
     palette_uv: Array  # (N, 2): the row's place in that palette
@@ -44,11 +46,12 @@ class Draws:
     anchor: Array  # the node that the row is rigid with, or -1 for the scene root
     matrix: Array  # (N, 3, 4), relative to the anchor
     flags: Array  # (N, 3): cast, receive and render order, NaN where unset
-    scene_set: Array
+    scene_set: Array  # equal for rows that are in the same glTF scenes
     reason: Array  # why the row must stay on its node, or NONE
     tolerance: Array  # how far rounding may move its vertices in the world; 0 leaves them exact
-    merge_only: Array
+    merge_only: Array  # it may be merged, but never instanced
     stays_instanced: Array  # its copies were worth a draw before they were simplified, so merging would add bytes
+    # `Scene.with_rows` sets these two.
     needs_rebake: Array  # the source node alone no longer draws this row, so it cannot be left there
     has_new_geometry: Array  # the source primitive no longer draws this row
 
@@ -56,9 +59,12 @@ class Draws:
         return len(self.node)
 
     def take(self, rows: Array) -> "Draws":
-        return Draws(*(getattr(self, column.name).take(rows, axis=0) for column in fields(self)))
+        """The table of these rows, which may repeat."""
+        columns = {column.name: getattr(self, column.name).take(rows, axis=0) for column in fields(self)}
+        return Draws(**columns)
 
     def updated(self, rows: Array, **values: Array | int) -> "Draws":
+        """The table with new values in these rows. A pass calls `Scene.with_rows` instead."""
         columns = {name: getattr(self, name).copy() for name in values}
         for name, column in columns.items():
             column[rows] = values[name]
@@ -70,13 +76,14 @@ class Draws:
 
     @cached_property
     def part(self) -> Array:
-        """Numbers the source nodes, and the instances of those that have them."""
+        """An id for each part: a source node with all its primitives, or one of its instances."""
         return group(self.node, self.instance).ids
 
     @cached_property
     def merge_group(self) -> Array:
         """Rows that differ in this id can never share a draw, whatever their materials."""
-        return group(self.anchor, self.rig, self.scene_set, *float_ids(resolved(self.flags))).ids
+        flags = float_ids(resolved(self.flags))
+        return group(self.anchor, self.rig, self.scene_set, *flags).ids
 
 
 class Rig(NamedTuple):
@@ -91,6 +98,8 @@ class Rig(NamedTuple):
 
 @dataclass(frozen=True)
 class Scene:
+    """Nothing in a scene changes. A pass returns a new one, which shares what stayed the same."""
+
     graph: Graph  # the source, which never changes
     assets: Document  # a draft of the source whose materials, textures and images passes may replace or add to
     geometries: Geometries
@@ -99,7 +108,7 @@ class Scene:
     options: Options
     cost: CostModel
     matcher: Matcher
-    defects: dict[str, list[int]]  # faults in the source's data, with the nodes that have them
+    defects: Defects
     rigs: tuple[Rig, ...] = ()
     codec: str = "none"
     losses: tuple[Loss, ...] = ()
@@ -142,10 +151,11 @@ class Scene:
 
     @cached_property
     def triangles(self) -> Array:
-        """Those that each row draws."""
+        """How many triangles each row draws."""
         draws = self.draws
         primitives = self.graph.document.primitives
-        pooled = lookup(self.geometries.corners, draws.geometry, 0) // 3
-        each = np.where(draws.geometry < 0, primitives.elements[draws.primitive], pooled)
+        loaded = lookup(self.geometries.corners, draws.geometry, 0) // 3
+        in_one_copy = np.where(draws.geometry < 0, primitives.elements[draws.primitive], loaded)
         copies = np.where(draws.needs_rebake, 1, self.graph.copies[draws.node])
-        return np.asarray(each * copies * (primitives.mode[draws.primitive] >= TRIANGLES))
+        is_surface = primitives.mode[draws.primitive] >= TRIANGLES
+        return np.asarray(in_one_copy * copies * is_surface)
