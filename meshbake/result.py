@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from .auditing.draw_explanations import DrawExplanations
 from .auditing.results import Report
-from .emit.document import for_engine
+from .emit.engine_fallbacks import for_engine
 from .emit.part_map import PartMap
 from .errors import MeshbakeError
 from .gltf.document import Document

@@ -1,18 +1,19 @@
 """What a game must have to load a file: decoders, and a release of its engine that is late enough."""
 
+from ..codecs import codec_decoders
 from ..gltf.document import Document
-from ..gltf.extensions import DRACO, EXT_MESHOPT, INSTANCING, KHR_MESHOPT, extension
+from ..gltf.extensions import INSTANCING, extension
 from ..gltf.references import texture_uses
 from ..scene.materials import uv_set
 from ..settings.engines import Engine, Release
 from .results import Needs
 
-DECODERS = {DRACO: "Draco", EXT_MESHOPT: "meshopt", KHR_MESHOPT: "meshopt", "KHR_texture_basisu": "KTX2"}
+IMAGE_DECODERS = {"KHR_texture_basisu": "KTX2"}
 
 
 def requirements(document: Document, engine: Engine) -> Needs:
     used = document.json.get("extensionsUsed", ())
-    decoders = sorted({decoder for name, decoder in DECODERS.items() if name in used})
+    decoders = sorted({decoder for name, decoder in (codec_decoders() | IMAGE_DECODERS).items() if name in used})
     since = {name: release for name, release in engine.extensions_since.items() if name in used}
     for release, before in engine.earlier.items():
         if feature := _missed_feature(document, engine._replace(**before), engine):

@@ -1,84 +1,173 @@
-"""Compresses the buffer views of a finished document with meshopt. Nothing is rounded here."""
+"""meshopt compression, as the EXT extension or its KHR successor.
 
-from itertools import accumulate
+It packs whole buffer views without loss. Its filters make rounded values pack better: the exponential one for
+floats on a grid, and the octahedral one for directions.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from typing import NamedTuple
 
 import numpy as np
 
 from ..gltf.append import INDICES
-from ..gltf.document import Document
-from ..gltf.extensions import KHR_MESHOPT, required
+from ..gltf.document import Document, MeshoptFilter
+from ..gltf.extensions import EXT_MESHOPT, KHR_MESHOPT, require_extension, with_extension
+from ..gltf.formats import VEC2, VEC3, Format
 from ..gltf.meshoptimizer import encode_view
 from ..gltf.prune import Pruner
 from ..gltf.schema import Json
 from ..support.arrays import Array, members
 from ..support.threads import in_threads
+from .codec import Codec, Encoded, Encoding, Filtered, Stored, as_octahedral, on_grid
 
 DESCRIPTION_BYTES = 130  # what the extension adds to the JSON of a view
-SMALL_VIEW = 2**17
+SMALL_VIEW_BYTES = 2**17  # beside a larger view, its JSON weighs nothing
+WIDEST_STRIDE = 256  # that the extension allows
+# What the exponential filter can hold.
+MANTISSA_LIMIT = 2**23
+EXPONENT_LIMIT = 100
 
 
-def join_small_views(document: Document) -> Document:
-    """Makes those of one kind one, since each would cost more JSON than data. Each view must hold only accessors."""
+class View(NamedTuple):
+    number: int
+    accessors: Array  # that lie in it
+
+
+class PackedView(NamedTuple):
+    data: bytes
+    description: Json  # the extension's object, less its place in a buffer
+
+
+class ExtMeshopt(Codec):
+    """Every loader that reads the KHR extension reads this one, and many read only this one."""
+
+    name = "meshopt"
+    extension = EXT_MESHOPT
+    decoder = "meshopt"
+    rounds_instances = True
+    vertex_share = 0.4
+    index_bytes = 0.4
+    vertex_codec_version = 0
+
+    def store_positions(self, points: Array, step: Array) -> Stored:
+        return _with_exponents(points, step, VEC3)
+
+    def store_directions(self, directions: Array, bits: int) -> Stored:
+        return as_octahedral(directions, bits)
+
+    def store_uvs(self, name: str, uvs: Array, step: Array, is_asked_for: bool) -> Stored:
+        return _with_exponents(uvs, step, VEC2) if is_asked_for else Stored(uvs, VEC2)
+
+    def store_instances(self, values: Array, step: Array) -> Filtered:
+        return _exponential(values, np.log2(step))
+
+    def filtered(self, values: Array, hint: Array) -> Filtered:
+        if values.dtype == np.float32:
+            return _exponential(values, hint)  # which rounds the vertices that were added since, too
+        return Filtered(values, MeshoptFilter("OCTAHEDRAL", hint))
+
+    def encode(self, encoding: Encoding) -> Encoded:
+        """A packed view holds its compressed bytes. The writer gives it its place in the fallback buffer."""
+        document = encoding.document if encoding.keep_slots else _join_small_views(encoding.document)
+        draft = document.draft()
+        views = _accessor_views(document)
+        packed_views = in_threads(lambda view: _pack(document, view, self.vertex_codec_version), views)
+        for view, packed in zip(views, packed_views, strict=True):
+            plain = document.json["bufferViews"][view.number]
+            if packed and len(packed.data) + DESCRIPTION_BYTES < plain["byteLength"]:
+                moved = plain | draft.add_buffer(packed.data)
+                draft.json["bufferViews"][view.number] = with_extension(moved, self.extension, packed.description)
+                require_extension(draft.json, self.extension)
+        return Encoded(draft, counted=encoding.document)
+
+
+class KhrMeshopt(ExtMeshopt):
+    extension = KHR_MESHOPT
+    vertex_codec_version = 1
+
+
+def _with_exponents(values: Array, step: Array, form: Format) -> Stored:
+    """On the grid, with the exponent of each vertex as the hint if the exponential filter can hold them."""
+    rounded = on_grid(values, step)
+    exponents = np.log2(step)
+    fits = np.abs(rounded / step).max() < MANTISSA_LIMIT and np.abs(exponents).max() < EXPONENT_LIMIT
+    return Stored(rounded, form, hint=exponents.astype(np.int8) if fits else None)
+
+
+def _exponential(values: Array, exponents: Array) -> Filtered:
+    """On a grid of these powers of two, if the filter can hold that."""
+    exponents = exponents.astype(np.int32)
+    mantissas = np.rint(np.ldexp(values, -exponents))
+    fits = np.abs(mantissas).max() < MANTISSA_LIMIT and np.abs(exponents).max() <= EXPONENT_LIMIT
+    if not fits:
+        return Filtered(values)
+    rounded = np.ldexp(mantissas, exponents) + np.float32(0)  # adding zero turns -0.0 into 0.0
+    words = (exponents << 24) | (mantissas.astype("<i4") & 0xFFFFFF)
+    return Filtered(rounded, MeshoptFilter("EXPONENTIAL", words))
+
+
+def _accessor_views(document: Document) -> list[View]:
+    return [View(number, accessors) for number, accessors in members(document.accessors.view) if number >= 0]
+
+
+def _join_small_views(document: Document) -> Document:
+    """Makes one view of the small ones that pack alike, since each would cost more JSON than data."""
+    alike: dict[Hashable, list[View]] = defaultdict(list)
+    for view in _accessor_views(document):
+        item = document.json["bufferViews"][view.number]
+        if item["byteLength"] < SMALL_VIEW_BYTES:
+            view_filter = document.filters.get(item["buffer"])
+            form = document.accessors.format_id[view.accessors[0]]
+            alike[item.get("target"), item.get("byteStride"), view_filter and view_filter.name, form].append(view)
     draft = document.draft()
-    accessors = document.accessors
-    kinds = dict[object, list[tuple[int, Array]]]()
-    for index, ids in members(accessors.view):
-        if index >= 0 and (view := document.json["bufferViews"][index])["byteLength"] < SMALL_VIEW:
-            name, _ = document.filters.get(view["buffer"], ("", None))
-            key = view.get("target"), view.get("byteStride"), name, accessors.format_id[ids[0]]
-            kinds.setdefault(key, []).append((index, ids))
-    for alike in (alike for alike in kinds.values() if len(alike) > 1):
-        views = [document.json["bufferViews"][i] for i, _ in alike]
-        pieces = [document.view_bytes(i) for i, _ in alike]
-        joined = draft.add_view(b"".join(pieces), **{k: views[0][k] for k in ("target", "byteStride") if k in views[0]})
-        if filters := [document.filters[view["buffer"]] for view in views if view["buffer"] in document.filters]:
-            draft.filters[len(draft.buffers) - 1] = filters[0][0], np.concatenate([rows for _, rows in filters])
-        for (_, ids), start in zip(alike, accumulate(map(len, pieces), initial=0), strict=False):
-            for index, offset in zip(ids.tolist(), (accessors.offset[ids] + start).tolist(), strict=True):
-                draft.json["accessors"][index] = (
-                    accessors.items[index] | {"bufferView": joined} | ({"byteOffset": offset} if offset else {})
-                )
+    for views in alike.values():
+        if len(views) > 1:
+            _join_views(draft, document, views)
     pruner = Pruner(draft)
     pruner.remove("bufferViews")
     return pruner.finish()
 
 
-def encode_meshopt(document: Document, name: str) -> Document:
-    """The views that it packs hold their compressed bytes; the writer gives them their place in a fallback buffer."""
-    draft = document.draft()
-    accessors = document.accessors
-    jobs = [(view, int(accessors.size[ids].max())) for view, ids in members(accessors.view) if view >= 0]
-    for (index, _), found in zip(
-        jobs, in_threads(lambda job: _packed(document, *job, name == KHR_MESHOPT), jobs), strict=True
-    ):
-        view = document.json["bufferViews"][index]
-        if found and len(found[0]) + DESCRIPTION_BYTES < view["byteLength"]:
-            draft.buffers.append(memoryview(found[0]))
-            place = {"buffer": len(draft.buffers) - 1, "byteOffset": 0, "byteLength": len(found[0])}
-            draft.json["bufferViews"][index] = (
-                view | place | {"extensions": view.get("extensions", {}) | {name: found[1]}}
-            )
-    if len(draft.buffers) > len(document.buffers):
-        draft.json |= required(draft.json, name)
-    return draft
+def _join_views(draft: Document, document: Document, views: list[View]) -> None:
+    """Each must hold nothing but accessors."""
+    items = [document.json["bufferViews"][view.number] for view in views]
+    contents = [document.view_bytes(view.number) for view in views]
+    fields = {key: items[0][key] for key in ("target", "byteStride") if key in items[0]}
+    joined = draft.add_view(b"".join(contents), **fields)
+    if filters := [document.filters[item["buffer"]] for item in items if item["buffer"] in document.filters]:
+        rows = np.concatenate([each.rows for each in filters])
+        draft.filter_last_view(MeshoptFilter(filters[0].name, rows))
+
+    start = 0
+    for view, content in zip(views, contents, strict=True):
+        for index in view.accessors.tolist():
+            accessor = document.accessors.items[index] | {"bufferView": joined}
+            if offset := start + accessor.get("byteOffset", 0):
+                accessor["byteOffset"] = offset
+            draft.json["accessors"][index] = accessor
+        start += len(content)
 
 
-def _packed(document: Document, index: int, element_bytes: int, is_newer: bool) -> tuple[bytes, Json] | None:
-    view = document.json["bufferViews"][index]
-    data = document.view_bytes(index)
-    stride = view.get("byteStride") or element_bytes
-    is_indices = view.get("target") == INDICES
-    if not len(data) or len(data) % stride or (stride not in (2, 4) if is_indices else stride % 4 or stride > 256):
+def _pack(document: Document, view: View, version: int) -> PackedView | None:
+    """None where the extension cannot describe the view."""
+    item = document.json["bufferViews"][view.number]
+    data = document.view_bytes(view.number)
+    stride = item.get("byteStride") or int(document.accessors.size[view.accessors].max())
+    holds_indices = item.get("target") == INDICES
+    is_allowed = stride in (2, 4) if holds_indices else stride % 4 == 0 and stride <= WIDEST_STRIDE
+    if not len(data) or len(data) % stride or not is_allowed:
         return None
-    layout: Json = {
-        "byteStride": stride,
-        "count": len(data) // stride,
-        "mode": "INDICES" if is_indices else "ATTRIBUTES",
-    }
-    rows: Array = (
-        np.frombuffer(data, f"<u{stride}") if is_indices else np.frombuffer(data, np.uint8).reshape(-1, stride)
-    )
-    if view["buffer"] in document.filters:
-        name, rows = document.filters[view["buffer"]]
-        layout["mode" if is_indices else "filter"] = name
-    return encode_view(rows, layout["mode"], is_newer), layout
+
+    description: Json = {"byteStride": stride, "count": len(data) // stride}
+    rows: Array
+    if holds_indices:
+        description["mode"] = "INDICES"
+        rows = np.frombuffer(data, f"<u{stride}")
+    else:
+        description["mode"] = "ATTRIBUTES"
+        rows = np.frombuffer(data, np.uint8).reshape(-1, stride)
+    if view_filter := document.filters.get(item["buffer"]):
+        description["mode" if holds_indices else "filter"] = view_filter.name
+        rows = view_filter.rows
+    return PackedView(encode_view(rows, description["mode"], version), description)

@@ -8,6 +8,7 @@ from ..gltf.append import VERTICES, add_accessor
 from ..gltf.document import Document
 from ..gltf.extensions import INSTANCING, POINTER, extension, without_extension
 from ..gltf.formats import FLOAT, UBYTE, USHORT, VEC3, Format
+from ..gltf.prune import Pruner, referenced
 from ..gltf.schema import Json, copied
 from ..scene.flags import is_flag
 from ..scene.material_factors import takes_tints, with_tint
@@ -17,6 +18,21 @@ from ..support.arrays import Array, intern, ints, members
 PLACEMENT = {"TRANSLATION": "translation", "ROTATION": "rotation", "SCALE": "scale"}
 NO_EXTRAS = (*PLACEMENT, "_COLOR_0", "_PART_ID")
 Color = tuple[float, ...]
+
+
+def for_engine(document: Document, engine: Engine, keep_slots: bool) -> Document:
+    if not needs_rewriting(document, engine):
+        return document
+    draft = document.draft()
+    expand_instancing(draft, document, engine)
+    if not engine.quantization:
+        dequantize(draft, document)
+    pruner = Pruner(draft)
+    if not keep_slots:
+        pruner.remove("meshes", spared=~referenced(document.json, "meshes"))
+        pruner.remove("accessors")
+        pruner.remove("bufferViews")
+    return pruner.finish()
 
 
 def quantized_accessors(document: Document) -> list[int]:

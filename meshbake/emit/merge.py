@@ -1,112 +1,154 @@
-"""Merges rows into new geometry. Runs of one length are transformed together, as (copies, vertices, width)."""
+"""From a plan to its batches' meshes."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from ..gltf.formats import Format
-from ..plan.vertex_layouts import PART_ID, padding
+from ..plan.planner import BatchKind, Plan
+from ..plan.vertex_layouts import PART_ID, PART_ID_FORMAT, row_layouts
 from ..scene import transforms
-from ..scene.geometry import Geometries, Layout, Pool
-from ..scene.loading import POOL_VERTICES
-from ..support import limits
-from ..support.arrays import Array, group, members, offsets, owners
-from ..support.threads import in_threads
+from ..scene.geometry import Layout
+from ..scene.table import Draws, Scene
+from ..support.arrays import Array, distinct, group, group_runs, lookup, members, offsets, owners, runs
+from .batches import Batches, Context, Pieces
+from .instances import batch_matrices, has_instance_colors
+from .merge_geometry import Placements, merge_geometry
+from .precision import Precision
+from .skins import joint_attributes
 
 
-class Copies(NamedTuple):
-    geometry: Array
-    matrix: Array  # to the space of the merged mesh
-    tint: Array
-    constants: dict[str, Array]  # (N, width): attributes that have one value for a whole copy
-
-    def take(self, rows: Array) -> "Copies":
-        constants = {name: values[rows] for name, values in self.constants.items()}
-        return Copies(self.geometry[rows], self.matrix[rows], self.tint[rows], constants)
-
-
-def merge(geometries: Geometries, copies: Copies, counts: Array, layout: Layout) -> Pool:
-    """One geometry for each run of copies. Its elements are those of the copies, in order."""
-    vertices = geometries.vertices[copies.geometry]
-    corners = geometries.corners[copies.geometry]
-    limits.DECODED_BYTES.check(float(vertices.sum()) * layout.stride + 2 * corners.sum(), "the merged meshes")
-    first_vertex = offsets(vertices)
-    first_index = offsets(corners)
-    starts = offsets(counts)
-    base = first_vertex[:-1] - first_vertex[starts[:-1]][owners(counts)]
-    merged = Pool(
-        layout,
-        {name: np.empty((first_vertex[-1], form.width), form.dtype) for name, form in layout.attributes},
-        np.diff(first_vertex[starts]),
-        np.empty(0),
-        np.diff(first_index[starts]),
-    )
-    merged = replace(merged, indices=np.empty(first_index[-1], "u2" if merged.vertex_counts.max() < 2**16 else "u4"))
-    flips = transforms.determinants(copies.matrix) < 0
-
-    def fill(rows: Array) -> None:
-        some = copies.take(rows)
-        source = geometries.pools[geometries.pool[some.geometry[0]]]
-        slots = geometries.slot[some.geometry]
-        size = vertices[rows[0]]
-        length = corners[rows[0]]
-        for name, form in layout.attributes:
-            values = None
-            if name in source.attributes and not (name == PART_ID and name in some.constants):
-                values = _windows(source.attributes[name], size)[source.vertex_starts[slots]]
-            baked = _baked(name, values, source.layout.formats.get(name, form), form, some, flips[rows])
-            _windows(merged.attributes[name], size)[first_vertex[rows]] = baked
-        indices = _windows(source.indices, length)[source.index_starts[slots]] + base[rows, None].astype(np.uint32)
-        if layout.corners == 3 and flips[rows].any():
-            triangles = indices.reshape(len(rows), -1, 3)
-            triangles[flips[rows]] = triangles[flips[rows]][:, :, [0, 2, 1]]
-        _windows(merged.indices, length)[first_index[rows]] = indices
-
-    jobs = [
-        rows[start : start + step]
-        for _, rows in members(group(geometries.pool[copies.geometry], vertices, corners).ids)
-        for step in [max(POOL_VERTICES // vertices[rows[0]], 1)]
-        for start in range(0, len(rows), step)
-    ]
-    # Threads pay only where each has large arrays to work on.
-    shares = [jobs[start::4] for start in range(4)] if first_vertex[-1] > 4096 * len(jobs) > 4096 else [jobs]
-    in_threads(lambda share: list(map(fill, share)), shares)
-    return merged
+def merge_batches(context: Context) -> Iterator[Batches]:
+    """Every batch that gets new accessors. They come a layout at a time, so that only those are unrounded at once."""
+    scene = context.scene
+    plan = context.plan
+    draws = scene.draws
+    first_rows = plan.first_rows
+    has_colors = has_instance_colors(scene, plan)
+    tints_vertices = draws.tinted[first_rows] & ~has_colors
+    changes_vertices = tints_vertices | (draws.palette_uv_set[first_rows] >= 0) | (plan.rows_per_instance > 1)
+    is_baked = (plan.kind == BatchKind.MERGED) | ((plan.kind == BatchKind.INSTANCED) & changes_vertices)
+    yield from _unbaked_batches(context, np.flatnonzero(~is_baked & ~passes_through(scene, plan)))
+    yield from _baked_batches(context, np.flatnonzero(is_baked), has_colors)
 
 
-def _windows(values: Array, length: int) -> Array:
-    """Every run of that length in a contiguous array, without a copy: (starts, length, ...)."""
-    shape = (len(values) - length + 1, length, *values.shape[1:])
-    return np.ndarray(shape, values.dtype, values, 0, (values.strides[0], *values.strides))
+def passes_through(scene: Scene, plan: Plan) -> Array:
+    """Whether each batch is written with the accessors of its source primitive."""
+    draws = scene.draws
+    rows = plan.first_rows
+    is_untouched: Array = draws.geometry[rows] < 0
+    if not scene.keeps.unknown_extensions:
+        return is_untouched
+    # All source data must stay, so a part that is left whole on its node need not be stored a second time.
+    fits = scene.graph.fits_limit(scene.options.vertex_limit)[draws.primitive[rows]]
+    is_left_whole = (plan.kind == BatchKind.LEFT) & fits & ~draws.has_new_geometry[rows]
+    return np.asarray(is_untouched | is_left_whole)
 
 
-def _baked(name: str, values: Array | None, stored: Format, wanted: Format, copies: Copies, flips: Array) -> Array:
-    is_tinted = name == "COLOR_0" and np.any(copies.tint != 1)
-    if values is None and name in copies.constants:
-        floats = copies.constants[name][:, None]
-    elif values is None:
-        floats = np.full((1, 1, wanted.width), padding(name), np.float32)
-    elif name in ("POSITION", "NORMAL", "TANGENT"):
-        return _transformed(name, stored.to_float(values), copies.matrix, flips)
-    elif stored == wanted and not is_tinted:
-        return values
+def _unbaked_batches(context: Context, numbers: Array) -> Iterator[Batches]:
+    """Batches that draw a geometry of the scene as it is, on their own node or as instances."""
+    plan = context.plan
+    geometries = context.scene.geometries
+    draws = context.scene.draws
+    used, mesh = np.unique(draws.geometry[plan.first_rows[numbers]], return_inverse=True)
+    keys = [geometries.layout[used]]
+    precision = None
+    if context.precision:
+        rows = plan.rows[runs(plan.starts[numbers], plan.counts[numbers])]
+        precision = context.precision.in_mesh.take(rows).finest_by(draws.geometry[rows]).take(used)
+        is_ordered = np.array([pool.ordered for pool in geometries.pools])[geometries.pool[used]]
+        keys += [precision.format_class(), is_ordered]
+
+    for _, alike in members(group(*keys).ids[mesh]):
+        meshes, own_mesh = np.unique(mesh[alike], return_inverse=True)
+        pool = geometries.gather(used[meshes])
+        batches = Batches(numbers[alike], own_mesh, pool)
+        if precision is not None:
+            one_each = np.ones(len(meshes), np.int64)
+            pieces = Pieces(one_each, pool.vertex_counts, pool.index_counts, precision.take(meshes))
+            batches = replace(batches, to_round=pieces)
+        yield batches
+
+
+def _baked_batches(context: Context, numbers: Array, has_colors: Array) -> Iterator[Batches]:
+    """Batches that get new vertices: the merged ones, and instanced props that are tinted, folded or joined."""
+    scene = context.scene
+    plan = context.plan
+    draws = scene.draws
+    first_rows = plan.first_rows
+    source_layout = lookup(scene.geometries.layout, draws.geometry[first_rows], -1)
+    keys = [plan.layout, plan.kind, draws.rig[first_rows] >= 0, np.where(has_colors, source_layout, -1)]
+    precision = None
+    if context.precision:
+        batch = owners(plan.counts)
+        is_merged = plan.kind[batch] == BatchKind.MERGED
+        own = context.precision.in_anchor.take(plan.rows).where(is_merged, context.precision.in_mesh.take(plan.rows))
+        of_batch = own.finest_by(batch)
+        precision = own.where(is_merged, of_batch.take(batch))  # all instances draw the one mesh
+        keys += [of_batch.format_class(), scene.traits.blended[draws.material[first_rows]]]
+
+    for _, alike in members(group(*(key[numbers] for key in keys)).ids):
+        yield _merge(scene, plan, numbers[alike], has_colors[numbers[alike[0]]], precision)
+
+
+def _merge(scene: Scene, plan: Plan, numbers: Array, has_colors: bool, precision: Precision | None) -> Batches:
+    """For batches of one layout and kind. `precision` has an entry for each of `plan.rows`."""
+    is_merged = plan.kind[numbers[0]] == BatchKind.MERGED
+    counts = (plan.counts if is_merged else plan.rows_per_instance)[numbers]
+    places = runs(plan.starts[numbers], counts)
+    batch = numbers[owners(counts)]
+    rows = plan.rows[places]
+    draws = scene.draws.take(rows)
+
+    layout = plan.layouts[plan.layout[numbers[0]]]
+    if has_colors:  # the instances carry the tints
+        draws.tint[:] = 1
+        layout = _first_layout(scene, draws)
+    constants = _constant_attributes(scene, draws)
+    if is_merged and scene.options.part_ids:
+        layout = layout.with_formats({PART_ID: PART_ID_FORMAT})
+        constants[PART_ID] = scene.draws.part[rows, None]
+    if is_merged:
+        matrices = batch_matrices(scene, plan, rows, batch)
     else:
-        floats = np.ones((*values.shape[:2], wanted.width), np.float32)
-        floats[..., : stored.width] = stored.to_float(values)
-    return wanted.from_float(floats * copies.tint[:, None, : wanted.width] if is_tinted else floats)
+        matrices = np.tile(transforms.IDENTITY, (len(rows), 1, 1))
+
+    # Batches whose rows are equal in all of these share a mesh.
+    columns = [draws.geometry, draws.rig, matrices.reshape(-1, 12), draws.tint, *constants.values()]
+    if precision is not None:
+        columns += precision.take(places)
+    meshes = group_runs(np.column_stack(columns), counts)
+    starts = offsets(counts)[meshes.first]
+    counts = counts[meshes.first]
+    chosen = runs(starts, counts)
+
+    placements = Placements(draws.geometry, matrices, draws.tint, constants).take(chosen)
+    pool = merge_geometry(scene.geometries, placements, counts, layout)
+    is_blended = scene.traits.blended[draws.material[starts]].any()
+    rigs = tuple(scene.rigs[rig] for rig in draws.rig[starts].tolist() if rig >= 0)
+    batches = Batches(numbers, meshes.ids, replace(pool, ordered=bool(is_blended)), rigs=rigs)
+    if precision is None:
+        return batches
+    pieces = Pieces(
+        per_mesh=counts,
+        vertex_counts=scene.geometries.vertices[placements.geometry],
+        index_counts=scene.geometries.corners[placements.geometry],
+        precision=precision.take(places[chosen]),
+        batch=batch[chosen] if is_merged else None,
+    )
+    return replace(batches, to_round=pieces)
 
 
-def _transformed(name: str, values: Array, matrices: Array, flips: Array) -> Array:
-    if name == "POSITION":
-        points = np.ones((*values.shape[:2], 4))
-        points[..., :3] = values
-        moved: Array = points @ np.ascontiguousarray(matrices.transpose(0, 2, 1))
-        return moved
-    sign = np.where(flips, -1, 1)[:, None, None]
-    linear = transforms.cofactors(matrices) * sign if name == "NORMAL" else matrices[:, :, :3]
-    linear = linear / np.abs(linear).max(axis=(1, 2), keepdims=True)
-    turned = values[..., :3] @ np.ascontiguousarray(linear.transpose(0, 2, 1), np.float32)
-    lengths = np.sqrt(np.einsum("kvi,kvi->kv", turned, turned))[..., None]
-    turned /= np.where(lengths > 0, lengths, 1)
-    return turned if name == "NORMAL" else np.concatenate([turned, values[..., 3:] * sign], axis=2)
+def _first_layout(scene: Scene, draws: Draws) -> Layout:
+    ids, layouts = row_layouts(scene, draws.take(np.arange(1)))
+    return layouts[int(ids[0])]
+
+
+def _constant_attributes(scene: Scene, draws: Draws) -> dict[str, Array]:
+    """The attributes that have one value for a whole row: its place in a palette, and its joint."""
+    constants = {}
+    for uv_set in distinct(draws.palette_uv_set[draws.palette_uv_set >= 0]).tolist():
+        constants[f"TEXCOORD_{uv_set}"] = draws.palette_uv * (draws.palette_uv_set == uv_set)[:, None]
+    if draws.rig[0] >= 0:
+        constants |= joint_attributes(scene.rigs, draws)
+    return constants

@@ -20,8 +20,6 @@ from ..scene.table import Scene
 from ..scene.three_names import sanitized
 from ..support.arrays import Array, float_ids, group, lookup, mask, with_ancestors
 from .engine_fallbacks import without_mesh
-from .meshes import add_geometry, add_instances
-from .rounding import Rounding
 from .skins import add_skins
 
 MOVABLE = (Reason.NONE, Reason.VOLUME, Reason.ZERO_SCALE)  # may go to a child of their node
@@ -51,10 +49,9 @@ class NodeBuilder:
         self._left_on = mask(self._graph.size, scene.draws.node[plan.first_rows[plan.kind == BatchKind.LEFT]])
         self.survives = with_ancestors(self._graph.parent, scene.keeps.pinned | self._left_on)
         self.survives |= bool(scene.keeps.unknown_extensions)
-        self.rounding = Rounding(scene, plan)
         self.holders = np.zeros((len(plan.counts), 2), np.int64)  # each batch's node, and its primitive there
 
-    def build(self) -> None:
+    def build(self, geometry: list[Json], instances: dict[int, Json]) -> None:
         draws = self._scene.draws
         plan = self._plan
         self._copy_survivors()
@@ -66,7 +63,7 @@ class NodeBuilder:
                 Batch,
                 count(),
                 *columns,
-                add_geometry(self._draft, self._scene, plan, self.rounding),
+                geometry,
                 self._stated_flags,
             )
         )
@@ -74,7 +71,6 @@ class NodeBuilder:
         left = left[np.argsort(plan.first_rows[left], kind="stable")]
         for source, on_node in groupby((batches[index] for index in left.tolist()), lambda batch: batch.node):
             self._leave(source, list(on_node))
-        instances = add_instances(self._draft, self._scene, plan, self.rounding)
         new = np.flatnonzero(plan.kind != BatchKind.LEFT)
         places = (
             column.tolist() for column in (draws.anchor[plan.first_rows[new]], plan.origin[new], plan.mirrored[new])

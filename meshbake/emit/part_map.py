@@ -1,22 +1,24 @@
 """The map from the output's triangles and instances back to the source's nodes."""
 
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
 import numpy as np
 
+from ..codecs.codec import Encoded
+from ..gltf.schema import Json
 from ..plan.planner import BatchKind, Plan
-from ..scene.graph import Graph
 from ..scene.table import Scene
-from ..settings.engines import ENGINES
 from ..support.arrays import Array, lookup, offsets
 from ..support.files import Pieces
 from .document import Baked
 from .engine_fallbacks import copy_count
-from .pack import Packed
+from .pack import output_primitives
 
 FORMAT_VERSION = 1
 LONGEST_PATH = 64  # names; those nearer the root are left out
+Range = tuple[int, int, int]  # first triangle, line or point; how many; part
 
 
 class Part(msgspec.Struct, omit_defaults=True):
@@ -33,7 +35,7 @@ class Holder(msgspec.Struct, omit_defaults=True):
     node: int
     name: str
     primitive: int
-    ranges: list[tuple[int, int, int]] | None = None  # first triangle, line or point; how many; part
+    ranges: list[Range] | None = None
     instances: list[int] | None = None  # the part of each
 
 
@@ -46,62 +48,101 @@ class PartMap(msgspec.Struct):
         return [msgspec.json.encode(self), b"\n"]
 
 
-def map_parts(scene: Scene, plan: Plan, baked: Baked, packed: Packed) -> PartMap:
+def map_parts(scene: Scene, plan: Plan, baked: Baked, encoded: Encoded) -> PartMap:
+    nodes = baked.document.items("nodes")
+    codec_origins = _codec_origins(baked, encoded)
+    holders: list[Holder] = []
+    for batch, ranges in enumerate(_ranges(scene, plan)):
+        node, primitive = baked.holders[batch].tolist()
+        name = nodes[node].get("name", "")
+        if batch in baked.face_origins:
+            ranges = _reordered(ranges, baked.face_origins[batch])
+        if "mesh" not in nodes[node]:
+            holders += _fallback_holders(nodes[node], primitive, _ranges_of_copies(scene, plan, batch, ranges))
+        elif plan.kind[batch] == BatchKind.INSTANCED:
+            holders.append(Holder(node, name, primitive, instances=_instance_parts(scene, plan, batch)))
+        elif batch in codec_origins:
+            holders.append(Holder(node, name, primitive, _reordered(ranges, codec_origins[batch]())))
+        else:
+            holders.append(Holder(node, name, primitive, ranges))
+    return PartMap(FORMAT_VERSION, _parts(scene), holders)
+
+
+def _parts(scene: Scene) -> list[Part]:
     draws = scene.draws
     graph = scene.graph
+    _, first_rows = np.unique(draws.part, return_index=True)
+    parents = graph.parent.tolist()
+    parts = []
+    for node, instance in zip(draws.node[first_rows].tolist(), draws.instance[first_rows].tolist(), strict=True):
+        path = _path(graph.names, parents, node)
+        extras = graph.source_extras.get(node)
+        parts.append(Part(node, graph.names[node], path, extras, instance if instance >= 0 else None))
+    return parts
+
+
+def _path(names: list[str], parents: list[int], node: int) -> str:
+    upwards: list[str] = []
+    while node >= 0 and len(upwards) < LONGEST_PATH:
+        upwards.append(names[node])
+        node = parents[node]
+    return "/".join(reversed(upwards))
+
+
+def _ranges(scene: Scene, plan: Plan) -> list[list[Range]]:
+    """For each batch: a range for each of its rows, as they were merged."""
+    draws = scene.draws
     geometries = scene.geometries
-    first = np.unique(draws.part, return_index=True)[1]
-    parent = graph.parent.tolist()
-    parts = [
-        Part(
-            node,
-            graph.names[node],
-            _path(graph, parent, node),
-            graph.source_extras.get(node),
-            None if copy < 0 else copy,
-        )
-        for node, copy in zip(draws.node[first].tolist(), draws.instance[first].tolist(), strict=True)
-    ]
-    pooled = lookup(geometries.corners // geometries.of_layout(lambda layout: layout.corners), draws.geometry, 0)
-    elements = np.where(draws.geometry < 0, graph.document.primitives.elements[draws.primitive], pooled)[plan.rows]
+    of_geometry = geometries.corners // geometries.of_layout(lambda layout: layout.corners)
+    of_source = scene.graph.document.primitives.elements[draws.primitive]
+    elements = np.where(draws.geometry < 0, of_source, lookup(of_geometry, draws.geometry, 0))[plan.rows]
     starts = offsets(elements)[:-1]
     starts -= np.repeat(starts[plan.starts], plan.counts)
-    ranges = list(zip(starts.tolist(), elements.tolist(), draws.part[plan.rows].tolist(), strict=True))
-
-    holders = list[Holder]()
-    nodes = baked.document.items("nodes")
-    columns = (
-        column.tolist() for column in (baked.holders, plan.starts, plan.counts, plan.rows_per_instance, plan.kind)
-    )
-    for batch, ((node, primitive), start, count, step, kind) in enumerate(zip(*columns, strict=True)):
-        own = ranges[start : start + count]
-        name = nodes[node].get("name", "")
-        if "mesh" not in nodes[node]:  # where the engine cannot read its instances, its last children are the copies
-            if kind == BatchKind.INSTANCED:
-                copies = [[(0, sum(size for _, size, _ in own[:step]), part)] for _, _, part in own[::step]]
-            else:
-                source = graph.nodes[draws.node[plan.rows[start]]]
-                copies = [own] * (copy_count(graph.document, source, ENGINES[scene.options.engine]) or 0)
-            children = nodes[node]["children"][-len(copies) :] if copies else []
-            holders += [Holder(child, "", primitive, held) for child, held in zip(children, copies, strict=True)]
-        elif kind == BatchKind.INSTANCED:
-            holders.append(Holder(node, name, primitive, instances=[part for _, _, part in own[::step]]))
-        else:
-            origins = packed.origins.get(batch)
-            holders.append(Holder(node, name, primitive, _reordered(own, origins()) if origins else own))
-    return PartMap(FORMAT_VERSION, parts, holders)
+    ranges = _as_ranges(starts, elements, draws.part[plan.rows])
+    return [ranges[start : start + count] for start, count in zip(plan.starts, plan.counts, strict=True)]
 
 
-def _reordered(ranges: list[tuple[int, int, int]], origins: Array) -> list[tuple[int, int, int]]:
+def _as_ranges(starts: Array, counts: Array, parts: Array) -> list[Range]:
+    return list(zip(starts.tolist(), counts.tolist(), parts.tolist(), strict=True))
+
+
+def _reordered(ranges: list[Range], face_origins: Array) -> list[Range]:
     _, counts, parts = np.array(ranges).T
-    part = np.repeat(parts, counts)[origins]
-    starts = np.flatnonzero(np.diff(part, prepend=-1))
-    return list(zip(starts.tolist(), np.diff(starts, append=len(part)).tolist(), part[starts].tolist(), strict=True))
+    part_of_face = np.repeat(parts, counts)[face_origins]
+    starts = np.flatnonzero(np.diff(part_of_face, prepend=-1))
+    return _as_ranges(starts, np.diff(starts, append=len(part_of_face)), part_of_face[starts])
 
 
-def _path(graph: Graph, parent: list[int], node: int) -> str:
-    names: list[str] = []
-    while node >= 0 and len(names) < LONGEST_PATH:
-        names.append(graph.names[node])
-        node = parent[node]
-    return "/".join(reversed(names))
+def _codec_origins(baked: Baked, encoded: Encoded) -> dict[int, Callable[[], Array]]:
+    """`encoded.face_origins`, by batch."""
+    if not encoded.face_origins:
+        return {}
+    primitives = enumerate(output_primitives(baked).tolist())
+    return {batch: encoded.face_origins[index] for batch, index in primitives if index in encoded.face_origins}
+
+
+def _batch_rows(plan: Plan, batch: int) -> Array:
+    start = plan.starts[batch]
+    return plan.rows[start : start + plan.counts[batch]]
+
+
+def _instance_parts(scene: Scene, plan: Plan, batch: int) -> list[int]:
+    first_rows = _batch_rows(plan, batch)[:: plan.rows_per_instance[batch]]
+    parts: list[int] = scene.draws.part[first_rows].tolist()
+    return parts
+
+
+def _ranges_of_copies(scene: Scene, plan: Plan, batch: int, ranges: list[Range]) -> list[list[Range]]:
+    """For each node that stands in for instances which the engine cannot read."""
+    graph = scene.graph
+    if plan.kind[batch] == BatchKind.INSTANCED:
+        elements = sum(count for _, count, _ in ranges[: plan.rows_per_instance[batch]])
+        return [[(0, elements, part)] for part in _instance_parts(scene, plan, batch)]
+    source_node = graph.nodes[scene.draws.node[plan.first_rows[batch]]]
+    return [ranges] * (copy_count(graph.document, source_node, scene.engine) or 0)
+
+
+def _fallback_holders(node: Json, primitive: int, copies: list[list[Range]]) -> list[Holder]:
+    """The copies are the node's last children."""
+    children = node["children"][-len(copies) :] if copies else []
+    return [Holder(child, "", primitive, ranges) for child, ranges in zip(children, copies, strict=True)]

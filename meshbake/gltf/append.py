@@ -46,6 +46,12 @@ def add_accessor(draft: Document, values: Array, form: Format, target: int | Non
     return add_accessors(draft, values, form, np.array([len(values)]), target, bounded)[0]
 
 
+def replace_attribute(draft: Document, index: int, values: Array, form: Format, bounded: bool) -> None:
+    """Puts a new vertex attribute in the slot of an accessor."""
+    add_accessor(draft, values, form, VERTICES, bounded)
+    draft.json["accessors"][index] = draft.json["accessors"].pop()
+
+
 def is_mostly_zero(values: Array) -> bool:
     """Whether a (V, width) array takes less than half the bytes as a sparse accessor, its longer JSON included."""
     row_bytes = values[:1].nbytes

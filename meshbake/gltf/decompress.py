@@ -8,7 +8,7 @@ from ..errors import MeshbakeError
 from ..support import limits
 from ..support.threads import in_threads
 from .append import INDICES, VERTICES, add_accessor
-from .document import Document
+from .document import Document, DracoStream
 from .draco_header import stated_counts
 from .extensions import DRACO, MESHOPT, extension, without_extension
 from .formats import FLOAT, UINT, USHORT, WIDTHS, Format
@@ -31,6 +31,7 @@ def decode_meshopt(document: Document) -> None:
         except (ValueError, RuntimeError) as error:
             raise MeshbakeError(f"bufferViews[{index}]: damaged meshopt data ({error}). Export again.") from None
         document.codec = "meshopt"
+        document.codec_extensions = frozenset(MESHOPT)
         document.buffers.append(data)
         place = {"buffer": len(document.buffers) - 1, "byteOffset": 0, "byteLength": len(data)}
         views[index] = without_extension(views[index], name) | place
@@ -46,6 +47,7 @@ def decode_draco(document: Document) -> None:
     if not packed:
         return
     document.codec = "draco"
+    document.codec_extensions = frozenset([DRACO])
     places = {extension(siblings[p], DRACO)["bufferView"]: place for place, siblings, p in packed}
     _check_sizes(document, [(place, siblings[p]) for place, siblings, p in packed])
     meshes = in_threads(lambda view: _decode(document.view_bytes(view), places[view]), list(places))
@@ -102,7 +104,7 @@ def _plain_primitive(
             added[view, unique_id, form] = add_accessor(document, values, form, VERTICES, name == "POSITION")
         attributes[name] = added[view, unique_id, form]
     if "POSITION" in draco["attributes"].keys() & attributes.keys():
-        document.draco[attributes["POSITION"]] = document.view_bytes(view), draco["attributes"]
+        document.draco[attributes["POSITION"]] = DracoStream(document.view_bytes(view), draco["attributes"])
         document.declared[attributes["POSITION"]] = primitive["attributes"]["POSITION"]
     plain = without_extension(primitive, DRACO) | {"attributes": attributes}
     faces = np.asarray(getattr(decoded[view], "faces", ())).reshape(-1)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..support.arrays import Array
 from .accessors import Accessors, view_columns
@@ -11,6 +11,18 @@ from .hierarchy import find_parents
 from .primitives import Primitives
 from .references import Finder
 from .schema import Json
+
+
+class DracoStream(NamedTuple):
+    data: memoryview
+    attribute_ids: dict[str, int]  # by the attribute's name
+
+
+class MeshoptFilter(NamedTuple):
+    """What meshopt may store in place of a buffer's bytes, since it decodes to them."""
+
+    name: str  # of a filter, or for indices of a mode
+    rows: Array
 
 
 @dataclass
@@ -23,12 +35,16 @@ class Document:
 
     json: Json
     buffers: list[memoryview]
-    file_bytes: int = 0  # of the file that was read, side files included
+    filters: dict[int, MeshoptFilter] = field(default_factory=dict)  # by buffer
+
+    # Of the file that was read.
+    file_bytes: int = 0  # side files included
     sources: dict[Path, bytes] = field(default_factory=dict)  # those files
-    codec: str = ""  # "draco" or "meshopt", if the file that was read used one
-    draco: dict[int, tuple[memoryview, Json]] = field(default_factory=dict)  # stream and ids, by decoded positions
-    declared: dict[int, int] = field(default_factory=dict)  # the accessor in the file, by decoded Draco positions
-    filters: dict[int, tuple[str, Array]] = field(default_factory=dict)  # by buffer: a meshopt filter, and its input
+    codec: str = ""  # that it was compressed with, by its name in `--compress`
+    codec_extensions: frozenset[str] = frozenset()  # that this codec goes by
+    # By the accessor that the positions of a Draco primitive were decoded into:
+    draco: dict[int, DracoStream] = field(default_factory=dict)
+    declared: dict[int, int] = field(default_factory=dict)  # the accessor that stood for them in the file
 
     def items(self, collection: str) -> list[Json]:
         found: list[Json] = self.json.get(collection, [])
@@ -39,12 +55,14 @@ class Document:
         start = view.get("byteOffset", 0)
         data = self.buffers[int(view["buffer"])][start : start + view["byteLength"]]
         if len(data) < view["byteLength"]:  # only while reading, before all views were checked
-            view_columns(self.json["bufferViews"], self.buffers)
+            view_columns(self.json["bufferViews"], self.buffers)  # which raises the error
         return data
 
     def image_bytes(self, index: int) -> memoryview:
         """The image as its file would hold it."""
         return self.view_bytes(self.json["images"][index]["bufferView"])
+
+    # These four are worked out once, so ask for them only when the document no longer changes.
 
     @cached_property
     def accessors(self) -> Accessors:
@@ -60,7 +78,6 @@ class Document:
 
     @cached_property
     def find(self) -> Finder:
-        """Like the columns above, only for a document whose references no longer change."""
         return Finder(self.json)
 
     def draft(self, **collections: Any) -> "Document":
@@ -69,10 +86,21 @@ class Document:
         return replace(self, json=json | collections, buffers=list(self.buffers), filters=dict(self.filters))
 
     def add(self, collection: str, item: Json) -> int:
+        """Returns its index."""
         items: list[Json] = self.json.setdefault(collection, [])
         items.append(item)
         return len(items) - 1
 
-    def add_view(self, data: bytes | memoryview, **fields: int) -> int:
+    def add_buffer(self, data: bytes | memoryview) -> Json:
+        """Returns the fields of a view that spans it."""
         self.buffers.append(memoryview(data))
-        return self.add("bufferViews", {"buffer": len(self.buffers) - 1, "byteLength": len(data), **fields})
+        return {"buffer": len(self.buffers) - 1, "byteOffset": 0, "byteLength": len(data)}
+
+    def add_view(self, data: bytes | memoryview, **fields: int) -> int:
+        """The view gets a buffer of its own, so the data is not copied. Returns the view's index."""
+        buffer = self.add_buffer(data)["buffer"]
+        return self.add("bufferViews", {"buffer": buffer, "byteLength": len(data), **fields})
+
+    def filter_last_view(self, view_filter: MeshoptFilter) -> None:
+        """Notes how meshopt may store the view that was just added."""
+        self.filters[len(self.buffers) - 1] = view_filter

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from .schema import Json
+from .schema import Json, without_keys
 
 DRACO = "KHR_draco_mesh_compression"
 MESHOPT = EXT_MESHOPT, KHR_MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
@@ -49,14 +49,20 @@ def extension(item: Json, name: str) -> Json:
     return found if isinstance(found, dict) else {}
 
 
+def with_extension(item: Json, name: str, value: Json) -> Json:
+    return item | {"extensions": item.get("extensions", {}) | {name: value}}
+
+
 def without_extension(item: Json, name: str) -> Json:
-    rest = {key: value for key, value in item.get("extensions", {}).items() if key != name}
-    return {key: value for key, value in (item | {"extensions": rest}).items() if key != "extensions" or rest}
+    if others := without_keys(item.get("extensions", {}), name):
+        return item | {"extensions": others}
+    return without_keys(item, "extensions")
 
 
-def required(json: Json, name: str) -> Json:
-    """The two lists of extensions, with this one in both."""
-    return {key: sorted({*json.get(key, ()), name}) for key in ("extensionsUsed", "extensionsRequired")}
+def require_extension(json: Json, name: str) -> None:
+    """Lists it as used and as required."""
+    for key in ("extensionsUsed", "extensionsRequired"):
+        json[key] = sorted({*json.get(key, ()), name})
 
 
 def extended_objects(json: Json) -> Iterator[Json]:

@@ -16,6 +16,7 @@ DTYPES = {BYTE: "i1", UBYTE: "u1", SHORT: "<i2", USHORT: "<u2", UINT: "<u4", FLO
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
 # Each column of a matrix starts on a four-byte boundary. The padding is carried as if it were data.
 PADDED_WIDTHS = {("MAT2", 1): 8, ("MAT3", 1): 12, ("MAT3", 2): 12}
+MOST_SHORT_VERTICES = 0xFFFF  # index 65535 restarts a strip, so 16 bits number one vertex fewer than they could
 
 
 class Format(NamedTuple):
@@ -57,6 +58,11 @@ class Format(NamedTuple):
 
 
 VEC2, VEC3, VEC4 = (Format(FLOAT, f"VEC{width}") for width in (2, 3, 4))
+
+
+def index_format(vertices: int) -> Format:
+    """The narrowest that GPUs take for indices into this many vertices."""
+    return Format(USHORT if vertices <= MOST_SHORT_VERTICES else UINT, "SCALAR")
 
 
 def srgb_to_linear(values: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import sys
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import meshopt
 import numpy as np
@@ -14,6 +14,13 @@ from .schema import Json
 LOCK_BORDER = 1
 ABSOLUTE_ERROR = 4
 KHR_LEVEL = 2  # three.js r183 decodes level 3 wrongly
+
+
+class Octahedral(NamedTuple):
+    """Both are (V, 4) integers."""
+
+    encoded: Array  # as the filter stores them
+    decoded: Array  # as it gives them back
 
 
 def decode_view(data: memoryview, layout: Json) -> memoryview:
@@ -42,19 +49,20 @@ def reorder(indices: Array, vertices: int, for_cache: bool, for_size: bool) -> t
     return renumbered, order
 
 
-def encode_view(rows: Array, mode: str, is_newer: bool = False) -> bytes:
-    """Indices, or (count, stride) bytes, for EXT_meshopt_compression or, if `is_newer`, the KHR extension."""
-    if is_newer and mode == "ATTRIBUTES":
-        return bytes(meshopt.encode_vertex_buffer_level(rows, KHR_LEVEL, 1))
+def encode_view(rows: Array, mode: str, version: int = 0) -> bytes:
+    """Indices, or (count, stride) bytes. Only the KHR extension takes version 1 of the codec for the latter."""
+    if version and mode == "ATTRIBUTES":
+        return bytes(meshopt.encode_vertex_buffer_level(rows, KHR_LEVEL, version))
     return bytes(meshopt.encode_gltf_buffer(rows, mode))
 
 
-def octahedral(directions: Array, bits: int) -> tuple[Array, Array]:
-    """Unit vectors with a sign, (V, 4), as the filter stores them and as it gives them back: both (V, 4) integers."""
+def octahedral(directions: Array, bits: int) -> Octahedral:
+    """Rounds unit vectors with a sign, (V, 4), as the octahedral filter does."""
     dtype = np.dtype("i1" if bits <= 8 else "<i2")
-    stored = meshopt.encode_filter_oct(directions, 4 * dtype.itemsize, bits)
-    decoded = meshopt.decode_gltf_buffer(encode_view(stored, "ATTRIBUTES"), *stored.shape, "ATTRIBUTES", "OCTAHEDRAL")
-    return stored.view(dtype), decoded.view(dtype)
+    encoded = meshopt.encode_filter_oct(directions, 4 * dtype.itemsize, bits)
+    count, stride = encoded.shape
+    decoded = meshopt.decode_gltf_buffer(encode_view(encoded, "ATTRIBUTES"), count, stride, "ATTRIBUTES", "OCTAHEDRAL")
+    return Octahedral(encoded.view(dtype), decoded.view(dtype))
 
 
 @cache

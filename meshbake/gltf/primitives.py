@@ -1,5 +1,6 @@
 """All mesh primitives of a document as columns."""
 
+from collections.abc import Hashable
 from itertools import chain
 from typing import NamedTuple
 
@@ -39,6 +40,11 @@ def target_attribute(target: int, name: str) -> str:
 def all_attributes(primitive: Json) -> dict[str, int]:
     targets = enumerate(primitive.get("targets", ()))
     return {**primitive["attributes"], **{target_attribute(i, k): v for i, t in targets for k, v in t.items()}}
+
+
+def geometry_key(primitive: Json) -> Hashable:
+    """Equal for primitives with the same attributes and indices."""
+    return primitive.get("indices"), *sorted(primitive["attributes"].items())
 
 
 class Primitives:

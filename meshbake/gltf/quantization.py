@@ -12,7 +12,7 @@ from .texture_slots import sampled_textures
 # Draco does not tell its bits. The first of these whose grid holds every primitive is taken: 14 is the usual setting,
 # and at 24 a grid is as fine as float32.
 DRACO_BITS = (14, 16, 15, 13, 12, 11, 10, 9, 8, *range(17, 25))
-WORST = 3**0.5 / 2  # of a grid's step: the furthest that a point lies from the grid
+ERROR_PER_STEP = 3**0.5 / 2  # the furthest that a point lies from a grid whose step is 1
 SAMPLE = 64  # vertices of each primitive
 COARSEST_UV = 2.0**-12
 STEPS_IN_A_TEXEL = 4

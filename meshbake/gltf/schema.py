@@ -294,6 +294,10 @@ def tidy(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) <= 2**32 else value
 
 
+def without_keys(item: Json, *keys: str) -> Json:
+    return {key: value for key, value in item.items() if key not in keys}
+
+
 def copied(value: Value) -> Value:
     """A deep copy of JSON, many times faster than `copy.deepcopy`."""
     copy: Value = msgspec.json.decode(msgspec.json.encode(value))

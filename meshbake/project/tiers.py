@@ -10,6 +10,7 @@ from msgspec.structs import asdict, replace
 from ..api import bake
 from ..auditing.manifest import SUFFIX, Manifest, ManifestLevel, RenderSettings, new_manifest
 from ..auditing.results import REPORT_VERSION, Report
+from ..codecs import FOR_DOWNLOADS, readable_choice
 from ..errors import MeshbakeError
 from ..gltf.meshoptimizer import simplifier
 from ..inputs.sources import Source, path_of, read_source, working_on
@@ -98,7 +99,7 @@ def _settings(
     engine = ENGINES[merged(Options, [{"engine": plain.engine}, *project.level_layers(level), given]).engine]
     if level != LEVELS[-1] and engine.quantization:
         delivery = {
-            "compress": "draco" if codec == "draco" else "meshopt" if engine.meshopt else "quantize",
+            "compress": readable_choice(codec or FOR_DOWNLOADS, engine),
             "texture_format": "webp" if engine.webp else "keep",
             "spare_draws": 0,
         }

@@ -1,12 +1,14 @@
 """The scene that passes work on: a table with one row for each draw, and what the rows refer to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from ..codecs.codec import Codec
+from ..codecs.none import Uncompressed
 from ..gltf.allowances import Allowance
 from ..gltf.document import Document
 from ..gltf.primitives import TRIANGLES
@@ -110,7 +112,7 @@ class Scene:
     matcher: Matcher
     defects: Defects
     rigs: tuple[Rig, ...] = ()
-    codec: str = "none"
+    codec: Codec = field(default_factory=Uncompressed)
     losses: tuple[Loss, ...] = ()
     allowances: tuple[Allowance, ...] = ()  # they go into the bake's record
 

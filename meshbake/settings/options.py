@@ -1,15 +1,19 @@
 """Every option of a bake, declared once. The flags, the config file and the Python API are derived from these."""
 
 import math
-from typing import Annotated, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 import msgspec
 
+from ..codecs import CODECS, load_codec
 from ..errors import MeshbakeError
 from .engines import DEFAULT_ENGINE, ENGINES
 from .fields import About, Patterns, changed_fields, check_fields
 
-Codec = Literal["auto", "none", "quantize", "meshopt", "meshopt-ext", "meshopt-khr", "draco"]
+if TYPE_CHECKING:
+    CodecName = str
+else:
+    CodecName = Literal["auto", *CODECS]
 Blend = Literal["apart", "glass", "merge"]
 ImageFormat = Literal["keep", "webp", "avif", "jpeg", "png"]
 Level = Literal["basic", "low", "medium", "high", "ultra"]
@@ -162,7 +166,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     ] = False
 
     compress: Annotated[
-        Codec,
+        CodecName,
         About(SMALLER_FILES, "NAME", "How to store geometry. With auto, as the input did.", is_common=True),
     ] = "auto"
     max_error: Annotated[
@@ -258,12 +262,8 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         except KeyError:
             choices = f"Choose from {', '.join(ENGINES)}. Those on npm may have a version, as in {DEFAULT_ENGINE}@0.150"
             raise MeshbakeError(f"--engine: there is no {self.engine!r:.40}. {choices}.") from None
-        if self.compress not in ("auto", "none") and not engine.quantization:
-            raise self._unreadable(f"--compress {self.compress}", "Leave one of the two out")
-        if self.codec == "meshopt" and not engine.meshopt:
-            raise self._unreadable(f"--compress {self.compress}", "Use draco or quantize")
-        if self.compress == "meshopt-khr" and not engine.khr_meshopt:
-            raise self._unreadable("--compress meshopt-khr", "Use meshopt")
+        if not self.inherits_codec and (remedy := CODECS[self.compress].unmet_need(engine)):
+            raise self._unreadable(f"--compress {self.compress}", remedy)
         if not {"webp": engine.webp, "avif": engine.avif}.get(self.texture_format, True):
             other = "webp" if engine.webp else "jpeg"
             raise self._unreadable(f"--texture-format {self.texture_format}", f"Use {other} for {self.engine}")
@@ -280,14 +280,19 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return ENGINES[self.engine].reads_suffixes
 
     @property
-    def codec(self) -> str:
-        """`compress`, whichever extension of meshopt it names."""
-        return self.compress.partition("-")[0]
+    def inherits_codec(self) -> bool:
+        """Whether geometry is stored as the input stored it."""
+        return self.compress == "auto"
+
+    @property
+    def stored_share(self) -> float:
+        """Of the bytes that geometry takes on the GPU, about the share that the chosen codec leaves in the file."""
+        return 1 if self.inherits_codec else load_codec(self.compress).stored_share
 
     @property
     def is_compressing(self) -> bool:
         """Whether a small download was asked for, rather than inherited from the input."""
-        return self.codec in ("meshopt", "draco")
+        return self.stored_share < 1
 
     @property
     def vertex_limit(self) -> float:

@@ -1,92 +1,113 @@
-"""Picks the codec, and how far rounding may move the vertices of each row."""
+"""Picks the codec, and how far rounding may move the vertices of each row.
+
+Two passes set `Scene.codec` and `Draws.tolerance`; the rounding itself comes after merging. A codec that was asked
+for gets one grid for the whole scene, finer for small parts. A codec that came with the input adds only an error that
+is small beside the input's own. With no codec, every tolerance stays 0.
+"""
 
 from dataclasses import replace
 
 import numpy as np
 
-from ...gltf.formats import FLOAT
-from ...gltf.quantization import WORST, own_grids, position_steps, power_below
+from ...codecs import WITHOUT_DECODER, load_codec, readable_choice
+from ...gltf.document import Document
+from ...gltf.formats import FLOAT, VEC3
+from ...gltf.quantization import ERROR_PER_STEP, own_grids, position_steps, power_below
 from ...gltf.record import read_record
 from ...scene import transforms
 from ...scene.extents import part_sizes, world_bounds, world_matrices
 from ...scene.table import Scene
-from ...settings.engines import ENGINES
 from ...support.arrays import Array, distinct
 from .layers import find_layers
 
 SCENE_STEPS = 2**13  # by default the grid has at least this many steps across the scene
 PART_STEPS = 2**7  # and always this many across a part, so that a small one keeps its shape
-FOR_LAYERS = 16  # and up to this many times more, to keep faces apart that lie closer than a step
-UNSEEN = 32  # an input's coarsest step moves edges visibly, and this share of it does not
+FINER_FOR_LAYERS = 16  # up to this many times more, to keep faces apart that lie closer than a step
+FINER_THAN_FLOATS = 2**13  # times more than the default: float32 has no such steps, so nothing moves
+FINER_THAN_INPUT = 32  # an input's coarsest step moves edges visibly, and this share of it does not
 # Parts that meet are rounded in different spaces, so unasked the grid is as fine as Draco can store: a gap is then
 # no wider than a few steps of the float32 that a GPU places the parts with.
-UNASKED_STEPS = 2**21
-EXACT = 2**13  # times more again, which is finer than float32
-FREE_SHARE = 0.004
-MOST_FREE_BITS = 3
+INHERITED_SCENE_STEPS = 2**21
+# Where textures make up the file, a finer grid costs next to nothing.
+SPARE_SHARE = 0.004  # of the images' bytes, that may be spent on it
+MOST_SPARE_BITS = 3
+BYTES_PER_BIT = 3 / 8  # of each vertex
 
 
 def inherited_tolerances(scene: Scene) -> Scene:
     """While the rows still have their source's geometry: what the file's own rounding allows to add."""
-    document = scene.graph.document
-    options = scene.options
-    if options.compress != "auto":
-        return replace(scene, codec=options.codec)
-    is_quantized = any(
-        f.formats["POSITION"].component != FLOAT for f in document.primitives.attribute_sets if "POSITION" in f.formats
-    )
-    if not ENGINES[options.engine].quantization or not (document.codec or is_quantized):
+    if not scene.options.inherits_codec:
+        return replace(scene, codec=load_codec(scene.options.compress))
+    source = scene.graph.document
+    if not scene.engine.quantization or not (source.codec or _has_integer_positions(source)):
         return scene
+
+    draws = scene.draws
     scale = transforms.axis_lengths(world_matrices(scene)).max(axis=1, initial=0)
-    tolerance = position_steps(document)[scene.draws.primitive] * scale
-    unseen = min(np.nanmax(tolerance, initial=0) / UNSEEN, WORST * _extent(*world_bounds(scene)) / UNASKED_STEPS)
-    draws = replace(scene.draws, tolerance=np.minimum(tolerance, unseen))
-    if (record := read_record(document.json)) and record.error_bound:  # our own grids are powers of two
-        # A merged mesh holds small parts on finer grids than its own size would call for.
-        finest = WORST * own_grids(document)[scene.draws.primitive] * scale
-        tolerance = np.minimum(_within_parts(scene, record.error_bound), finest)
-        draws = replace(draws, tolerance=tolerance, stays_instanced=draws.instance >= 0)  # draws bought a small file
-    is_readable = document.codec == "draco" or (document.codec == "meshopt" and ENGINES[options.engine].meshopt)
-    return replace(scene, codec=document.codec if is_readable else "quantize", draws=draws)
+    record = read_record(source.json)
+    if record and record.error_bound:
+        # Our own grids are powers of two. A merged mesh holds small parts on finer ones than its size would call for.
+        on_own_grid = ERROR_PER_STEP * own_grids(source)[draws.primitive] * scale
+        tolerance = np.minimum(_tolerances(scene, record.error_bound), on_own_grid)
+        draws = replace(draws, stays_instanced=draws.instance >= 0)  # their draws bought a small file
+    else:
+        source_step = position_steps(source)[draws.primitive] * scale
+        unseen = np.nanmax(source_step, initial=0) / FINER_THAN_INPUT
+        gapless = ERROR_PER_STEP * _longest_side(*world_bounds(scene)) / INHERITED_SCENE_STEPS
+        tolerance = np.minimum(source_step, min(unseen, gapless))
+    codec = load_codec(readable_choice(source.codec or WITHOUT_DECODER, scene.engine))
+    return replace(scene, codec=codec, draws=replace(draws, tolerance=tolerance))
 
 
 def chosen_tolerances(scene: Scene) -> Scene:
+    """Once the geometry is final: what `--compress` and `--max-error` allow."""
     options = scene.options
-    if scene.codec == "none" or (options.compress == "auto" and not options.max_error):
+    if not scene.codec.rounds_vertices or (options.inherits_codec and not options.max_error):
         return scene
-    return replace(scene, draws=replace(scene.draws, tolerance=_within_parts(scene, options.max_error)))
+    return replace(scene, draws=replace(scene.draws, tolerance=_tolerances(scene, options.max_error)))
 
 
-def _within_parts(scene: Scene, bound: float) -> Array:
+def _has_integer_positions(document: Document) -> bool:
+    formats = (each.formats.get("POSITION", VEC3) for each in document.primitives.attribute_sets)
+    return any(form.component != FLOAT for form in formats)
+
+
+def _tolerances(scene: Scene, max_error: float) -> Array:
+    """For each row: `max_error`, or the default grid's if that is 0, and less for a small part."""
     low, high = world_bounds(scene)
-    if not (extent := _extent(low, high)):
+    scene_size = _longest_side(low, high)
+    if not scene_size:
         return np.zeros(len(low))
-    size = part_sizes(scene, low, high)
-    limit = np.full(len(size), bound) if bound else WORST * _default_steps(scene, extent)
-    return np.where(size > 0, np.minimum(limit, WORST * size / PART_STEPS), 0)
+    part_size = part_sizes(scene, low, high)
+    in_scene = max_error or ERROR_PER_STEP * _default_steps(scene, scene_size)
+    in_part = ERROR_PER_STEP * part_size / PART_STEPS
+    return np.where(part_size > 0, np.minimum(in_scene, in_part), 0)
 
 
-def _extent(low: Array, high: Array) -> float:
-    """The longest side of the box around these boxes."""
-    finite = np.isfinite(high - low).all(axis=1)
-    return float((high[finite].max(axis=0) - low[finite].min(axis=0)).max()) if finite.any() else 0
+def _longest_side(low: Array, high: Array) -> float:
+    """Of the box around these boxes."""
+    is_finite = np.isfinite(high - low).all(axis=1)
+    if not is_finite.any():
+        return 0
+    sides = high[is_finite].max(axis=0) - low[is_finite].min(axis=0)
+    return float(sides.max())
 
 
-def _default_steps(scene: Scene, extent: float) -> Array:
+def _default_steps(scene: Scene, scene_size: float) -> Array:
     """One for the whole scene, so that neighbours stay on one grid. But what is flush with a kept mesh stays so."""
-    coarsest = float(power_below(np.asarray(extent / SCENE_STEPS)))
-    (rows, gaps) = find_layers(scene, coarsest)
-    passes_through = scene.draws.geometry < 0
-    is_rounded = ~passes_through[rows]
-    step = gaps[is_rounded.all(axis=0) & (gaps >= coarsest / FOR_LAYERS)].min(initial=coarsest / 2 ** _free_bits(scene))
+    coarsest = float(power_below(np.asarray(scene_size / SCENE_STEPS)))
+    layers = find_layers(scene, widest_gap=coarsest)
+    both_are_rounded = (scene.draws.geometry[layers.rows] >= 0).all(axis=0)
+    gaps_to_keep = layers.gaps[both_are_rounded & (layers.gaps >= coarsest / FINER_FOR_LAYERS)]
+    step = gaps_to_keep.min(initial=coarsest / 2 ** _spare_bits(scene))
     steps = np.full(len(scene.draws), power_below(step))
-    steps[rows[:, ~is_rounded.all(axis=0)]] = coarsest / EXACT
+    steps[layers.rows[:, ~both_are_rounded]] = coarsest / FINER_THAN_FLOATS
     return steps
 
 
-def _free_bits(scene: Scene) -> int:
-    """Where textures make up the file, a finer grid costs next to nothing."""
+def _spare_bits(scene: Scene) -> int:
     source = scene.graph.document
+    image_bytes = sum(len(source.image_bytes(index)) for index in range(len(source.items("images"))))
     used = distinct(scene.draws.geometry[scene.draws.geometry >= 0])
-    images = sum(len(source.image_bytes(index)) for index in range(len(source.items("images"))))
-    return min(int(FREE_SHARE * images / (3 / 8 * scene.geometries.vertices[used].sum() + 1)), MOST_FREE_BITS)
+    bytes_per_bit = BYTES_PER_BIT * scene.geometries.vertices[used].sum() + 1
+    return min(int(SPARE_SHARE * image_bytes / bytes_per_bit), MOST_SPARE_BITS)

@@ -23,14 +23,14 @@ class Layers(NamedTuple):
     gaps: Array  # in the world
 
 
-def find_layers(scene: Scene, widest: float) -> Layers:
+def find_layers(scene: Scene, widest_gap: float) -> Layers:
     faces, row = _largest_faces(scene)
     edges = np.roll(faces, -1, axis=1) - faces
     normals = np.cross(edges[:, 0], edges[:, 1])
     centres = faces.mean(axis=1)
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     gaps = np.abs(centres @ normals.T - np.einsum("ni,ni->n", centres, normals))
-    covers = (gaps < widest) & (normals @ normals.T > PARALLEL) & ~np.eye(len(faces), dtype=bool)
+    covers = (gaps < widest_gap) & (normals @ normals.T > PARALLEL) & ~np.eye(len(faces), dtype=bool)
     # As a table too: on a tiled floor all pairs get this far, and a list of them would take gigabytes.
     for side in range(3):
         inward = np.cross(normals, edges[:, side])

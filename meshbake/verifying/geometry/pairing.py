@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...gltf.extensions import DRACO
 from ...support.arrays import Array, distinct, group, mask
 from ..look.mipmaps import bleeding
 from ..nodes.poses import PosePair
@@ -92,7 +93,7 @@ def _lacking(comparer: Comparer, ids: Array) -> Array:
 def _due(comparer: Comparer, ids: Array) -> Array:
     """Draco leaves out the triangles that rounding has collapsed."""
     baked = comparer.elements[BAKED]
-    if baked.file.document.codec == "draco" and comparer.rules.error_bound and baked.corners == 3:
+    if DRACO in baked.file.document.codec_extensions and comparer.rules.error_bound and baked.corners == 3:
         return np.asarray(ids[~comparer.may_collapse(ids)])
     return ids
 

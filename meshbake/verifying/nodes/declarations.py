@@ -13,7 +13,6 @@ from ...gltf.extensions import (
     IMAGE_FORMATS,
     INSTANCING,
     KNOWN,
-    MESHOPT,
     QUANTIZATION,
     SINGLE_ROOT,
     extension,
@@ -25,7 +24,6 @@ from ...support.arrays import distinct, ints
 from ..rules import Rules
 from ..verdict import Difference
 
-CODECS = {"draco": {DRACO}, "meshopt": set(MESHOPT)}
 BOUNDS_SHARE = 0.01  # of a box's longest side. Other tools state the box from before their codec rounded
 BOUNDS_ROUNDING = 1e-6  # of its largest coordinate
 MOST_LISTED = 5
@@ -52,7 +50,7 @@ def _misdeclared(document: Document, strictly: bool) -> Iterator[str]:
     needed = {name for name in IMAGE_FORMATS if _has_no_fallback(document, name)}
     needed |= {QUANTIZATION} if _is_quantized(document) else set()
     held = extensions_in(json) | needed
-    if codec := CODECS.get(document.codec, set()):
+    if codec := set(document.codec_extensions):
         held |= (codec & used) or {min(codec)}
     needed |= held & {INSTANCING, *codec} if strictly else set()
     yield from (f"{name:.80} is in use, but not in extensionsUsed" for name in sorted(held - used))
