@@ -10,6 +10,7 @@ from ...gltf.allowances import ConvertTextures, ScaleTextures
 from ...gltf.document import Document
 from ...gltf.extensions import IMAGE_FORMATS, extension
 from ...gltf.images import image_of, image_pixels, image_size
+from ...gltf.samplers import NEAREST
 from ...gltf.texture_slots import FOREIGN, sampled_textures
 from ...scene.images import (
     LARGEST_WEBP_OR_AVIF,
@@ -25,7 +26,6 @@ from ...scene.materials import COLOR_SLOTS
 from ...scene.table import Scene
 from ...settings.units import format_bytes, number
 from ...support.arrays import distinct
-from ..atlas.sources import NEAREST
 from .pixels import Use, converted, scaled
 
 ALPHA_DATA = ("specularTexture", "sheenRoughnessTexture", "specularGlossinessTexture", "diffuseTransmissionTexture")
