@@ -1,4 +1,14 @@
-"""Packs the textures of compatible materials into atlases. Folding then unites the materials themselves."""
+"""Packs the textures of compatible materials into atlases. Folding then unites the materials themselves.
+
+Rows get geometry with new UVs and a material that samples the atlas. A texture stays out where it tiles, where it
+cannot be decoded, where it would bleed from afar, or where the memory and the file would grow by more than the draws
+are worth. The steps, each in a file of its name:
+
+1. `members`: the sets of rows that could join an atlas, with what they sample (`sources`);
+2. `grouping`: which of them share one, by the cost model;
+3. `budget`: for each atlas, `tiles`, `packing`, `paint`, a test for `bleeding` and `encode`, while the prices allow;
+4. `materials` and `uvs`: the rows move in.
+"""
 
 from dataclasses import replace
 
@@ -8,46 +18,45 @@ from ...scene.geometry import Pool
 from ...scene.table import Scene
 from ...settings.units import number
 from ...support.arrays import Array
-from .budget import affordable
+from .budget import PaintedAtlas, affordable_atlases
+from .grouping import choose_atlases
+from .materials import add_materials
 from .members import find_members
-from .paint import add_materials
-from .sheets import choose_sheets
 from .uvs import with_atlas_uvs
 
 
 def pack_atlases(scene: Scene) -> Scene:
     if not scene.options.atlas or not scene.assets.items("textures"):
         return scene
-    sheets = [sheet for members in find_members(scene) for sheet in choose_sheets(members, scene.options)]
-    assets = scene.assets.draft()
-    pools = list[Pool]()
-    rows = list[Array]()
-    geometry = list[Array]()
-    material = list[Array]()
-    errors = list[int]()
-    next_id = scene.geometries.size
-    for sheet, layout, images in affordable(scene, sheets):
-        new_materials = add_materials(assets, scene, sheet, layout, {at: image.data for at, image in images.items()})
-        errors += [image.error for image in images.values() if image.error]
-        for member in sheet.members:
-            for look in member.looks:
-                placement = layout.placement(member, look)
-                ids, new_pools = with_atlas_uvs(scene, look.rows, member.source, sheet.uv_set, placement)
-                pools += new_pools
-                rows.append(look.rows)
-                geometry.append(next_id + ids)
-                next_id += int(ids.max()) + 1
-                material.append(np.full(len(ids), new_materials[look.material]))
-    if not rows:
+    chosen = [atlas for members in find_members(scene) for atlas in choose_atlases(scene, members)]
+    painted = affordable_atlases(scene, chosen)
+    if not painted:
         return scene
-    scene = replace(scene, assets=assets).with_rows(
-        np.concatenate(rows),
-        pools,
-        geometry=np.concatenate(geometry),
-        material=np.concatenate(material),
-        needs_rebake=True,
-    )
+    scene = _with_rows_in_atlases(scene, painted)
+    errors = [image.error for atlas in painted for image in atlas.images.values() if image.error]
     if not errors:
         return scene
     text = f"{number(len(errors), 'image')} of lossy textures encoded again; texels moved by at most {max(errors)}/255"
     return scene.with_loss("atlas", len(errors), text)
+
+
+def _with_rows_in_atlases(scene: Scene, painted: list[PaintedAtlas]) -> Scene:
+    assets = scene.assets.draft()
+    geometry = scene.draws.geometry.copy()
+    material = scene.draws.material.copy()
+    moved: list[Array] = []
+    pools: list[Pool] = []
+    next_id = scene.geometries.size
+    for packing, images in painted:
+        new_materials = add_materials(assets, packing, images)
+        for member, use in packing.atlas.uses():
+            to_atlas = packing.uv_transform(member, use)
+            ids, new_pools = with_atlas_uvs(scene, use.rows, member.textures, packing.atlas.uv_set, to_atlas)
+            geometry[use.rows] = next_id + ids
+            material[use.rows] = new_materials[use.material]
+            moved.append(use.rows)
+            pools += new_pools
+            next_id += int(ids.max()) + 1
+    rows = np.concatenate(moved)
+    scene = replace(scene, assets=assets)
+    return scene.with_rows(rows, pools, geometry=geometry[rows], material=material[rows], needs_rebake=True)
