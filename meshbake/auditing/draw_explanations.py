@@ -9,28 +9,32 @@ from ..emit.document import Baked
 from ..plan.planner import Plan
 from ..scene.reasons import Reason
 from ..scene.table import Scene
-from .advice import DESCRIPTIONS
+from .advice.descriptions import DESCRIPTIONS
 from .draw_reasons import explain_batches
-from .forecast import source_materials
-from .names import listed, material_names
+from .names import listed, material_names, source_materials
 
 
-class Why(NamedTuple):
+class DrawExplanation(NamedTuple):
     description: str
     remedy: str = ""
     materials: str = ""  # their names in the source. The output has one name for all that were equal or folded
 
 
-DrawExplanations = dict[tuple[int, int], Why]  # by output node and its primitive
+DrawExplanations = dict[tuple[int, int], DrawExplanation]  # by output node and its primitive
 
 
 def explain_draws(scene: Scene, plan: Plan, baked: Baked) -> DrawExplanations:
-    """For the default scene. The only draws that hold no batch are the copies for an engine without instancing."""
-    batches, reasons, holdouts = explain_batches(scene, plan)
-    words = {reason: Why(holdout.description, holdout.remedy) for reason, holdout in holdouts.items()}
-    found: DrawExplanations = defaultdict(lambda: words.get(Reason.ENGINE, Why(DESCRIPTIONS[Reason.ENGINE])))
-    for batch, reason in zip(batches.tolist(), reasons.tolist(), strict=True):
-        rows = plan.rows[plan.starts[batch] :][: plan.counts[batch]]
-        names = material_names(scene, rows) if np.any(source_materials(scene, rows) >= 0) else []
-        found[tuple(baked.holders[batch].tolist())] = words[reason]._replace(materials=listed(names))
-    return found
+    """For the default scene."""
+    explained = explain_batches(scene, plan)
+    of_reason = {reason: DrawExplanation(each.description, each.remedy) for reason, each in explained.summaries.items()}
+    # The only draws that hold no batch are the copies for an engine without instancing.
+    of_copy = of_reason.get(Reason.ENGINE, DrawExplanation(DESCRIPTIONS[Reason.ENGINE]))
+    explanations: DrawExplanations = defaultdict(lambda: of_copy)
+    for batch, reason in zip(explained.batches.tolist(), explained.reasons.tolist(), strict=True):
+        start = plan.starts[batch]
+        rows = plan.rows[start : start + plan.counts[batch]]
+        has_material = np.any(source_materials(scene, rows) >= 0)
+        materials = listed(material_names(scene, rows)) if has_material else ""
+        node, primitive = baked.holders[batch].tolist()
+        explanations[node, primitive] = of_reason[reason]._replace(materials=materials)
+    return explanations

@@ -9,109 +9,130 @@ from ..scene.flags import DEFAULTS, resolved
 from ..scene.material_factors import split_factors
 from ..scene.reasons import Reason
 from ..scene.table import Scene
-from ..settings.engines import ENGINES
 from ..support.arrays import Array, first_that_holds, float_ids, group, lookup, mask, members
-from .advice import DESCRIPTIONS, remedy
-from .forecast import Forecast, source_materials
-from .names import first_few, material_label, node_data_keys
+from .advice.descriptions import DESCRIPTIONS
+from .advice.forecast import Forecast
+from .advice.ladders import best_remedy
+from .names import first_few, material_label, node_data_keys, source_materials
 from .planned_calls import planned_calls
 from .results import Holdout
 
-ON_ANCHOR = (Reason.ANIMATED, Reason.TOGGLED, Reason.CAMERA, Reason.SHEARED, Reason.UNDER_KEPT)
+# Reasons whose examples are the nodes that the batches hang on, and not the meshes' own.
+NAMED_BY_ANCHOR = (Reason.ANIMATED, Reason.TOGGLED, Reason.CAMERA, Reason.SHEARED, Reason.UNDER_KEPT)
+# Batches that the planner took out of a plain one, which comes first and stands for the material.
+TAKEN_OUT = (Reason.INSTANCED, Reason.CULLING, Reason.SHARED, Reason.MIRRORED)
 
 
-class Explained(NamedTuple):
+class ExplainedBatches(NamedTuple):
     batches: Array  # those of the plan that the default scene shows
     reasons: Array  # of each of them
-    holdouts: dict[Reason, Holdout]
+    summaries: dict[Reason, Holdout]
 
 
 def draw_reasons(scene: Scene, plan: Plan) -> list[Holdout]:
     """Largest first. They add up to the draws of the bake."""
-    found = explain_batches(scene, plan).holdouts.values()
-    return sorted((holdout for holdout in found if holdout.draws), key=lambda holdout: -holdout.draws)
+    summaries = explain_batches(scene, plan).summaries.values()
+    with_draws = [summary for summary in summaries if summary.draws]
+    return sorted(with_draws, key=lambda summary: -summary.draws)
 
 
-def explain_batches(scene: Scene, plan: Plan) -> Explained:
+def explain_batches(scene: Scene, plan: Plan) -> ExplainedBatches:
+    planned = planned_calls(scene, plan)
+    reasons = _batch_reasons(scene, plan, planned.batches)
+    if not scene.engine.instancing:
+        reasons[planned.nodes > 1] = Reason.ENGINE
+
+    forecast = Forecast(scene, plan, planned.batches, reasons, planned.calls.own * planned.nodes)
+    rows = forecast.first_row
+    summaries = {}
+    for code, held in members(reasons):
+        reason = Reason(code)
+        summaries[reason] = _summary(forecast, reason, forecast.calls[held].sum(), rows[held])
+    if planned.calls.repeated.any():
+        repeats = int(planned.calls.repeated @ planned.nodes)
+        glass_rows = rows[scene.traits.transmissive[scene.draws.material[rows]]]
+        summaries[Reason.TRANSMISSION] = _summary(forecast, Reason.TRANSMISSION, repeats, glass_rows)
+    return ExplainedBatches(planned.batches, reasons, summaries)
+
+
+def _batch_reasons(scene: Scene, plan: Plan, batches: Array) -> Array:
+    """A mesh that stays on its node has its reason already. The others get theirs here, the plainest batch first."""
     draws = scene.draws
-    shown, own, again, nodes = planned_calls(scene, plan)
-    lead = plan.first_rows[shown]
-    reason = batch_reasons(scene, plan, shown)
-    if not ENGINES[scene.options.engine].instancing:
-        reason[nodes > 1] = Reason.ENGINE
-
-    forecast = Forecast(scene, plan, shown, reason, own * nodes)
-    held = {Reason(why): (forecast.calls[at].sum(), lead[at]) for why, at in members(reason)}
-    if again.any():
-        held[Reason.TRANSMISSION] = again @ nodes, lead[scene.traits.transmissive[draws.material[lead]]]
-    return Explained(shown, reason, {why: _holdout(forecast, why, *found) for why, found in held.items()})
+    reasons: Array = draws.reason[plan.first_rows[batches]]
+    unexplained = np.flatnonzero(reasons == Reason.NONE)
+    rows = plan.first_rows[batches[unexplained]]
+    is_taken_out = np.isin(plan.reason[batches[unexplained]], TAKEN_OUT)
+    plainest_first = np.lexsort((is_taken_out, _has_flags(scene, rows), draws.anchor[rows] >= 0, draws.rig[rows] >= 0))
+    unexplained = unexplained[plainest_first]
+    reasons[unexplained] = _first_differences(scene, plan, batches[unexplained])
+    return reasons
 
 
-def batch_reasons(scene: Scene, plan: Plan, batches: Array) -> Array:
-    """A batch is blamed on the first thing that sets it apart from all earlier ones, with the root's batches first."""
+def _first_differences(scene: Scene, plan: Plan, batches: Array) -> Array:
+    """For each batch, the first thing in which it differs from all those before it."""
     draws = scene.draws
-    reason: Array = draws.reason[plan.first_rows[batches]]
-    free = np.flatnonzero(reason == Reason.NONE)
-    cause = plan.reason[batches[free]]
-    rows = plan.first_rows[batches[free]]
-    order = np.lexsort(
-        (
-            np.isin(cause, (Reason.INSTANCED, Reason.CULLING, Reason.SHARED, Reason.MIRRORED)),
-            _is_flagged(scene, rows),
-            draws.anchor[rows] >= 0,
-            draws.rig[rows] >= 0,
-        )
-    )
-    free = free[order]
-    cause = cause[order]
-    rows = rows[order]
+    rows = plan.first_rows[batches]
 
     def is_first(*keys: Array) -> Array:
         return mask(len(rows), group(*keys).first)
 
     anchor = draws.anchor[rows]
+    has_anchor = anchor >= 0
+    anchor_reason = lookup(scene.keeps.anchor, anchor, Reason.NONE)
     material = draws.material[rows]
+    fold_group = _fold_groups(scene, material)
     flags = float_ids(resolved(draws.flags[rows]))
-    kin = _kin(scene, material)
-    of_anchor = lookup(scene.keeps.anchor, anchor, Reason.NONE)
-    chunk = ~is_first(draws.node[rows], draws.primitive[rows], draws.instance[rows]) & (
-        plan.kind[batches[free]] == BatchKind.LEFT
-    )
-    reason[free] = first_that_holds(
-        (Reason.RIGGED, (draws.rig[rows] >= 0) & (cause == Reason.NONE)),
-        (of_anchor, is_first(anchor) & (anchor >= 0) & (of_anchor != Reason.SCENES)),
-        (Reason.MATERIAL, is_first(kin)),
-        (Reason.FLAGS, is_first(kin, *flags) & _is_flagged(scene, rows)),
-        (of_anchor, is_first(kin, *flags, anchor) & (anchor >= 0)),
-        (Reason.SCENES, is_first(kin, *flags, anchor, draws.scene_set[rows]) & (draws.rig[rows] < 0)),
-        (Reason.MATERIAL, is_first(material, *flags, anchor, draws.scene_set[rows])),
-        (Reason.VERTEX_LIMIT, chunk),
-        (cause, cause != Reason.NONE),
+    scene_set = draws.scene_set[rows]
+    is_rigged = draws.rig[rows] >= 0
+    planner_reason = plan.reason[batches]
+    is_later_piece = ~is_first(draws.node[rows], draws.primitive[rows], draws.instance[rows])
+    return first_that_holds(
+        (Reason.RIGGED, is_rigged & (planner_reason == Reason.NONE)),
+        (anchor_reason, is_first(anchor) & has_anchor & (anchor_reason != Reason.SCENES)),
+        (Reason.MATERIAL, is_first(fold_group)),
+        (Reason.FLAGS, is_first(fold_group, *flags) & _has_flags(scene, rows)),
+        (anchor_reason, is_first(fold_group, *flags, anchor) & has_anchor),
+        (Reason.SCENES, is_first(fold_group, *flags, anchor, scene_set) & ~is_rigged),
+        (Reason.MATERIAL, is_first(material, *flags, anchor, scene_set)),
+        (Reason.VERTEX_LIMIT, is_later_piece & (plan.kind[batches] == BatchKind.LEFT)),
+        (planner_reason, planner_reason != Reason.NONE),
         otherwise=Reason.LAYOUT,
     )
-    return reason
 
 
-def _is_flagged(scene: Scene, rows: Array) -> Array:
+def _has_flags(scene: Scene, rows: Array) -> Array:
     return np.asarray((resolved(scene.draws.flags[rows]) != DEFAULTS).any(axis=1))
 
 
-def _kin(scene: Scene, material: Array) -> Array:
-    """Equal for materials that would fold into one, had nothing else kept their meshes apart."""
+def _fold_groups(scene: Scene, material: Array) -> Array:
+    """Equal for materials that would fold into one, had nothing else separated their meshes."""
     if not scene.options.fold or not len(material):
         return material
-    kind = split_factors(scene, material).kind[material]
-    return group(kind, np.where(kind < 0, material, 0)).ids
+    fold_group = split_factors(scene, material).kind[material]
+    unfoldable = np.where(fold_group < 0, material, 0)
+    return group(fold_group, unfoldable).ids
 
 
-def _holdout(forecast: Forecast, reason: Reason, draws: int, rows: Array) -> Holdout:
+def _summary(forecast: Forecast, reason: Reason, draws: int, rows: Array) -> Holdout:
+    """`rows` give the examples."""
     scene = forecast.scene
-    description = DESCRIPTIONS[reason]
-    nodes = (scene.draws.anchor if reason in ON_ANCHOR else scene.draws.node)[rows].tolist()
-    if reason in (Reason.GAME_DATA, Reason.UNDER_KEPT):
-        keys = first_few(key for node in nodes for key in node_data_keys(scene, node) if key != "meshbake")
-        description += f" ({'' if reason == Reason.GAME_DATA else 'game data: '}{', '.join(keys)})" if keys else ""
-    names = (scene.graph.label(node) for node in nodes)
+    named_nodes = scene.draws.anchor if reason in NAMED_BY_ANCHOR else scene.draws.node
+    nodes = named_nodes[rows].tolist()
     if reason == Reason.MATERIAL:
-        names = (material_label(scene, index) for index in source_materials(scene, rows).tolist())
-    return Holdout(reason.name.lower(), int(draws), description, first_few(names), remedy(forecast, reason))
+        examples = first_few(material_label(scene, index) for index in source_materials(scene, rows).tolist())
+    else:
+        examples = first_few(map(scene.graph.label, nodes))
+    description = _description(scene, reason, nodes)
+    return Holdout(reason.name.lower(), int(draws), description, examples, best_remedy(forecast, reason))
+
+
+def _description(scene: Scene, reason: Reason, nodes: list[int]) -> str:
+    """With the keys of the game data, where that may be the cause."""
+    description = DESCRIPTIONS[reason]
+    if reason not in (Reason.GAME_DATA, Reason.UNDER_KEPT):
+        return description
+    keys = first_few(key for node in nodes for key in node_data_keys(scene, node) if key != "meshbake")
+    if not keys:
+        return description
+    label = "" if reason == Reason.GAME_DATA else "game data: "
+    return f"{description} ({label}{', '.join(keys)})"

@@ -39,22 +39,34 @@ class Manifest(Stored, frozen=True, kw_only=True):
 
 
 def new_manifest(levels: list[ManifestLevel]) -> Manifest:
-    compact = json.dumps(msgspec.to_builtins(Manifest(levels=levels)), separators=(",", ":"))
+    unsealed = msgspec.to_builtins(Manifest(levels=levels))
+    compact = json.dumps(unsealed, separators=(",", ":"))
     return Manifest(checksum=checksum([compact.encode()]), levels=levels)
 
 
 def read_manifest(path: PathLike) -> Manifest:
     try:
         manifest = decode_stored(read_text(Path(path)), Manifest, FORMAT_VERSION, label(path))
-        for name in (name for entry in manifest.levels for name in (entry.file, entry.parts or "none")):
-            if name in ("", ".", "..") or set(name) & set("/\\\0"):
-                raise ValueError(f"{name!r:.80} is no name of a file beside it")
-        if not manifest.levels:
-            raise ValueError("it has no levels")
-        if len({entry.file for entry in manifest.levels}) < len(manifest.levels):
-            raise ValueError("two levels name one file")
-        if any(not 0 <= entry.render.shadow_cascades <= MOST_CASCADES for entry in manifest.levels):
-            raise ValueError(f"shadow_cascades must be 0 to {MOST_CASCADES}")
+        _check_levels(manifest.levels)
     except ValueError as error:
         raise MeshbakeError(f"{label(path)}: is no tiers manifest ({error}). Write it with `meshbake tiers`.") from None
     return manifest
+
+
+def _check_levels(levels: list[ManifestLevel]) -> None:
+    if not levels:
+        raise ValueError("it has no levels")
+    for level in levels:
+        _check_file_name(level.file)
+        if level.parts:
+            _check_file_name(level.parts)
+    if len({level.file for level in levels}) < len(levels):
+        raise ValueError("two levels name one file")
+    if any(not 0 <= level.render.shadow_cascades <= MOST_CASCADES for level in levels):
+        raise ValueError(f"shadow_cascades must be 0 to {MOST_CASCADES}")
+
+
+def _check_file_name(name: str) -> None:
+    """A manifest must not lead out of its folder."""
+    if name in ("", ".", "..") or set(name) & set("/\\\0"):
+        raise ValueError(f"{name!r:.80} is no name of a file beside it")

@@ -10,9 +10,8 @@ from ..gltf.primitives import TRIANGLES
 from ..plan.planner import BatchKind, Plan
 from ..scene.graph import Graph
 from ..scene.table import Scene
-from ..settings.engines import ENGINES, Engine
 from ..support.arrays import Array, group, mask
-from .counts import calls, shown_nodes
+from .counts import Calls, calls_per_frame, shown_nodes
 from .shared_meshes import draw_ids
 
 
@@ -20,38 +19,42 @@ class PlannedCalls(NamedTuple):
     """One entry for each batch that the default scene shows."""
 
     batches: Array
-    own: Array  # the calls of one node that holds it
-    again: Array  # and its repeat behind transmission
+    calls: Calls  # of one node that holds it
     nodes: Array  # how many times those are issued: 0 if it joins another's draw, many if its instances are nodes
 
 
 def planned_calls(scene: Scene, plan: Plan) -> PlannedCalls:
     draws = scene.draws
-    engine = ENGINES[scene.options.engine]
-    batches = np.flatnonzero(shown_nodes(scene.graph, engine)[draws.node[plan.first_rows]])
-    lead = plan.first_rows[batches]
-    is_surface = scene.graph.document.primitives.mode[draws.primitive[lead]] >= TRIANGLES
-    own, again = calls(scene.traits, draws.material[lead], is_surface, engine)
-    nodes = _holding_nodes(scene, plan, engine)[batches]
-    if engine.instances_shared_meshes:
-        nodes *= mask(len(batches), group(_output_draws(scene, plan, engine)[batches]).first)
-    return PlannedCalls(batches, own, again, nodes)
+    is_shown = shown_nodes(scene.graph, scene.engine)[draws.node[plan.first_rows]]
+    batches = np.flatnonzero(is_shown)
+    rows = plan.first_rows[batches]
+    is_surface = scene.graph.document.primitives.mode[draws.primitive[rows]] >= TRIANGLES
+    calls = calls_per_frame(scene.traits, draws.material[rows], is_surface, scene.engine)
+    nodes = _holding_nodes(scene, plan)[batches]
+    if scene.engine.instances_shared_meshes:
+        first_of_each_draw = group(_output_draw_ids(scene, plan)[batches]).first
+        nodes *= mask(len(batches), first_of_each_draw)
+    return PlannedCalls(batches, calls, nodes)
 
 
-def _holding_nodes(scene: Scene, plan: Plan, engine: Engine) -> Array:
+def _holding_nodes(scene: Scene, plan: Plan) -> Array:
+    """How many output nodes hold each batch: more than one where the engine needs a node for each instance."""
     graph = scene.graph
-    of_source = np.ones(graph.size, np.int64)
+    of_source_node = np.ones(graph.size, np.int64)
     for node in np.flatnonzero(graph.instanced).tolist():
-        if (copies := copy_count(graph.document, graph.nodes[node], engine)) is not None:
-            of_source[node] = copies
-    is_expanded = (plan.kind == BatchKind.INSTANCED) & (not engine.instancing)
-    of_batch = np.where(is_expanded, plan.counts // plan.rows_per_instance, 1)
-    return np.where(plan.kind == BatchKind.LEFT, of_source[scene.draws.node[plan.first_rows]], of_batch)
+        copies = copy_count(graph.document, graph.nodes[node], scene.engine)
+        if copies is not None:
+            of_source_node[node] = copies
+    if_left = of_source_node[scene.draws.node[plan.first_rows]]
+    is_expanded = (plan.kind == BatchKind.INSTANCED) & (not scene.engine.instancing)
+    if_batched = np.where(is_expanded, plan.counts // plan.rows_per_instance, 1)
+    return np.where(plan.kind == BatchKind.LEFT, if_left, if_batched)
 
 
-def _output_draws(scene: Scene, plan: Plan, engine: Engine) -> Array:
-    """Which batches share a mesh is settled only as the output is built."""
+def _output_draw_ids(scene: Scene, plan: Plan) -> Array:
+    """Equal for batches that the engine draws together. Which share a mesh is settled only as the output is built."""
     baked = emit(scene, plan)
     graph = Graph(baked.document)
-    parts = np.searchsorted(graph.draw_node, baked.holders[:, 0]) + baked.holders[:, 1]
-    return np.asarray(draw_ids(graph, engine)[parts])
+    node, primitive = baked.holders.T
+    parts = np.searchsorted(graph.draw_node, node) + primitive
+    return np.asarray(draw_ids(graph, scene.engine)[parts])

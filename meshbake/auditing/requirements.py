@@ -14,24 +14,42 @@ IMAGE_DECODERS = {"KHR_texture_basisu": "KTX2"}
 def requirements(document: Document, engine: Engine) -> Needs:
     used = document.json.get("extensionsUsed", ())
     decoders = sorted({decoder for name, decoder in (codec_decoders() | IMAGE_DECODERS).items() if name in used})
-    since = {name: release for name, release in engine.extensions_since.items() if name in used}
-    for release, before in engine.earlier.items():
-        if feature := _missed_feature(document, engine._replace(**before), engine):
-            since[feature] = max(release, since.get(feature, release))
-    if not engine.release_name or not since:
+    first_release = _first_releases(document, engine)
+    if not engine.release_name or not first_release:
         return Needs(decoders)
-    oldest: Release = max(since.values())
-    reasons = [feature for feature, release in since.items() if release == oldest]
-    return Needs(decoders, f"{engine.title} {engine.release_name.format(*oldest)}", reasons)
+    oldest_fit = max(first_release.values())
+    features = [feature for feature, release in first_release.items() if release == oldest_fit]
+    return Needs(decoders, f"{engine.title} {engine.release_name.format(*oldest_fit)}", features)
+
+
+def _first_releases(document: Document, engine: Engine) -> dict[str, Release]:
+    """For each extension and feature of the file, the release of the engine that brought it."""
+    used = document.json.get("extensionsUsed", ())
+    first_release = {name: release for name, release in engine.extensions_since.items() if name in used}
+    for release, lacking in engine.earlier.items():
+        if feature := _missed_feature(document, engine._replace(**lacking), engine):
+            first_release[feature] = max(release, first_release.get(feature, release))
+    return first_release
 
 
 def _missed_feature(document: Document, earlier: Engine, engine: Engine) -> str:
-    if earlier.instance_colors < engine.instance_colors:
-        attributes = (extension(node, INSTANCING).get("attributes", ()) for node in document.items("nodes"))
-        return "instance colours" if any("_COLOR_0" in names for names in attributes) else ""
+    """What the file uses that an earlier release of the engine lacks, if anything."""
+    if engine.instance_colors and not earlier.instance_colors:
+        return "instance colours" if _has_instance_colors(document) else ""
     if earlier.uv_sets < engine.uv_sets:
-        uses = (use for material in document.items("materials") for use in texture_uses(material))
-        # Occlusion could always take the second set.
-        sets = (uv_set(use) for slot, use in uses if (slot, uv_set(use)) != ("occlusionTexture", 1))
-        return "textures on further UV sets" if max(sets, default=0) >= earlier.uv_sets else ""
+        return "textures on further UV sets" if _highest_uv_set(document) >= earlier.uv_sets else ""
     return ""
+
+
+def _has_instance_colors(document: Document) -> bool:
+    return any("_COLOR_0" in extension(node, INSTANCING).get("attributes", ()) for node in document.items("nodes"))
+
+
+def _highest_uv_set(document: Document) -> int:
+    """Occlusion on the second set does not count, since it could always take that one."""
+    highest = 0
+    for material in document.items("materials"):
+        for slot, use in texture_uses(material):
+            if (slot, uv_set(use)) != ("occlusionTexture", 1):
+                highest = max(highest, uv_set(use))
+    return highest

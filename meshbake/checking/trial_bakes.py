@@ -6,9 +6,9 @@ import numpy as np
 from msgspec.structs import asdict
 
 from ..api import bake
+from ..auditing.advice.steps import Step, flags, together
 from ..auditing.bounds import focus_bounds
 from ..auditing.counts import DrawnParts
-from ..auditing.remedies import Step, flags, steps_for, together
 from ..auditing.results import Report
 from ..errors import MeshbakeError
 from ..inputs.sources import Source
@@ -19,6 +19,7 @@ from ..settings.fields import Values, parse_fields
 from ..settings.options import Options
 from ..settings.units import number
 from .results import Figures, figures_of
+from .steps_to_try import steps_for
 
 BY_HAND = "remove or reduce what costs most in the source"
 WORTHWHILE = 0.97  # a step that leaves more of a figure than this is not worth its catch, unless it meets the limit

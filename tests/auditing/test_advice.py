@@ -13,7 +13,8 @@ from support.project import write
 from support.scenes import BLUE, RED, crates, forklift, grove, heavy_mesh, morphed_mesh, pixels, row, skinned
 
 import meshbake
-from meshbake.auditing.advice import DESCRIPTIONS, LADDERS
+from meshbake.auditing.advice.descriptions import DESCRIPTIONS
+from meshbake.auditing.advice.ladders import LADDERS
 from meshbake.scene.reasons import Reason
 from meshbake.web.explain import explain
 

@@ -1,0 +1,38 @@
+"""Each reason in words that follow a number of draws."""
+
+from ...scene.reasons import Reason
+
+DESCRIPTIONS = {
+    Reason.KEPT: "kept by name",
+    Reason.KEPT_TREE: "in a kept tree",
+    Reason.GAME_DATA: "carrying game data",
+    Reason.COLLIDER: "named as colliders",
+    Reason.DAMAGED: "with faulty data",
+    Reason.SKINNED: "skinned",
+    Reason.MORPHED: "with morph targets",
+    Reason.VARIANTS: "with material variants",
+    Reason.LOD: "with levels of detail",
+    Reason.BLENDED: "blended, so sorted one by one",
+    Reason.VOLUME: "with a volume material under scale",
+    Reason.ZERO_SCALE: "scaled to zero",
+    Reason.INSTANCE_DATA: "instanced in a way that cannot be batched again",
+    Reason.ANIMATED: "moving with an animated node",
+    Reason.TOGGLED: "under a node that can be hidden or swapped",
+    Reason.CAMERA: "attached to a camera",
+    Reason.SHEARED: "under a transform that cannot be baked",
+    Reason.UNDER_KEPT: "under a kept node",
+    Reason.MATERIAL: "one for each material that cannot be folded or packed",
+    Reason.FLAGS: "with other shadow flags or render order",
+    Reason.SCENES: "shared between scenes",
+    Reason.LAYOUT: "with other vertex attributes or topology",
+    Reason.MIRRORED: "mirrored under a normal map",
+    Reason.INSTANCED: "repeated props, stored once",
+    Reason.SHARED: "heavy meshes, stored once",
+    Reason.ENGINE: "repeated props as plain nodes, for the engine to batch",
+    Reason.VERTEX_LIMIT: "split at the vertex limit",
+    Reason.CELL: "split into cells",
+    Reason.CULLING: "repeated props, cut by space so that they cull",
+    Reason.RIGGED: "rigged parts, moved by their clips",
+    Reason.PRECISION: "too far apart for 32-bit floats",
+    Reason.TRANSMISSION: "opaque draws repeated behind transmission",
+}
