@@ -1,19 +1,26 @@
 """What each engine's glTF loader reads, and how its renderer draws it. No other file knows an engine by name.
 
+To add an engine, write its record and give it a line in `ENGINES`. `--engine`, its help, the search of package.json,
+the audit and verify all follow from that.
+
 three.js, Babylon.js and PlayCanvas are run by the tests. What is said of Godot and Bevy comes from their sources.
 """
 
 import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 Release = tuple[int, int]  # the major and minor version of the npm package
+WITH_RELEASE = re.compile(r"(?P<name>\w+)@(?P<major>[0-9]{1,4})\.(?P<minor>[0-9]{1,4})(\.[0-9]+)?")
 
 
 class Engine(NamedTuple):
+    """An engine at its latest release. A record states only where it differs from these defaults."""
+
     title: str
     packages: tuple[str, ...] = ()  # on npm; they share the engine's version
-    earlier: dict[Release, dict[str, Any]] = {}  # what cannot be counted on before each release  # noqa: RUF012
-    extensions_since: dict[str, Release] = {}  # noqa: RUF012
+    earlier: Mapping[Release, dict[str, Any]] = {}  # the fields that were different before each release
+    extensions_since: Mapping[str, Release] = {}  # the first release that reads each extension
     release_name: str = ""  # a format for the major and minor version, if audits name the oldest release
 
     # What it reads
@@ -46,19 +53,24 @@ class Engine(NamedTuple):
     redraws_for_transmission: bool = False  # all that is opaque, into the picture that glass looks through
     redraws_blended: bool = False  # and all that is blended too
 
+    def at(self, release: Release) -> "Engine":
+        """As it was in that release."""
+        engine = self
+        for changed_in in sorted(self.earlier, reverse=True):
+            if release < changed_in:
+                engine = engine._replace(**self.earlier[changed_in])
+        return engine
+
 
 class Engines(dict[str, Engine]):
     """By name. `NAME@MAJOR.MINOR` gives the engine as it was in that release."""
 
     def __missing__(self, spelled: str) -> Engine:
-        found = re.fullmatch(r"(\w+)@([0-9]{1,4})\.([0-9]{1,4})(\.[0-9]+)?", spelled)
-        if not found or not (engine := self[found[1]]).packages:
+        found = WITH_RELEASE.fullmatch(spelled)
+        engine = self.get(found["name"]) if found else None
+        if not (found and engine and engine.packages):  # releases are known only of the engines on npm
             raise KeyError(spelled)
-        release = int(found[2]), int(found[3])
-        for since, differences in sorted(engine.earlier.items(), reverse=True):
-            if release < since:
-                engine = engine._replace(**differences)
-        return engine
+        return engine.at((int(found["major"]), int(found["minor"])))
 
 
 THREE = Engine(
@@ -118,8 +130,13 @@ PLAYCANVAS = Engine(
     vertex_alpha=False,
     tints_specular=True,
     culls_instances=False,
-    earlier={(2, 24): {"meshopt": False, "khr_meshopt": False}, (2, 23): {"uv_sets": 2}, (2, 2): {"instancing": False}},
+    earlier={
+        (2, 24): {"meshopt": False, "khr_meshopt": False},
+        (2, 23): {"uv_sets": 2},
+        (2, 2): {"instancing": False},
+    },
 )
+# One that reads no extension for geometry.
 PLAINEST = Engine("any engine", instancing=False, instance_colors=False, quantization=False, specular_maps=False)
 GODOT = PLAINEST._replace(
     title="Godot",
@@ -131,5 +148,11 @@ GODOT = PLAINEST._replace(
 )
 BEVY = PLAINEST._replace(title="Bevy", webp=False, joints=256)
 
-ENGINES = Engines(three=THREE, babylon=BABYLON, playcanvas=PLAYCANVAS, godot=GODOT, bevy=BEVY)
+ENGINES = Engines(
+    three=THREE,
+    babylon=BABYLON,
+    playcanvas=PLAYCANVAS,
+    godot=GODOT,
+    bevy=BEVY,
+)
 DEFAULT_ENGINE = "three"
