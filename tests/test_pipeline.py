@@ -60,7 +60,7 @@ def move_right(scene):
 
 def test_new_positions_are_written(lone_box, bake_with):
     out = bake_with(lone_box, lambda scene: with_attribute(scene, "POSITION", lambda positions: 3 * positions))
-    assert points(out).max() == pytest.approx(3 * points(lone_box.glb()).max())
+    assert points(out).max() == pytest.approx(3 * points(lone_box).max())
 
 
 def test_a_new_attribute_is_written(lone_box, bake_with):
@@ -71,7 +71,7 @@ def test_a_new_attribute_is_written(lone_box, bake_with):
 
 def test_a_new_matrix_is_written(lone_box, bake_with):
     out = bake_with(lone_box, move_right)
-    assert points(out).mean(axis=0) == pytest.approx(points(lone_box.glb()).mean(axis=0) + np.array([10, 0, 0]))
+    assert points(out).mean(axis=0) == pytest.approx(points(lone_box).mean(axis=0) + np.array([10, 0, 0]))
 
 
 def test_a_new_material_is_written(lone_box, bake_with):
