@@ -11,12 +11,13 @@ import meshbake
 
 @pytest.fixture
 def panes(b):
-    glass, smoke = (b.material(n, c, alphaMode="BLEND") for n, c in (("Glass", [*RED, 0.3]), ("Smoke", [*BLUE, 0.7])))
+    glass = b.material("Glass", [*RED, 0.3], alphaMode="BLEND")
+    smoke = b.material("Smoke", [*BLUE, 0.7], alphaMode="BLEND")
     row(b, glass, glass, glass, smoke, smoke, shape=quad())
     return b
 
 
-def slips(b):
+def needless_blending(b):
     return [warning for warning in meshbake.audit(b.glb()).warnings if "alpha is 1" in warning]
 
 
@@ -57,18 +58,18 @@ def test_blended_textures_share_an_atlas_once_they_merge(b):
 
 
 def test_blending_with_alpha_1_everywhere_is_pointed_out(panes):
-    assert not slips(panes)
+    assert not needless_blending(panes)
     row(panes, panes.material("Brick", texture=panes.texture(picture(0)), alphaMode="BLEND"), shape=quad(), at=3)
-    (warning,) = slips(panes)
+    (warning,) = needless_blending(panes)
     assert "everywhere: Brick." in warning
 
 
 @pytest.mark.parametrize("where", ["texture", "vertices"])
-def test_alpha_elsewhere_than_in_the_factor_is_no_slip(b, where):
+def test_alpha_elsewhere_than_in_the_factor_is_not_pointed_out(b, where):
     texture = b.texture(picture(0, channels=4 if where == "texture" else 3))
     colors = {"COLOR_0": np.full((4, 4), 0.5 if where == "vertices" else 1.0)}
     row(b, b.material("Veil", texture=texture, alphaMode="BLEND"), shape=quad() | colors)
-    assert not slips(b)
+    assert not needless_blending(b)
 
 
 def test_a_bent_double_sided_mesh_is_left_whole_with_a_warning(b):

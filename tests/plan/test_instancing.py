@@ -19,7 +19,7 @@ def test_equal_meshes_stored_apart_are_instanced(b):
 
 
 @pytest.mark.parametrize(("draw_cost", "instanced"), [(100_000, [20]), (1_000_000, [])])
-def test_draw_cost_decides(b, draw_cost, instanced):
+def test_copies_are_instanced_where_that_saves_more_bytes_than_a_draw_costs(b, draw_cost, instanced):
     crates(b)
     grove(b, heavy_mesh(b), 20)
     out = bake(b, draw_cost=draw_cost)

@@ -14,13 +14,16 @@ import meshbake
 
 
 def clips(gltf):
-    return [
-        (clip["name"], gltf.names()[target["node"]], target["path"], *(gltf.values(keys[end]).tolist() for end in ends))
-        for ends in [("input", "output")]
-        for clip in gltf["animations"]
-        for channel in clip["channels"]
-        for target, keys in [(channel["target"], clip["samplers"][channel["sampler"]])]
-    ]
+    """Each channel's clip, node, property, times and values."""
+    found = []
+    for clip in gltf["animations"]:
+        for channel in clip["channels"]:
+            target = channel["target"]
+            sampler = clip["samplers"][channel["sampler"]]
+            times = gltf.values(sampler["input"]).tolist()
+            values = gltf.values(sampler["output"]).tolist()
+            found.append((clip["name"], gltf.names()[target["node"]], target["path"], times, values))
+    return found
 
 
 def test_a_forklift_is_one_draw_with_its_names_and_clips(b):
@@ -86,7 +89,8 @@ def test_a_kept_part_keeps_its_mesh_and_a_kept_parent_carries_the_rig(b):
     b.doc["scenes"][0]["nodes"].remove(body)
     out = bake(b, rig=True, keep=["Lorry", "Fork"], moved=["Lorry", "Fork"])
     assert (out.draws, len(out["skins"])) == (2, 1)
-    assert out.named("Fork").keys() >= {"mesh"} > out.named("Fork").keys() & {"skin"}
+    assert "mesh" in out.named("Fork")
+    assert "skin" not in out.named("Fork")
 
 
 @pytest.mark.parametrize(("engine", "joints"), [("three", [301]), ("bevy", [151, 151])])

@@ -1,21 +1,13 @@
-"""The cost model's one knob, and the cuts that let instances cull."""
+"""Large instanced batches are cut, so that an engine can skip those out of view."""
 
 import numpy as np
 import pytest
 from shapes import terrain
 from support.bake import Baked, bake
 from support.reader import instancing
-from support.scenes import crates, grove, heavy_mesh
+from support.scenes import grove, heavy_mesh
 
 import meshbake
-
-
-@pytest.mark.parametrize(("draw_cost", "draws"), [(20_000, 2), (100_000, 2), (200_000, 1)])
-def test_draw_cost_weighs_a_draw_against_the_bytes_of_merged_copies(b, draw_cost, draws):
-    crates(b)
-    grove(b, heavy_mesh(b), 10)
-    out = bake(b, draw_cost=draw_cost)
-    assert (out.draws, out.instance_counts()) == (draws, [10] * (draws - 1))
 
 
 def forest(b, side):

@@ -1,40 +1,13 @@
 """Textures of compatible materials share an atlas. `bake` compares the texels that every triangle samples."""
 
-import io
-
 import numpy as np
 import pytest
-from PIL import Image
 from shapes import join, quad
 from support.bake import bake
-from support.reader import Gltf
+from support.codecs import bake_lossy
+from support.posters import UV, passed_through, poster, sign
 from support.scenes import BLUE, RED, picture, pixels, row, sampled_sets
-from support.surfaces import CLAMP, MIRROR, NEAREST, REPEAT, decoded, images, sample
-
-UV = quad()["TEXCOORD_0"]
-
-
-def sign(b, material, uv=UV, **more):
-    return row(b, material, shape=quad() | {"TEXCOORD_0": uv} | more, at=2 * len(b.doc.get("nodes", [])))
-
-
-def poster(b, seed, size=32, **more):
-    return b.material(f"Poster{seed}", texture=b.texture(picture(seed, size)), **more)
-
-
-def encoded_texture(b, texels, kind, **how):
-    Image.fromarray(texels).save(file := io.BytesIO(), kind, **how)
-    image = b.add("images", {"bufferView": b.view(file.getvalue()), "mimeType": f"image/{kind.lower()}"})
-    if kind == "WEBP":
-        b.use("EXT_texture_webp", required=True)
-        return b.add("textures", {"extensions": {"EXT_texture_webp": {"source": image}}})
-    return b.add("textures", {"source": image})
-
-
-def passed_through(b, out):
-    """The numbers of the source's images that the output still has."""
-    source = Gltf(b.glb())
-    return [i for i in range(len(source["images"])) if source.image(i) in images(out).values()]
+from support.surfaces import CLAMP, MIRROR, NEAREST, REPEAT, decoded, sample
 
 
 def test_textures_and_flat_colours_become_one_draw(b):
@@ -52,7 +25,7 @@ def test_channels_share_a_layout_while_the_tiled_and_the_blended_stay_out(b):
     sign(b, b.material("Glass", texture=b.texture(picture(4, channels=4)), alphaMode="BLEND"))
     out = bake(b)
     assert (out.draws, passed_through(b, out)) == (3, [3, 4])
-    (packed,) = (material for material in out["materials"] if "emissiveTexture" in material)
+    (packed,) = [material for material in out["materials"] if "emissiveTexture" in material]
     uses = packed["emissiveTexture"], packed["pbrMetallicRoughness"]["baseColorTexture"]
     assert len({decoded(out.image(out["textures"][use["index"]]["source"])).shape for use in uses}) == 1
 
@@ -149,12 +122,6 @@ def test_a_normal_map_is_never_made_up(b):
     assert (out.draws, passed_through(b, out)) == (2, [0, 1, 2])
 
 
-def test_a_lossless_texture_never_joins_a_lossy_atlas(b):
-    sign(b, b.material("Photo", texture=encoded_texture(b, picture(0), "JPEG")))
-    sign(b, poster(b, 1))
-    assert passed_through(b, bake(b)) == [0, 1]
-
-
 @pytest.mark.parametrize(("size", "draws"), [(4096, 1), (128, 2), (64, 6)])
 def test_atlas_size_caps_the_longest_side(b, size, draws):
     row(b, *(poster(b, seed) for seed in range(6)), shape=quad())
@@ -214,3 +181,10 @@ def test_the_gutter_of_a_large_tile_is_a_sixteenth_of_it(b, size, gutter):
     atlas = decoded(out.image(0))
     places = out.values(primitive["attributes"]["TEXCOORD_0"]) * atlas.shape[1::-1]
     assert np.rint(places[out.positions(primitive)[:, 1] < 1].min(0)).tolist() == [gutter, gutter]
+
+
+def test_the_texture_size_does_not_cap_atlases(b):
+    row(b, *(poster(b, seed, 128) for seed in range(3)), shape=quad())
+    scaled = bake_lossy(b, texture_size=64)
+    capped = bake_lossy(b, texture_size=64, atlas_size=64)
+    assert (scaled.draws, capped.draws, capped.report.after.largest_texture) == (1, 3, 64)
