@@ -2,9 +2,13 @@ import { Meter } from './meter.js';
 import { Resolution } from './resolution.js';
 import { QUICKER, Rest } from './rest.js';
 
-const [SKIPPED_SECONDS, SLOW_SECONDS, FAST_SECONDS, SAMPLES] = [2, 3, 8, 3];
+const SKIPPED_SECONDS = 2; // after a change, while shaders are compiled and buffers uploaded
+const SLOW_SECONDS = 3; // in a row, before a step down
+const FAST_SECONDS = 8; // in a row, before a step up
+const SAMPLES = 3; // seconds that a calibration measures
 // Shares of the goal. A shade over 50, so that a 50 Hz screen is looked into.
-const [SLOW, FAST] = [50.2 / 60, 57 / 60];
+const SLOW = 50.2 / 60;
+const FAST = 57 / 60;
 const SLOWEST_SCREEN = 30;
 const GAP = 250; // ms; a longer frame is a pause, a load or a shader being compiled
 const GAPS_IN_A_CRAWL = 10;

@@ -68,7 +68,8 @@ function elementOf({ object, faceIndex, index = 0 }) {
  * @param {number} element
  */
 function partAt(ranges, element) {
-  let [low, high] = [0, ranges.length];
+  let low = 0;
+  let high = ranges.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     const [first, count, part] = ranges[middle];

@@ -1,4 +1,5 @@
-const [DOWN, UP] = [0.9, 1.06];
+const DOWN = 0.9;
+const UP = 1.06;
 const FIRST_WAIT = 16; // seconds
 const TRIAL = 300; // a step up has held after so many seconds; a device on the edge is often lucky for one minute
 const AT_ONCE = 4; // seconds from one step down to the next, if the first was no help

@@ -1,7 +1,8 @@
 /** @import { Rig, RigSettings } from './rig.js' */
 import { DirectionalLight, Matrix4, Sphere, Vector3 } from 'three';
 
-const [ORIGIN, UP] = [new Vector3(), new Vector3(0, 1, 0)];
+const ORIGIN = new Vector3();
+const UP = new Vector3(0, 1, 0);
 
 /**
  * One map, around the view or around the whole level, whichever is smaller.
@@ -12,7 +13,9 @@ export function oneMap({ scene, camera, mapSize, distance, bounds }) {
   const light = new DirectionalLight();
   light.castShadow = true;
   scene.add(light, light.target);
-  const [view, toWorld, toLight] = [new Sphere(), new Matrix4(), new Matrix4()];
+  const view = new Sphere();
+  const toWorld = new Matrix4();
+  const toLight = new Matrix4();
   const radius = () => Math.min(view.radius, bounds.radius > 0 ? bounds.radius : Infinity);
   return {
     lights: [light],

@@ -72,7 +72,9 @@ export class Shadows {
 
   /** Before each frame. */
   update() {
-    const [sun, camera, rig] = [this.#sun, this.#camera, this.#rig];
+    const sun = this.#sun;
+    const camera = this.#camera;
+    const rig = this.#rig;
     camera.updateWorldMatrix(true, false);
     if (!this.#projection.equals(camera.projectionMatrix)) {
       rig.fit();

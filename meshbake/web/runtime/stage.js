@@ -108,7 +108,8 @@ export class Stage {
     const { camera, scene } = this.#options;
     const factor = scale / this.#distanceScale;
     const fogFactor = scene.fog === this.#fog ? factor : scale;
-    [this.#distanceScale, this.#fog] = [scale, scene.fog];
+    this.#distanceScale = scale;
+    this.#fog = scene.fog;
     camera.far *= factor;
     camera.updateProjectionMatrix();
     if (!scene.fog) return;

@@ -18,10 +18,13 @@ export function worldTriangles(root, include = () => true) {
   });
 
   const triangles = new Float32Array(meshes.reduce((sum, mesh) => sum + copiesOf(mesh) * cornersOf(mesh) * 3, 0));
-  const [matrix, point] = [new Matrix4(), new Vector3()];
+  const matrix = new Matrix4();
+  const point = new Vector3();
   let end = 0;
   for (const mesh of meshes) {
-    const [positions, corners, { index }] = [posedPositions(mesh), cornersOf(mesh), mesh.geometry];
+    const positions = posedPositions(mesh);
+    const corners = cornersOf(mesh);
+    const { index } = mesh.geometry;
     for (let copy = 0; copy < copiesOf(mesh); copy++) {
       if (isInstanced(mesh)) mesh.getMatrixAt(copy, matrix);
       else matrix.identity();
@@ -44,7 +47,8 @@ export function worldTriangles(root, include = () => true) {
  */
 function posedPositions(mesh) {
   const { count } = mesh.geometry.attributes.position;
-  const [positions, point] = [new Float64Array(count * 3), new Vector3()];
+  const positions = new Float64Array(count * 3);
+  const point = new Vector3();
   for (let vertex = 0; vertex < count; vertex++) mesh.getVertexPosition(vertex, point).toArray(positions, vertex * 3);
   return positions;
 }

@@ -17,7 +17,8 @@ export async function fly(index, count) {
   const pane = new Pane(/** @type {HTMLCanvasElement} */ (document.querySelector('canvas')), box);
   const gltf = await pane.show(files[index]);
   pane.play(gltf.animations);
-  const [gl, pixel] = [pane.renderer.getContext(), new Uint8Array(4)];
+  const gl = pane.renderer.getContext();
+  const pixel = new Uint8Array(4);
 
   /** @param {number} frame */
   async function draw(frame) {
@@ -35,7 +36,8 @@ export async function fly(index, count) {
   for (let i = 0; i < WARM_UP; i++) await draw(0);
 
   const frames = [];
-  for (let frame = 0, last = performance.now(); frame < count; frame++) {
+  let last = performance.now();
+  for (let frame = 0; frame < count; frame++) {
     const counts = await draw(frame);
     const now = performance.now();
     frames.push({ ...counts, milliseconds: now - last });
@@ -51,13 +53,15 @@ export async function fly(index, count) {
  * @param {Box3} box
  */
 function eyeAt(share, box) {
-  const [centre, size] = [box.getCenter(new Vector3()), box.getSize(new Vector3())];
-  const [angle, out] = [0.6 + 4 * Math.PI * share, (1 + Math.cos(2 * Math.PI * share)) / 2];
+  const centre = box.getCenter(new Vector3());
+  const size = box.getSize(new Vector3());
+  const angle = 0.6 + 4 * Math.PI * share;
+  const farness = (1 + Math.cos(2 * Math.PI * share)) / 2;
   const inside = new Vector3(Math.sin(angle), 0, Math.cos(angle)).multiply(size).multiplyScalar(0.3);
   const overview = new Vector3(Math.sin(angle), 0.6, Math.cos(angle)).multiplyScalar(1.3 * size.length());
   const eye = new PerspectiveCamera();
   eye.near = size.length() / 500;
-  eye.position.lerpVectors(inside, overview, out ** 2).add(centre);
+  eye.position.lerpVectors(inside, overview, farness ** 2).add(centre);
   eye.lookAt(centre);
   return eye;
 }

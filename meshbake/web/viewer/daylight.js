@@ -39,7 +39,10 @@ export class Daylight {
    * @returns {number} How far one can see, before that scale.
    */
   set(night, distance, radius, scale) {
-    const [from, to, share] = night < 0.5 ? [HOURS[0], HOURS[1], 2 * night] : [HOURS[1], HOURS[2], 2 * night - 1];
+    const earlier = night < 0.5 ? 0 : 1;
+    const from = HOURS[earlier];
+    const to = HOURS[earlier + 1];
+    const share = 2 * night - earlier;
     /** @param {keyof typeof from} key */
     const amount = (key) => MathUtils.lerp(from[key], to[key], share);
     /** @param {keyof typeof from} key */

@@ -31,7 +31,8 @@ export function factsOf(gltf, hit, explanation) {
   const origin = findOrigins(gltf).get(hit.object);
   if (!origin) return [];
   const { nodes, meshes, materials } = gltf.parser.json;
-  const [node, mesh] = [nodes[origin.node], meshes[nodes[origin.node].mesh]];
+  const node = nodes[origin.node];
+  const mesh = meshes[node.mesh];
   const name = node.name || mesh.name || `nodes[${origin.node}]`; // as in the file: three.js changes names
   const draw = `${origin.node}/${origin.primitive}`;
   const materialName = explanation?.materials[draw] ?? materials?.[mesh.primitives[origin.primitive].material]?.name;
@@ -42,15 +43,14 @@ export function factsOf(gltf, hit, explanation) {
   const { parts, reasons } = explanation;
   const part = parts && partFinder(gltf, parts)(hit);
   const holder = parts?.holders.find((each) => each.node === origin.node && each.primitive === origin.primitive);
-  const merged = new Set(holder?.ranges?.map((range) => range[2])).size;
+  const mergedParts = new Set(holder?.ranges?.map(([, , partIndex]) => partIndex)).size;
+  if (mergedParts > 1) size.unshift(counted(mergedParts, 'part'));
   const [why, remedy] = reasons[draw] ?? [explanation.unknown];
-  return [
-    ...(part ? [['Part', part.name || `nodes[${part.node}]`]] : []),
-    ['Draw call', `${name}: ${[...(merged > 1 ? [counted(merged, 'part')] : []), ...size].join(', ')}`],
-    ...material,
-    ['Why its own', why],
-    ...(remedy ? [['To get fewer', remedy]] : []),
-  ];
+
+  const facts = part ? [['Part', part.name || `nodes[${part.node}]`]] : [];
+  facts.push(['Draw call', `${name}: ${size.join(', ')}`], ...material, ['Why its own', why]);
+  if (remedy) facts.push(['To get fewer', remedy]);
+  return facts;
 }
 
 /** @param {Mesh} object */

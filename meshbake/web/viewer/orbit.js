@@ -14,7 +14,8 @@ const DRAG = 4; // pixels
  * @param {{ onMove: () => void, onClick: (point: Vector2) => void }} listeners
  */
 export function orbit(canvases, box, { onMove, onClick }) {
-  const [eye, target] = [new PerspectiveCamera(FIELD_OF_VIEW), new Vector3()];
+  const eye = new PerspectiveCamera(FIELD_OF_VIEW);
+  const target = new Vector3();
   const size = box.getSize(new Vector3()).length();
   const moved = () => {
     eye.near = NEAR * Math.max(eye.position.distanceTo(target), size / 100);

@@ -70,7 +70,8 @@ export class Pane {
       if (isDrawn(object)) object.onBeforeRender = () => void this.#drawn.add(object);
     });
     this.loaded?.dispose();
-    [this.loaded, this.settings] = [loaded, settings];
+    this.loaded = loaded;
+    this.settings = settings;
     this.#mixer = new AnimationMixer(loaded.gltf.scene);
     this.scene.add(loaded.gltf.scene);
     this.#stage.apply(settings, loaded.gltf.scene);

@@ -40,7 +40,9 @@ export class Side {
   async show(shown, signal) {
     await this.pane.show(shown, signal);
     this.paint(false);
-    [this.#shown, this.#picked, this.#shadowDraws] = [shown, undefined, []];
+    this.#shown = shown;
+    this.#picked = undefined;
+    this.#shadowDraws = [];
     this.#list([]);
     const lite = shown.render?.materials === 'lite' ? ', lite materials' : '';
     this.#find('h2').textContent = shown.level ? `${shown.name} · ${shown.level}${lite}` : shown.name;
@@ -66,7 +68,8 @@ export class Side {
     this.#shadowDraws = [...this.#shadowDraws, shadowDraws].slice(-this.pane.settings.shadow_reuse_frames);
     const shadows = this.#shadowDraws.reduce((sum, each) => sum + each) / this.#shadowDraws.length;
     const [amount, ...unit] = counted(draws, 'draw call').split(' ');
-    const percent = before ? Math.max(Math.round(100 * (draws / before - 1)), draws ? -99 : -100) : 0;
+    const greatestFall = draws ? -99 : -100; // never -100% while anything is drawn
+    const percent = before ? Math.max(Math.round(100 * (draws / before - 1)), greatestFall) : 0;
     this.#find('.draws').textContent = amount;
     this.#find('.unit').textContent = unit.join(' ');
     this.#find('.change').textContent = percent ? `${percent > 0 ? '+' : '−'}${Math.abs(percent)}%` : '';

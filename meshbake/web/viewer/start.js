@@ -1,7 +1,11 @@
 // Imports nothing of three.js, so that it can say when that cannot be had.
-const [notice, message, button] = ['notice', 'message', 'close'].map(
-  (id) => /** @type {HTMLElement} */ (document.getElementById(id)),
-);
+
+/** @param {string} id */
+const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+const notice = element('notice');
+const message = element('message');
+const button = element('close');
 
 /** @param {string} text */
 function tell(text) {

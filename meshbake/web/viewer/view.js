@@ -3,9 +3,15 @@ import { orbit } from './orbit.js';
 import { fetchSetup } from './setup.js';
 import { Side } from './side.js';
 
-const [colours, level, clip, play, night, reset] = ['colours', 'level', 'clip', 'play', 'night', 'reset'].map(
-  (id) => /** @type {HTMLInputElement} */ (document.getElementById(id)),
-);
+/** @param {string} id */
+const control = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
+
+const colours = control('colours');
+const level = control('level');
+const clip = control('clip');
+const play = control('play');
+const night = control('night');
+const reset = control('reset');
 
 /**
  * Wires the controls to the two sides.
@@ -15,7 +21,10 @@ export async function view(tell) {
   const { box, source, bakes } = await fetchSetup();
   const sides = [...document.querySelectorAll('section')].map((section) => new Side(section, box));
   const [left, right] = sides;
-  let [seconds, isPlaying, framesDue, lastTime] = [0, false, 0, 0];
+  let seconds = 0;
+  let isPlaying = false;
+  let framesDue = 0;
+  let lastTime = 0;
   // Frames are drawn only after a change: one, and then a round in which each reused shadow map has its turn.
   const redraw = () => {
     const round = Math.max(...sides.map(({ pane }) => pane.settings.shadow_reuse_frames));
@@ -67,7 +76,8 @@ export async function view(tell) {
   await Promise.all([left.show(source).catch((error) => tellOf(source, error)), showFirstLevel()]);
   const names = new Set(left.pane.loaded?.gltf.animations.map(({ name }) => name));
   const clips = [...names].map((name) => new Option(name, `clip ${name}`));
-  offer(clip, names.size ? [new Option('none'), ...clips, ...(names.size > 1 ? [new Option('all')] : [])] : []);
+  const all = clips.length > 1 ? [new Option('all')] : [];
+  if (clips.length) offer(clip, [new Option('none'), ...clips, ...all]);
 
   const canvases = sides.map(({ pane }) => pane.renderer.domElement);
   const camera = orbit(canvases, box, {
@@ -77,13 +87,16 @@ export async function view(tell) {
       redraw();
     },
   });
-  [colours.onchange, night.oninput, reset.onclick] = [applyControls, redraw, camera.reset];
+  colours.onchange = applyControls;
+  night.oninput = redraw;
+  reset.onclick = camera.reset;
   level.onchange = () => {
     tell('');
     void showLevel(Number(level.value));
   };
   clip.onchange = () => {
-    [seconds, isPlaying] = [0, clip.value !== 'none'];
+    seconds = 0;
+    isPlaying = clip.value !== 'none';
     applyControls();
   };
   play.onclick = () => {
