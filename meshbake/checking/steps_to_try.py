@@ -13,6 +13,7 @@ from ..auditing.advice.steps import (
     together,
 )
 from ..auditing.results import Report
+from ..codecs import FOR_DOWNLOADS, WITHOUT_DECODER
 from ..settings.engines import ENGINES
 from ..settings.options import Options
 
@@ -23,9 +24,9 @@ CASTER_SIZES = (0.02, 0.1)  # the least size that casts a shadow, likewise
 MORE_DRAWS = "it may take more draws"
 LITE = Step({"lite_materials": True}, "only base colour, emission and alpha stay")
 PRUNE = Step({"prune_attributes": True}, "attributes that only your own shaders read are gone")
-MESHOPT = Step({"compress": "meshopt"}, "the game needs the meshopt decoder")
+COMPRESS = Step({"compress": FOR_DOWNLOADS}, f"the game needs the {FOR_DOWNLOADS} decoder")
 NO_SPARE_DRAWS = Step({"spare_draws": 0})
-QUANTIZE = Step({"compress": "quantize"}, "vertices are rounded")
+QUANTIZE = Step({"compress": WITHOUT_DECODER}, "vertices are rounded")
 NO_ATLAS = Step({"atlas": False}, MORE_DRAWS)
 # By the code of the reason that each lifts.
 FOR_REASONS = {
@@ -70,8 +71,8 @@ def steps_for(name: str, limit: int, bake: Report, options: Options, scene_size:
             yield QUANTIZE
             yield from _fewer_bytes(bake, options, scene_size)
         case "file_bytes":
-            yield MESHOPT
-            yield together([MESHOPT, NO_SPARE_DRAWS])
+            yield COMPRESS
+            yield together([COMPRESS, NO_SPARE_DRAWS])
             yield PRUNE
             if bake.after.largest_texture:
                 lossy_format = "webp" if ENGINES[options.engine].webp else "jpeg"
