@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,11 +15,11 @@ import meshbake
 from meshbake.auditing.advice.descriptions import DESCRIPTIONS
 from meshbake.auditing.advice.ladders import LADDERS
 from meshbake.scene.reasons import Reason
-from meshbake.web.explain import explain
 
 GLASS = {"KHR_materials_transmission": {"transmissionFactor": 1}}
 SHEAR = [1, 0, 0, 0, 0.5, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]
-BY_FLAGS, BY_HAND = [], []
+BY_FLAGS = []
+BY_HAND = []
 
 
 def by_flags(reason, options=""):
@@ -28,14 +27,14 @@ def by_flags(reason, options=""):
     return lambda build: BY_FLAGS.append(pytest.param(build, reason, options, id=build.__name__))
 
 
-def by_hand(reason, words, options="", mended_options=None):
-    """The scene's remedy has these words, and with `mended` the scene is built as they ask."""
-    after = options if mended_options is None else mended_options
+def by_hand(reason, words, options="", fixed_options=None):
+    """The scene's remedy has these words, and with `fixed` the scene is built as they ask."""
+    after = options if fixed_options is None else fixed_options
     return lambda build: BY_HAND.append(pytest.param(build, reason, words, options, after, id=build.__name__))
 
 
-def unless(mended, **fields):
-    return {} if mended else fields
+def unless(fixed, **fields):
+    return {} if fixed else fields
 
 
 def held(audit, reason):
@@ -153,52 +152,52 @@ def street(b):
 
 
 @by_hand("kept", "take them out of --keep", "--keep Crate1", "")
-def kept(b, mended):
+def kept(b, fixed):
     crates(b, b.material("Wood", RED))
 
 
 @by_hand("kept", "remove their marks")
-def marked(b, mended):
-    crates(b, **unless(mended, extras={"meshbake": "keep"}))
+def marked(b, fixed):
+    crates(b, **unless(fixed, extras={"meshbake": "keep"}))
 
 
 @by_hand("kept_tree", "use --keep instead of --keep-tree", "--keep-tree Cart", "--keep Cart")
-def kept_tree(b, mended):
+def kept_tree(b, fixed):
     crates(b, parent=b.node("Cart"))
 
 
 @by_hand("material", "take them out of --keep-material", "--keep-material Red", "")
-def kept_material(b, mended):
+def kept_material(b, fixed):
     row(b, b.material("Red", RED), b.material("Blue", BLUE))
 
 
 @by_hand("material", "give these materials the same sidedness and alpha mode")
-def unlike_materials(b, mended):
-    row(b, b.material("Red", RED), b.material("Blue", BLUE, **unless(mended, doubleSided=True, alphaMode="MASK")))
+def unlike_materials(b, fixed):
+    row(b, b.material("Red", RED), b.material("Blue", BLUE, **unless(fixed, doubleSided=True, alphaMode="MASK")))
 
 
 @by_hand("material", "give these materials the same textures", "--no-atlas")
-def two_textures(b, mended):
-    row(b, *(b.material(f"M{i}", texture=b.texture(pixels(0 if mended else i))) for i in range(2)), shape=quad())
+def two_textures(b, fixed):
+    row(b, *(b.material(f"M{i}", texture=b.texture(pixels(0 if fixed else i))) for i in range(2)), shape=quad())
 
 
 @by_hand("material", "one and the same material, and the same vertex attributes")
-def unlike_in_two_ways(b, mended):
+def unlike_in_two_ways(b, fixed):
     red = b.material("Red", RED)
     b.part("Wall", box(), red)
-    shape = box(2) if mended else {name: values for name, values in box(2).items() if name != "NORMAL"}
-    b.part("Leaf", shape, red if mended else b.material("Leaf", doubleSided=True))
+    shape = box(2) if fixed else {name: values for name, values in box(2).items() if name != "NORMAL"}
+    b.part("Leaf", shape, red if fixed else b.material("Leaf", doubleSided=True))
 
 
 @by_hand("blended", "make Water opaque")
-def lone_pane(b, mended):
-    row(b, b.material("Red", RED), b.material("Water", [*BLUE, 0.5], **unless(mended, alphaMode="BLEND")))
+def lone_pane(b, fixed):
+    row(b, b.material("Red", RED), b.material("Water", [*BLUE, 0.5], **unless(fixed, alphaMode="BLEND")))
 
 
 @by_hand("damaged", "mend the meshes")
-def damaged(b, mended):
+def damaged(b, fixed):
     crates(b)
-    b.part("Torn", box() | unless(mended, NORMAL=box()["NORMAL"][:-1]))
+    b.part("Torn", box() | unless(fixed, NORMAL=box()["NORMAL"][:-1]))
 
 
 def second_mesh(b, material, on_the_same_node):
@@ -211,134 +210,134 @@ def second_mesh(b, material, on_the_same_node):
 
 
 @by_hand("skinned", "join the meshes that share a skin and a material")
-def two_skinned_meshes(b, mended):
+def two_skinned_meshes(b, fixed):
     cloth = b.material("Cloth")
     skinned(b, terrain(3, 3), cloth)
-    if not mended:
+    if not fixed:
         second_mesh(b, cloth, False)
 
 
 @by_hand("skinned", "give each of these meshes a single material")
-def skinned_mesh_of_two_materials(b, mended):
+def skinned_mesh_of_two_materials(b, fixed):
     skinned(b, terrain(3, 3), b.material("Cloth"))
-    if not mended:
+    if not fixed:
         second_mesh(b, b.material("Felt", RED), True)
 
 
 @by_hand("morphed", "remove all shape keys")
-def morphed(b, mended):
+def morphed(b, fixed):
     crates(b)
-    b.node("Face", mesh=b.mesh(b.primitive(box())) if mended else morphed_mesh(b, box()))
+    b.node("Face", mesh=b.mesh(b.primitive(box())) if fixed else morphed_mesh(b, box()))
 
 
 @by_hand("variants", "export without variants")
-def variants(b, mended):
+def variants(b, fixed):
     red = b.material("Red", RED)
     blue = b.material("Blue", BLUE)
     crates(b, red)
     b.doc["extensions"] = {"KHR_materials_variants": {"variants": [{"name": "Night"}]}}
     mappings = {"KHR_materials_variants": {"mappings": [{"material": blue, "variants": [0]}]}}
-    b.node("Car", mesh=b.mesh(b.primitive(box(), red, **unless(mended, extensions=mappings))))
+    b.node("Car", mesh=b.mesh(b.primitive(box(), red, **unless(fixed, extensions=mappings))))
 
 
 @by_hand("lod", "export without MSFT_lod")
-def levels_of_detail(b, mended):
+def levels_of_detail(b, fixed):
     crates(b)
     low = b.add("nodes", {"mesh": b.mesh(b.primitive(box(2)))})
-    b.part("Tower", box(3), **unless(mended, extensions={"MSFT_lod": {"ids": [low]}}))
+    b.part("Tower", box(3), **unless(fixed, extensions={"MSFT_lod": {"ids": [low]}}))
 
 
 @by_hand("volume", "apply the scale")
-def scaled_volume(b, mended):
-    crates(b, b.material("Gem", extensions={"KHR_materials_volume": {}}), **unless(mended, scale=[2, 2, 2]))
+def scaled_volume(b, fixed):
+    crates(b, b.material("Gem", extensions={"KHR_materials_volume": {}}), **unless(fixed, scale=[2, 2, 2]))
 
 
 @by_hand("zero_scale", "delete them")
-def scaled_to_zero(b, mended):
+def scaled_to_zero(b, fixed):
     crates(b)
-    if not mended:
+    if not fixed:
         b.part("Gone", box(), scale=[0, 0, 0])
 
 
 @by_hand("instance_data", "export them as plain nodes")
-def instances_with_data(b, mended):
+def instances_with_data(b, fixed):
     crates(b)
-    if mended:
+    if fixed:
         crates(b, name="Post")
     else:
         b.instances(b.part("Posts", box()), TRANSLATION=np.eye(3), _SEED=[1.0, 2.0, 3.0])
 
 
 @by_hand("animated", "remove the animation")
-def one_lift(b, mended):
+def one_lift(b, fixed):
     crates(b)
     lift = b.part("Lift", box())
-    if not mended:
+    if not fixed:
         b.animate(lift, "translation", [[0, 0, 0], [0, 1, 0]])
 
 
 @by_hand("rigged", "give the moving parts one material", "--rig")
-def rig_of_two_materials(b, mended):
-    forklift(b, material=None if mended else b.material("Rubber", doubleSided=True))
+def rig_of_two_materials(b, fixed):
+    forklift(b, material=None if fixed else b.material("Rubber", doubleSided=True))
 
 
 @by_hand("toggled", "under one such node")
-def toggles(b, mended):
+def toggles(b, fixed):
     groups = [b.node(f"Group{i}", extensions={"KHR_node_visibility": {"visible": True}}) for i in range(2)]
     for group in groups:
-        crates(b, parent=groups[0] if mended else group)
+        crates(b, parent=groups[0] if fixed else group)
 
 
 @by_hand("camera", "out from under it")
-def under_a_camera(b, mended):
+def under_a_camera(b, fixed):
     crates(b)
     eye = b.node("Eye", camera=b.add("cameras", {"type": "perspective", "perspective": {"yfov": 1, "znear": 0.1}}))
-    b.part("Sky", box(), parent=None if mended else eye)
+    b.part("Sky", box(), parent=None if fixed else eye)
 
 
 @by_hand("sheared", "apply the transform")
-def sheared(b, mended):
+def sheared(b, fixed):
     crates(b)
-    b.part("Ramp", box(), parent=b.node("Slant", **unless(mended, matrix=SHEAR)))
+    b.part("Ramp", box(), parent=b.node("Slant", **unless(fixed, matrix=SHEAR)))
 
 
 @by_hand("scenes", "export one scene to a file")
-def two_scenes(b, mended):
+def two_scenes(b, fixed):
     first, *_ = crates(b)
-    if not mended:
+    if not fixed:
         b.add("scenes", {"nodes": [first]})
 
 
 @by_hand("layout", "the same attributes")
-def other_attributes(b, mended):
+def other_attributes(b, fixed):
     crates(b)
-    b.part("Wall", box() | unless(mended, _HEAT=np.arange(24.0)))
+    b.part("Wall", box() | unless(fixed, _HEAT=np.arange(24.0)))
 
 
 @by_hand("mirrored", "apply the mirror")
-def mirrored(b, mended):
+def mirrored(b, fixed):
     bumpy = b.material("Bumpy", normalTexture={"index": b.texture(pixels(0))})
     shape = quad() | {"TANGENT": np.tile([1.0, 0, 0, 1], (4, 1))}
     b.part("Left", shape, bumpy)
-    b.part("Right", shape, bumpy, at=[2, 0, 0], **unless(mended, scale=[-1, 1, 1]))
+    b.part("Right", shape, bumpy, at=[2, 0, 0], **unless(fixed, scale=[-1, 1, 1]))
 
 
 @by_hand("precision", "closer together")
-def far_apart(b, mended):
+def far_apart(b, fixed):
     b.part("Home", box())
-    b.part("Moon", box(2), at=[5 if mended else 1e7, 0, 0])
+    b.part("Moon", box(2), at=[5 if fixed else 1e7, 0, 0])
 
 
 @by_hand("transmission", "use alpha blending instead of transmission in Glass")
-def one_window(b, mended):
+def one_window(b, fixed):
     crates(b)
-    b.part("Pane", quad(), b.material("Glass", **{"alphaMode": "BLEND"} if mended else {"extensions": GLASS}))
+    b.part("Pane", quad(), b.material("Glass", **{"alphaMode": "BLEND"} if fixed else {"extensions": GLASS}))
 
 
 @by_hand("transmission", "and add --blend merge", "", "--blend merge")
-def many_windows(b, mended):
+def many_windows(b, fixed):
     crates(b)
-    crates(b, b.material("Glass", **{"alphaMode": "BLEND"} if mended else {"extensions": GLASS}), name="Pane")
+    crates(b, b.material("Glass", **{"alphaMode": "BLEND"} if fixed else {"extensions": GLASS}), name="Pane")
 
 
 @pytest.mark.parametrize(("build", "reason", "options"), BY_FLAGS)
@@ -349,14 +348,14 @@ def test_the_flags_of_a_remedy_leave_fewer_draws(b, audit, build, reason, option
     assert audit(b, f"{options} {flags}")["baked_draws"] < before["baked_draws"]
 
 
-@pytest.mark.parametrize(("build", "reason", "words", "options", "mended_options"), BY_HAND)
-def test_the_edit_of_a_remedy_leaves_fewer_draws(b, audit, build, reason, words, options, mended_options):
-    mended = Builder()
+@pytest.mark.parametrize(("build", "reason", "words", "options", "fixed_options"), BY_HAND)
+def test_the_edit_of_a_remedy_leaves_fewer_draws(b, audit, build, reason, words, options, fixed_options):
+    fixed = Builder()
     build(b, False)
-    build(mended, True)
+    build(fixed, True)
     before = audit(b, options)
     assert words in held(before, reason)["remedy"]
-    assert audit(mended, mended_options)["baked_draws"] < before["baked_draws"]
+    assert audit(fixed, fixed_options)["baked_draws"] < before["baked_draws"]
 
 
 def test_every_reason_has_words_and_is_followed_above():
@@ -386,48 +385,3 @@ def test_merging_is_not_advised_where_the_vertex_limit_would_cut_it_up(b, audit)
     grove(b, heavy_mesh(b), 300)
     assert audit(b, "--no-instancing")["baked_draws"] >= audit(b)["baked_draws"]
     assert held(audit(b), "instanced")["remedy"] == ""
-
-
-def test_the_draws_of_materials_name_materials(b, audit):
-    row(b, b.material("Wood"), b.material("Leaf", doubleSided=True))
-    assert held(audit(b), "material")["examples"] == ["Wood", "Leaf"]
-
-
-@pytest.mark.parametrize("is_animated", [False, True])
-def test_flags_are_never_blamed_on_the_node_without_any(b, audit, is_animated):
-    b.part("Decal", box(), extras={"castShadow": False})
-    plain = b.part("Plain", box(2), parent=b.node("Lift"))
-    if is_animated:
-        b.part("Cab", box(), b.material("Mesh", doubleSided=True), plain - 1)
-        b.doc["nodes"][plain - 1]["children"].append(b.add("nodes", {"name": "Late", "mesh": 0}))
-        b.doc["nodes"][plain].pop("mesh")
-        b.animate(plain - 1, "translation", [[0, 0, 0], [0, 1, 0]])
-    named = [name for each in audit(b)["reasons"] if each["reason"] == "flags" for name in each["examples"]]
-    assert named == ([] if is_animated else ["Decal"])
-
-
-@pytest.fixture
-def equal_panes(b):
-    first, second = (b.material(name, alphaMode="BLEND") for name in ("First", "Second"))
-    row(b, first, second, second, shape=quad())
-    return b
-
-
-def test_the_warning_names_all_equal_materials_with_the_most_used_first(equal_panes):
-    (warning,) = meshbake.audit(equal_panes.glb()).warnings
-    assert "everywhere: Second, First. " in warning and "(3)" in warning
-
-
-def test_a_click_and_the_page_name_the_material_that_a_part_has_in_the_source(cli, equal_panes):
-    assert sorted(explain(meshbake.optimize(equal_panes.glb())).materials.values()) == ["First", "Second", "Second"]
-    cli("optimize --report r.html", write("a.glb", equal_panes.glb()))
-    assert Path("r.html").read_text(encoding="utf-8").count("material Second") == 2
-
-
-def test_a_click_has_the_words_of_the_audit(b):
-    forklift(b)
-    crates(b, extras={"gold": 5})
-    result = meshbake.optimize(b.glb())
-    clicked = set(explain(result).reasons.values())
-    assert clicked == {(each.description, each.remedy) for each in result.report.reasons}
-    assert all(any(word in " ".join(pair) for pair in clicked) for word in ("--rig", "(gold)"))

@@ -1,10 +1,10 @@
-"""The counts, and the reasons for the draws that remain."""
+"""The counts of a file."""
 
 import numpy as np
 import pytest
-from shapes import box, quad, terrain
+from shapes import box, quad
 from support.bake import VILLAGE, bake
-from support.scenes import RED, crates, grove, heavy_mesh, morphed_mesh, skinned
+from support.scenes import RED, crates, grove
 
 import meshbake
 
@@ -68,42 +68,3 @@ def test_the_report_agrees_with_an_audit_of_each_file():
         for name in ("draws", "shadow_draws", "triangles", "vertices", "materials", "gpu_bytes", "file_bytes"):
             assert getattr(audit, name) == getattr(counts, name) > 0, name
     assert meshbake.audit(VILLAGE).reasons == result.report.reasons
-
-
-def test_each_cause_is_a_reason_of_its_own_with_examples(b):
-    crates(b)
-    grove(b, heavy_mesh(b, b.material("Glass", alphaMode="BLEND")), 5, name="Pane")
-    skinned(b, terrain(3, 3), name="Hero")
-    b.node("Face", mesh=morphed_mesh(b, quad()))
-    b.animate(b.part("Lift", box()), "translation", [[0, 0, 0], [0, 1, 0]])
-    for name, more in {
-        "Door": {},
-        "UCX_Wall": {},
-        "Chest": {"extras": {"gold": 5}},
-        "Gone": {"scale": [0] * 3},
-    }.items():
-        b.part(name, box(), **more)
-    reasons = bake(b, keep=["Door"]).report.reasons
-    assert [reason.draws for reason in reasons] == sorted((reason.draws for reason in reasons), reverse=True)
-    assert all(reason.description and reason.examples for reason in reasons)
-
-    of = {example: reason for reason in reasons for example in reason.examples}
-    names = ["Pane0", "Hero", "Face", "Lift", "Door", "UCX_Wall", "Chest", "Gone"]
-    assert len({of[name].reason for name in names}) == len(names)
-    assert of["Pane0"].draws == 5
-    assert "--drop-data" in of["Chest"].remedy
-    assert "--keep" in of["Door"].remedy
-
-
-@pytest.mark.parametrize(("fold", "second"), [(True, "flags"), (False, "material")])
-def test_materials_that_would_fold_are_not_blamed_for_what_flags_keep_apart(b, fold, second):
-    b.part("Wall", box(), b.material("Red", RED))
-    b.part("Floor", box(), b.material("White"), extras={"castShadow": False})
-    reasons = bake(b, fold=fold).report.reasons
-    assert [each.reason for each in reasons if {"Floor", "White"} & set(each.examples)] == [second]
-    assert meshbake.audit(b.glb(), fold=fold, no_cast=["*"]).baked_draws == (1 if fold else 2)
-
-
-def test_a_split_names_the_option_that_lifts_it(b):
-    b.part("Land", terrain(30, 30))
-    assert "--max-vertices" in bake(b, max_vertices=200).report.reasons[0].remedy

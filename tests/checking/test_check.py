@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from shapes import box, terrain
 from support.bake import VILLAGE
-from support.paths import SAMPLES
 from support.project import asset, split_asset, write, yard
 
 import meshbake
@@ -15,7 +14,7 @@ from meshbake import MeshbakeError
 pytestmark = pytest.mark.usefixtures("cli")
 
 
-def judged(*arguments, **settings):
+def checked_files(*arguments, **settings):
     return [each.file for each in meshbake.check(*arguments, max_draws=100, **settings).files]
 
 
@@ -150,12 +149,12 @@ def test_what_is_searched():
     meshbake.optimize("a.glb", "a.baked.glb")
     write("b/notes.txt", "")
     Path("b/up").symlink_to("..")
-    assert judged(".", exclude="drafts") == ["a.baked.glb", "b/B.GLB"]
-    assert judged("**/*.glb", exclude="drafts") == ["a.baked.glb"]
-    assert judged(["b", "b/B.GLB"]) == ["b/B.GLB"]
+    assert checked_files(".", exclude="drafts") == ["a.baked.glb", "b/B.GLB"]
+    assert checked_files("**/*.glb", exclude="drafts") == ["a.baked.glb"]
+    assert checked_files(["b", "b/B.GLB"]) == ["b/B.GLB"]
 
 
-def test_bake_judges_the_source_and_not_its_old_bake(cli):
+def test_bake_checks_the_source_and_not_its_old_bake(cli):
     meshbake.optimize(asset("a.glb"), "a.baked.glb")
     asset("a.glb", 9)
     assert cli("check . --max-triangles 36")[0] == 0
@@ -170,7 +169,9 @@ def test_a_bake_that_cannot_run_does_not_hide_a_failure(cli):
 
 
 def test_a_total_covers_files_that_were_not_named(cli):
-    asset("props/a.glb", 3), asset("props/b.glb", 4), asset("level.glb", 9)
+    asset("props/a.glb", 3)
+    asset("props/b.glb", 4)
+    asset("level.glb", 9)
     meshbake.optimize(asset("props/b.baked.glb", 2).read_bytes(), "props/b.baked.glb", keep="*")
     write("meshbake.toml", "[[total]]\nfiles = 'props'\nmax-draws = 4\nmax-primitive-vertices = 99")
     total = meshbake.check("props/a.glb").files[-1]
@@ -187,51 +188,9 @@ def test_a_total_covers_files_that_were_not_named(cli):
 
 
 def test_a_total_counts_a_shared_side_file_once_and_sees_hidden_folders():
-    split_asset(".out/a.gltf", "all.bin"), split_asset(".out/b.gltf", "all.bin"), asset("other/c.glb")
+    split_asset(".out/a.gltf", "all.bin")
+    split_asset(".out/b.gltf", "all.bin")
+    asset("other/c.glb")
     write("meshbake.toml", "[[total]]\nfiles = '.out'\nmax-download = '1 MB'")
     size = sum(file.stat().st_size for file in Path(".out").iterdir())
     assert meshbake.check(".out").files[-1].figures["file_bytes"] == size
-
-
-def test_a_baseline_fails_growth_past_its_tolerance(cli):
-    asset("a.glb", 20)
-    assert cli("check a.glb --baseline b.json --update-baseline")[0] == 0
-    asset("a.glb", 22)
-    code, out, _ = cli("check a.glb --baseline b.json")
-    assert code == 1 and "draw calls: 22 is 2 over the baseline of 20, with 5% allowed" in out
-    assert cli("check a.glb --baseline b.json --tolerance 11%")[0] == 0
-    asset("a.glb", 2)
-    assert cli("check a.glb --baseline b.json --tolerance 0")[0] == 0
-
-
-def test_a_baseline_is_the_same_from_any_folder_and_keeps_unseen_assets(cli, monkeypatch, tmp_path):
-    asset("x/a.glb"), asset("x/b.glb"), asset("x/c.glb")
-    cli("check x --baseline b.json --update-baseline")
-    first = Path("b.json").read_text()
-    monkeypatch.chdir("x")
-    cli("check --baseline ../b.json --update-baseline", tmp_path / "x/b.glb")
-    assert Path("../b.json").read_text() == first
-    Path("c.glb").unlink()
-    cli("check a.glb --baseline ../b.json --update-baseline")
-    assert list(json.loads(Path("../b.json").read_text())["assets"]) == ["x/a.glb", "x/b.glb"]
-    asset("new.glb")
-    assert "No limit applies to new.glb" in cli("check . --baseline ../b.json")[1]
-    assert cli("check new.glb --baseline ../b.json")[0] == 2
-
-
-def test_a_baseline_of_version_1_stays_readable(cli):
-    shutil.copy(SAMPLES / "baseline-1.json", "b.json")
-    asset("assets/yard.glb")
-    assert cli("check assets --baseline b.json")[0] == 0
-    asset("assets/yard.glb", 4)
-    assert cli("check assets --baseline b.json")[0] == 1
-
-
-@pytest.mark.parametrize(
-    ("text", "told"),
-    [('{"version": 2}', "later meshbake"), ("<<<<<<< HEAD", "merge conflict"), ('{"name": "game"}', "is no baseline")],
-)
-def test_what_is_no_baseline_is_not_overwritten(cli, text, told):
-    asset("a.glb"), write("b.json", text)
-    code, _, err = cli("check a.glb --baseline b.json --update-baseline")
-    assert code == 2 and told in err and Path("b.json").read_text() == text

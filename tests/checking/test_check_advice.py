@@ -78,7 +78,7 @@ def test_a_step_does_not_break_a_limit_that_held(b):
     assert PROMISE.search(free.mend)[1].endswith("--max-vertices 0") and not PROMISE.search(bound.mend)
 
 
-def test_the_command_mends_a_limit_that_the_bake_itself_would_break(cli):
+def test_the_command_fixes_a_limit_that_the_bake_itself_would_break(cli):
     limits = "--max-draws 100 --max-download 300kB"
     assert meshbake.optimize(VILLAGE).report.after.file_bytes > 300_000
     (failure,) = json.loads(cli(f"check --json {limits}", VILLAGE)[1])["files"][0]["failures"]
@@ -92,8 +92,9 @@ def test_what_no_option_may_do_is_left_to_the_audits_advice(b):
     assert not PROMISE.search(failure.mend) and meshbake.audit(b.glb()).reasons[0].remedy in failure.mend
 
 
-def test_a_total_names_the_file_to_mend(cli):
-    asset("assets/a.glb", 2), asset("assets/b.glb", 9)
+def test_a_total_names_the_file_to_fix(cli):
+    asset("assets/a.glb", 2)
+    asset("assets/b.glb", 9)
     write("meshbake.toml", "[[total]]\nfiles = 'assets/*'\nmax-draws = 8")
     (failure,) = meshbake.check("assets").files[-1].failures
     follow(cli, failure.mend, file := re.match(r"In (.*?): ", failure.mend)[1])

@@ -16,7 +16,9 @@ NASTY = "`<b>@all|\x1b[2J\n::error::x ##[error]\ufffe"
 
 @pytest.fixture
 def report(cli):
-    asset("fine.glb", 1), asset("over, 5%.glb", 3, NASTY), write("broken.glb", "")
+    asset("fine.glb", 1)
+    asset("over, 5%.glb", 3, NASTY)
+    write("broken.glb", "")
     write("meshbake.toml", "max-draws = 2\n[[total]]\nfiles = 'fine.glb'\nmax-triangles = 1")
 
     def run(form):

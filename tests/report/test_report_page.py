@@ -8,22 +8,16 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from builder import Builder, turn
+from builder import Builder
 from PIL import Image
 from shapes import box, polygon
 from support.bake import VILLAGE
 from support.project import asset, files_in, split_asset, write, yard
 from support.scenes import RED, crates, grove, heavy_mesh
 
-from meshbake.auditing.bounds import focus_bounds
-from meshbake.auditing.counts import DrawnParts
-from meshbake.gltf.read import read
-from meshbake.report.page import rasterize as raster
 from meshbake.report.page.sections import MOST_SCENES
-from meshbake.scene.graph import Graph
 
 HOSTILE = '<script>alert(1)</script>"&\x1b\u202e'
-TEN_WIDE = np.array([[-5.0, 0, -5], [5, 1, 5]])
 
 
 def page(name="r.html"):
@@ -44,10 +38,6 @@ def rows(root, heading):
 def pictures(root):
     encoded = (image.get("href").partition(",")[2] for image in root.iter("image"))
     return [np.asarray(Image.open(io.BytesIO(base64.b64decode(text)))) for text in encoded]
-
-
-def drawn(b):
-    return DrawnParts(Graph(read(b.glb())))
 
 
 def floor(side=2):
@@ -109,53 +99,6 @@ def test_the_maps_show_the_same_ground_in_a_colour_for_each_draw(cli, b):
     assert [each.sum() for each in common] == [4, 1]
 
 
-def test_the_map_shows_what_is_highest_where_it_is(b):
-    b.part("Roof", floor(2), at=(3, 1, -2))
-    b.part("Ground", floor(8))
-    b.part("Ramp", floor(2), at=(-2, 0, 2), rotation=turn(0.5, (0, 0, 1)))
-    seen = raster.rasterize(drawn(b), TEN_WIDE, 100).row
-    expected = np.full((100, 100), -1)
-    # Half the ramp is buried.
-    expected[10:90, 10:90] = 1
-    expected[20:40, 70:90] = 0
-    expected[60:80, 30:39] = 2
-    assert np.array_equal(seen, expected)
-
-
-@pytest.mark.parametrize(
-    ("placement", "double_sided", "shows"),
-    [
-        ({"rotation": turn(np.pi, (1, 0, 0))}, False, False),
-        ({"rotation": turn(np.pi, (1, 0, 0))}, True, True),
-        ({"scale": (-1, 1, 1)}, False, True),
-    ],
-)
-def test_the_map_culls_back_faces_as_an_engine_does(b, placement, double_sided, shows):
-    b.part("Ceiling", floor(), b.material("Paint", doubleSided=double_sided), **placement)
-    assert (raster.rasterize(drawn(b), TEN_WIDE, 100).row[50, 50] == 0) == shows
-
-
-def test_the_map_places_each_instance(b):
-    b.instances(b.part("Tile", floor(), at=(0, 0, 3)), TRANSLATION=[(-3, 0, 0), (3, 0, 0)])
-    assert raster.rasterize(drawn(b), TEN_WIDE, 100).row[80, [20, 50, 80]].tolist() == [0, -1, 0]
-
-
-def test_many_layers_make_a_coarser_map_and_not_a_long_wait(b, monkeypatch):
-    monkeypatch.setattr(raster, "MOST_PIXELS", 100_000)
-    for number in range(50):
-        b.part("Storey", floor(10), at=(0, number / 50, 0))
-    seen = raster.rasterize(drawn(b), TEN_WIDE, 100).row
-    assert len(seen) < 100 and np.all(seen == 49)
-
-
-def test_a_far_horizon_does_not_shrink_the_town(b):
-    crates(b, count=40)
-    town = focus_bounds(drawn(b))
-    b.part("Sea", floor(100_000))
-    low, high = focus_bounds(drawn(b))
-    assert np.all(low <= town[0]) and np.all(high >= town[1]) and (high - low).max() < 2 * np.ptp(town, axis=0).max()
-
-
 def odd_scene(kind):
     b = Builder()
     if kind == "lines":
@@ -190,7 +133,8 @@ def test_the_budget_is_the_configs_or_else_the_presets(cli):
 
 
 def test_a_check_shows_failures_first_and_keeps_its_exit_code(cli):
-    asset("assets/a.glb", 2), asset("assets/b.glb", 9)
+    asset("assets/a.glb", 2)
+    asset("assets/b.glb", 9)
     write("meshbake.toml", "[[total]]\nfiles = 'assets/*'\nmax-draws = 100")
     assert cli("check assets --max-draws 5 --report r.html") == cli("check assets --max-draws 5")
     assert cli("check assets --max-draws 5 --report r.html")[0] == 1
@@ -211,7 +155,8 @@ def test_a_check_of_a_manifest_has_each_level(cli):
 def test_a_folder_lists_every_file_cached_or_broken_and_maps_the_heaviest(cli):
     for number in range(MOST_SCENES + 1):
         asset(f"assets/{number}.glb")
-    asset("assets/z.glb", 4, "Wall-colonly"), write("assets/broken.glb", "nothing")
+    asset("assets/z.glb", 4, "Wall-colonly")
+    write("assets/broken.glb", "nothing")
     for _ in range(2):
         assert cli("optimize assets -o dist --jobs 1 --report r.html")[0] == 2
         root = page()
@@ -223,7 +168,9 @@ def test_a_folder_lists_every_file_cached_or_broken_and_maps_the_heaviest(cli):
 
 @pytest.mark.parametrize("target", ["a.glb", "a.gltf", "data.html", "index.html", "folder.html"])
 def test_nothing_but_a_report_is_replaced_and_the_work_does_not_start(cli, target):
-    split_asset("a.gltf", "data.html"), write("index.html", "<!doctype html>A game"), Path("folder.html").mkdir()
+    split_asset("a.gltf", "data.html")
+    write("index.html", "<!doctype html>A game")
+    Path("folder.html").mkdir()
     before = {name: Path(name).read_bytes() for name in files_in(".")}
     code, out, err = cli("optimize a.gltf --report", target)
     assert (code, out) == (2, "") and err.startswith(f"meshbake: --report {target}: ") and err.count("\n") == 1

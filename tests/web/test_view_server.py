@@ -59,7 +59,9 @@ def test_it_serves_the_source_as_it_is_and_a_bake_from_memory():
 
 
 def test_it_serves_side_files_and_nothing_else():
-    split_asset("levels/a.gltf", "../shared/a.bin"), write("levels/notes.txt", "private"), mock_three()
+    split_asset("levels/a.gltf", "../shared/a.bin")
+    write("levels/notes.txt", "private")
+    mock_three()
     with viewing("levels/a.gltf") as (address, setup):
         assert fetch(address, setup["source"]["sideFiles"]["../shared/a.bin"]) == Path("shared/a.bin").read_bytes()
         assert fetch(address, "runtime/flags.js") and fetch(address, "three/build/three.module.js")
@@ -88,7 +90,8 @@ def test_three_is_the_one_named_else_the_nearest_else_a_pinned_one(monkeypatch):
     with viewing(asset("a.glb")) as (address, _):
         assert f'"three": "{CDN}build/three.module.js"' in fetch(address, "").decode()
     assert CDN.endswith(f"/three@{json.loads((FOLDER / 'package.json').read_text())['dependencies']['three']}/")
-    mock_three(), mock_three("game/vendor")
+    mock_three()
+    mock_three("game/vendor")
     monkeypatch.chdir("game")
     with viewing("../a.glb") as (address, _):
         assert b"https:" not in fetch(address, "") and b"node_modules" in fetch(address, f"three/{NEEDED[0]}")
@@ -145,7 +148,9 @@ def test_only_a_typed_pattern_has_to_match():
 )
 def test_bad_input_is_told_in_a_line(arguments, message):
     meshbake.tiers(asset("a.glb"), "dist", levels=["low"], parts=True)
-    write("notes.txt", "private"), write("other.json", "{}"), write("dist/a.low.parts.json", '{"private": 1}')
+    write("notes.txt", "private")
+    write("other.json", "{}")
+    write("dist/a.low.parts.json", '{"private": 1}')
     done = run_capped("view", "--no-open", *arguments.split(), cwd=".")
     assert (done.returncode, done.stdout) == (2, "") and message in done.stderr and done.stderr.count("\n") == 1
 
