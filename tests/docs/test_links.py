@@ -1,4 +1,4 @@
-"""The pages cover every flag, and their links resolve."""
+"""The links between the pages resolve."""
 
 import re
 
