@@ -31,7 +31,7 @@ def audit(
     settings: Values,
 ) -> None:
     """Count a file's draw calls, and explain those that a bake would leave."""
-    from meshbake.report.terminal import render_audit
+    from meshbake.report.single_file import render_audit
 
     tune_for_one_scene()
     gate = open_gate([file], settings, report, force)

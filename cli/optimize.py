@@ -115,7 +115,8 @@ def _names_folder(output: str | None) -> bool:
 
 
 def _bake_one(request: Request, source: Path, parts: Path | None) -> int:
-    from meshbake.report.terminal import render_report, wrapped
+    from meshbake.report.single_file import render_report
+    from meshbake.report.terminal import wrapped
     from meshbake.result import claim_outputs
     from meshbake.writing.kinds import BAKE, NAMED
 

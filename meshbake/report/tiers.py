@@ -2,7 +2,8 @@
 
 from ..project.tiers import Tiers
 from ..settings.budgets import figure
-from .terminal import COUNT_TITLES, loss_lines, warning_lines, wrapped
+from .comparison import COUNT_TITLES, loss_lines
+from .terminal import warning_lines, wrapped
 
 
 def render_tiers(tiers: Tiers) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...auditing.results import Counts, Holdout
 from ...settings.budgets import figure
-from ..terminal import COUNT_TITLES, change
+from ..comparison import COUNT_TITLES, change
 from .markup import Content, Html, table, tag
 
 THINNEST = 0.6  # percent, so that a bar of next to nothing still shows

@@ -11,7 +11,7 @@ from ...settings.fields import Values
 from ...settings.units import number
 from ...support.files import PathLike
 from ...writing.gate import Gate
-from ..terminal import change
+from ..comparison import change
 from .charts import bar
 from .markup import Content, card, document, listing, table, tag, verdict, write_page
 from .scene_cards import BAKED, SceneCards

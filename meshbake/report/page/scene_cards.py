@@ -25,7 +25,7 @@ from ...settings.options import Options
 from ...settings.units import number
 from ...support.files import PathLike
 from ...support.progress import stage
-from ..terminal import describe_losses
+from ..comparison import describe_losses
 from .budget import FigureLimit, budget_card
 from .charts import before_and_after, reasons_table
 from .heaviest import heaviest_of_bake, heaviest_of_source
