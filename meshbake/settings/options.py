@@ -275,11 +275,6 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return MeshbakeError(f"{choice}: {self.engine} cannot read it. {remedy}.{latest}")
 
     @property
-    def reads_suffixes(self) -> bool:
-        """Whether the engine's importer acts on the ends of names."""
-        return ENGINES[self.engine].reads_suffixes
-
-    @property
     def inherits_codec(self) -> bool:
         """Whether geometry is stored as the input stored it."""
         return self.compress == "auto"
