@@ -14,13 +14,12 @@ from support.project import asset, write
 
 import meshbake
 
+USER_PAGES = [page for page in PAGES if page.name != "development.md"]  # its recipes change meshbake itself
 IN_A_BROWSER = ("meshbake view ", "meshbake bench ")  # which have tests of their own
 
 
 def examples(language):
-    """Those for users. The development page's change meshbake itself."""
-    pages = [page for page in PAGES if page.name != "development.md"]
-    return [pytest.param(text, id=page.stem) for page in pages for text in blocks(page, language)]
+    return [pytest.param(text, id=page.stem) for page in USER_PAGES for text in blocks(page, language)]
 
 
 def commands(page):
@@ -43,7 +42,7 @@ def test_the_readme_shows_the_audit_that_its_command_prints(clone, capsys):
     assert without_sizes(capsys.readouterr().out) == without_sizes(blocks(README, "text")[0])
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [page for page in USER_PAGES if commands(page)], ids=lambda page: page.stem)
 def test_the_commands_of_a_page_succeed_in_order(page, clone):
     write("assets/village.glb", VILLAGE.read_bytes())
     write("src/main.ts", "scene.getObjectByName('Tower');")
