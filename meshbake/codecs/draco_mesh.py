@@ -19,8 +19,8 @@ FLOAT32_BITS = 24
 # Draco keeps its grid as text with six decimals.
 EXACT_RANGE = 32  # from half of this on, six decimals tell every float32 apart
 FINEST_ORIGIN_STEP = 2**-6  # whose multiples have six decimals at most
-NORMAL_BITS = 10
-STRETCHED_NORMAL_BITS = 14
+NORMAL_BITS = 10  # octahedral, well within what verify allows a rounded normal
+STRETCHED_NORMAL_BITS = 14  # an uneven scale magnifies the error
 LEAST_UV_BITS = 12
 LEAST_BYTES = 600  # of vertices that are worth a stream
 COMPRESSION_LEVEL = 7

@@ -14,8 +14,8 @@ from .texture_slots import sampled_textures
 DRACO_BITS = (14, 16, 15, 13, 12, 11, 10, 9, 8, *range(17, 25))
 ERROR_PER_STEP = 3**0.5 / 2  # the furthest that a point lies from a grid whose step is 1
 SAMPLE = 64  # vertices of each primitive
-COARSEST_UV = 2.0**-12
-STEPS_IN_A_TEXEL = 4
+COARSEST_UV = 2.0**-12  # even for a small texture or none, since a game may bring its own
+STEPS_IN_A_TEXEL = 4  # of the material's largest texture, so that it does not visibly shift
 
 
 def position_steps(document: Document) -> Array:

@@ -15,7 +15,7 @@ FOR_COLOR: dict[str, dict[str, Any]] = {
     "WEBP": {"quality": 85, "method": 4},
     "AVIF": {"quality": 70},
 }
-# Of 255, in this share of the texels.
+# Data stays lossless unless this share of its texels comes within so much, of 255: a shader shows larger errors.
 MOST_DATA_LOSS = 16
 IN_SHARE = 0.99
 LONGEST_WEBP = 16383

@@ -1,3 +1,4 @@
+// Of the resolution. It rises in smaller steps than it falls, since a step too far up costs frames.
 const DOWN = 0.9;
 const UP = 1.06;
 const FIRST_WAIT = 16; // seconds
