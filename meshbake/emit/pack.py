@@ -10,7 +10,7 @@ from ..scene import transforms
 from ..scene.extents import world_matrices
 from ..scene.reasons import Reason
 from ..scene.table import Scene
-from ..support.arrays import Array, ints
+from ..support.arrays import Array, ints, lookup
 from .document import Baked
 from .merge import passes_through
 
@@ -26,11 +26,12 @@ def pack(scene: Scene, plan: Plan, baked: Baked) -> Encoded:
 
 
 def output_primitives(baked: Baked) -> Array:
-    """The primitive of each batch in the baked document. Every batch's node must have a mesh."""
+    """The primitive of each batch in the baked document, or -1 where copies took over its node's instances."""
     node, slot = baked.holders.T
     nodes = baked.document.items("nodes")
-    mesh = ints(nodes[index]["mesh"] for index in node.tolist())
-    return np.asarray(baked.document.primitives.first_in_mesh[mesh] + slot)
+    mesh = ints(nodes[index].get("mesh", -1) for index in node.tolist())
+    first = lookup(baked.document.primitives.first_in_mesh, mesh, 0)
+    return np.where(mesh >= 0, first + slot, -1)
 
 
 def _batch_facts(scene: Scene, plan: Plan, baked: Baked) -> BatchFacts:
@@ -45,7 +46,7 @@ def _batch_facts(scene: Scene, plan: Plan, baked: Baked) -> BatchFacts:
     is_in_world_space = is_merged & (draws.anchor < 0)
     is_new_node = node >= baked.survives.sum()
     has_volume = scene.traits.volume[draws.material]  # whose thickness scales with the node
-    return BatchFacts(
+    facts = BatchFacts(
         node=node,
         primitive=output_primitives(baked),
         source_primitive=np.where(passes_through(scene, plan), draws.primitive, -1),
@@ -54,3 +55,5 @@ def _batch_facts(scene: Scene, plan: Plan, baked: Baked) -> BatchFacts:
         is_stretched=np.logical_or.reduceat(row_is_stretched, plan.starts) & ~is_in_world_space,
         may_transform_node=is_merged & is_new_node & ~is_rigged & ~has_volume,
     )
+    has_primitive = facts.primitive >= 0
+    return BatchFacts._make(column[has_primitive] for column in facts)

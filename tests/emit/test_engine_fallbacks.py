@@ -1,8 +1,9 @@
 """Instances that a file already has, for engines that read none."""
 
 import pytest
-from shapes import box
+from shapes import box, terrain
 from support.bake import Baked
+from support.codecs import bake_lossy
 from support.scenes import morphed_mesh, pointer
 from support.tools import missing, validator_errors
 
@@ -37,3 +38,13 @@ def test_data_of_instances_become_extras(b):
     b.instances(b.part("Field", box()), TRANSLATION=PLACES, _ID=[7, 8])
     out, copies = for_godot(b)
     assert [out["nodes"][node]["extras"] for node in copies] == [{"_ID": [7]}, {"_ID": [8]}]
+
+
+@pytest.mark.parametrize("codec", ["quantize", "draco"])
+@pytest.mark.parametrize("engine", ["playcanvas", "three@0.140"])
+def test_kept_instances_become_copies_beside_compressed_meshes(b, engine, codec):
+    b.instances(b.part("Field", box()), TRANSLATION=PLACES, _COLOR_0=[[1, 0, 0], [0, 1, 0]])
+    b.part("Hill", terrain(9, 9), at=[0, 5, 0])
+    out = bake_lossy(b, engine=engine, compress=codec, keep=["Field"])
+    assert len(out.named("Field")["children"]) == 2
+    assert len(out.result.parts.holders) == out.draws == 3
