@@ -33,7 +33,7 @@ class Filtered(NamedTuple):
 
 
 class BatchFacts(NamedTuple):
-    """What a codec must respect, and may use. Each is (batches,)."""
+    """What a codec must respect, and may use. Each has an entry for each batch."""
 
     node: Array  # in the document
     primitive: Array  # in the document. Batches with equal geometry may share one
@@ -66,7 +66,7 @@ class Codec:
     decoder = ""
     rounds_vertices = True
     rounds_instances = False  # with `store_instances`
-    # Typical figures, for `estimate_bytes`.
+    # For `estimate_bytes`: typical of real scenes, most of which lie within a factor of two.
     vertex_share = 1.0  # of a rounded vertex's bytes, what remains in the file
     index_bytes: float = INDEX_BYTES
 

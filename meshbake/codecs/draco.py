@@ -26,8 +26,8 @@ class Draco(Codec):
     name = "draco"
     extension = DRACO
     decoder = "Draco"
-    vertex_share = 0.3
-    index_bytes = 0.2
+    vertex_share = 0.15
+    index_bytes = 0.1
 
     def store_directions(self, directions: Array, bits: int) -> Stored:
         """It rounds normals itself, and takes no signed integers."""
@@ -71,7 +71,8 @@ def _encode_meshes(document: Document, batches: BatchFacts, wanted: Array) -> di
     needs: dict[Hashable, MeshNeeds] = {}
     for batch in np.flatnonzero(wanted).tolist():
         primitive = int(batches.primitive[batch])
-        key = keys[primitive] = geometry_key(items[primitive])
+        key = geometry_key(items[primitive])
+        keys[primitive] = key
         own = MeshNeeds(bool(batches.keeps_order[batch]), bool(batches.is_stretched[batch]), uv_step[primitive])
         needs[key] = own.together_with(needs.get(key, own))
 
@@ -90,9 +91,8 @@ def _source_meshes(encoding: Encoding, batches: BatchFacts, wanted: Array) -> di
         primitive = int(batches.primitive[batch])
         position = int(source.primitives.position[batches.source_primitive[batch]])
         if stream := source.draco.get(position):
-            meshes[primitive] = DracoMesh(
-                stream, int(primitives.vertices[primitive]), int(primitives.corners[primitive])
-            )
+            vertices = int(primitives.vertices[primitive])
+            meshes[primitive] = DracoMesh(stream, vertices, indices=int(primitives.corners[primitive]))
     return meshes
 
 
@@ -100,14 +100,15 @@ def _with_meshes(document: Document, meshes: dict[int, DracoMesh]) -> Document:
     """A draft whose primitives point at these streams."""
     draft = document.draft(meshes=copied(document.items("meshes")))
     items = [primitive for mesh in draft.items("meshes") for primitive in mesh.get("primitives", ())]
-    described: dict[Hashable, tuple[Json, Json]] = {}
+    accessors: dict[Hashable, Json] = {}
+    streams: dict[Hashable, Json] = {}
     for index, mesh in meshes.items():
         primitive = items[index]
         key = geometry_key(primitive)
-        if key not in described:
-            described[key] = _add_accessors(draft, primitive, mesh), _add_stream(draft, primitive, mesh)
-        accessors, stream = described[key]
-        primitive |= with_extension(primitive | accessors, DRACO, stream)
+        if key not in accessors:
+            accessors[key] = _add_accessors(draft, primitive, mesh)
+            streams[key] = _add_stream(draft, primitive, mesh)
+        primitive |= with_extension(primitive | accessors[key], DRACO, streams[key])
     require_extension(draft.json, DRACO)
     return draft
 

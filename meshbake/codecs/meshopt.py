@@ -46,8 +46,8 @@ class ExtMeshopt(Codec):
     extension = EXT_MESHOPT
     decoder = "meshopt"
     rounds_instances = True
-    vertex_share = 0.4
-    index_bytes = 0.4
+    vertex_share = 0.3
+    index_bytes = 0.25
     vertex_codec_version = 0
 
     def store_positions(self, points: Array, step: Array) -> Stored:
