@@ -16,7 +16,8 @@ JSON_CHUNK = b"JSON"
 BIN_CHUNK = b"BIN\0"
 HEADER = struct.Struct("<4sII")
 CHUNK = struct.Struct("<I4s")
-STEPS = bytes.maketrans(b'[{]}"', b"\x01\x01\xff\xff\x00")
+# For `_depth`: an opening bracket becomes 1, a closing one -1, a quote 0, and all else goes.
+DEPTH_STEPS = bytes.maketrans(b'[{]}"', b"\x01\x01\xff\xff\x00")
 NOT_STRUCTURE = bytes(set(range(256)) - set(b'[{]}"'))
 OLD_VERSION = "is glTF 1.0. Export it as glTF 2.0, or convert it with gltf-pipeline."
 NOT_UTF8 = "has text that is not UTF-8. Save or export it as UTF-8."
@@ -33,7 +34,9 @@ IMPOSTORS = {
 
 
 def impostor(data: bytes | memoryview) -> str | None:
-    return next((cause for start, cause in IMPOSTORS.items() if re.match(start, bytes(data[:200]))), None)
+    """What to tell the user, if these bytes are one of the things that get mistaken for an asset."""
+    start = bytes(data[:200])
+    return next((cause for pattern, cause in IMPOSTORS.items() if re.match(pattern, start)), None)
 
 
 def parse(data: bytes) -> tuple[Json, memoryview | None]:
@@ -42,25 +45,41 @@ def parse(data: bytes) -> tuple[Json, memoryview | None]:
     text = text.removeprefix(codecs.BOM_UTF8)
     if not re.match(rb"\s*\{", text):
         raise MeshbakeError(impostor(data) or "is not a glTF file. Export the scene as .glb or .gltf.")
+    _check_limits(text)
+    json = _decode_json(text)
+    _check_version(json)
+    return json, binary
+
+
+def _check_limits(text: bytes) -> None:
     limits.JSON_BYTES.check(len(text), "the JSON")
     limits.JSON_DEPTH.check(_depth(text), "the JSON")
     if len(text) > limits.JSON_VALUES.most:  # each takes a byte at least
-        limits.JSON_VALUES.check(sum(map(text.count, (b",", b"[", b"{"))), "the JSON")
+        values = text.count(b",") + text.count(b"[") + text.count(b"{")
+        limits.JSON_VALUES.check(values, "the JSON")
+
+
+def _decode_json(text: bytes) -> Json:
     try:
         json: Json = msgspec.json.decode(memoryview(text)[: _end_before_padding(text)])
     except UnicodeDecodeError:
         raise MeshbakeError(NOT_UTF8) from None
     except msgspec.DecodeError as error:
         raise MeshbakeError(_json_fault(text, str(error))) from None
+    return json
+
+
+def _check_version(json: Json) -> None:
     asset = json.get("asset")
     version = str(asset.get("version", "2.0")) if isinstance(asset, dict) else None
-    if isinstance(json.get("meshes"), dict) and version != "2.0":
+    if isinstance(json.get("meshes"), dict) and version != "2.0":  # glTF 1.0 keys its collections by name
         raise MeshbakeError(OLD_VERSION)
     if version is None:
         raise MeshbakeError('is JSON but not glTF: it has no "asset". Export the scene as .glb or .gltf.')
+    if version.startswith("1"):
+        raise MeshbakeError(OLD_VERSION)
     if not version.startswith("2"):
-        raise MeshbakeError(OLD_VERSION if version.startswith("1") else f"is glTF {version:.20}. Export it as 2.0.")
-    return json, binary
+        raise MeshbakeError(f"is glTF {version:.20}. Export it as 2.0.")
 
 
 def _chunks(data: bytes) -> tuple[bytes, memoryview | None]:
@@ -70,15 +89,16 @@ def _chunks(data: bytes) -> tuple[bytes, memoryview | None]:
     if version != 2:
         raise MeshbakeError(OLD_VERSION if version == 1 else f"is GLB version {version}. Export it as glTF 2.0.")
     chunks: dict[bytes, memoryview] = {}
-    at = HEADER.size
-    while at + CHUNK.size <= min(length, len(data)) and BIN_CHUNK not in chunks:
-        size, kind = CHUNK.unpack_from(data, at)
-        at += CHUNK.size + size
-        if kind not in (JSON_CHUNK, BIN_CHUNK):
+    end = HEADER.size
+    while end + CHUNK.size <= min(length, len(data)) and BIN_CHUNK not in chunks:
+        size, chunk_type = CHUNK.unpack_from(data, end)
+        if chunk_type not in (JSON_CHUNK, BIN_CHUNK):
             break
-        if at > len(data):
-            raise MeshbakeError(f"has {len(data):,} of its {at:,} or more bytes: it {CUT_OFF}")
-        chunks.setdefault(kind, memoryview(data)[at - size : at])
+        start = end + CHUNK.size
+        end = start + size
+        if end > len(data):
+            raise MeshbakeError(f"has {len(data):,} of its {end:,} or more bytes: it {CUT_OFF}")
+        chunks.setdefault(chunk_type, memoryview(data)[start:end])
     if JSON_CHUNK not in chunks:
         raise MeshbakeError("is a GLB without a JSON chunk. Export it again.")
     if BIN_CHUNK not in chunks and length > len(data):
@@ -96,12 +116,14 @@ def _depth(text: bytes) -> int:
     """How deeply the JSON nests, found without parsing it."""
     if b"\\" in text:
         text = text.replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = np.frombuffer(text.translate(STEPS, NOT_STRUCTURE), np.int8)
+    marks = np.frombuffer(text.translate(DEPTH_STEPS, NOT_STRUCTURE), np.int8)
     in_string = np.logical_xor.accumulate(marks == 0)
-    return int(np.cumsum(marks[(marks != 0) & ~in_string], dtype=np.int32).max(initial=0))
+    brackets = marks[(marks != 0) & ~in_string]
+    return int(np.cumsum(brackets, dtype=np.int32).max(initial=0))
 
 
 def _json_fault(text: bytes, message: str) -> str:
+    """What to tell the user, from the message of the parser."""
     if "UTF-8" in message:
         return NOT_UTF8
     found = re.search(r"\(byte (\d+)\)", message)
@@ -109,9 +131,13 @@ def _json_fault(text: bytes, message: str) -> str:
         return CUT_OFF if "truncated" in message else f"has a fault in its JSON: {message}. Export it again."
     at = int(found[1])
     line = text.count(b"\n", 0, at) + 1
-    place = f"JSON line {line}, column {at - text.rfind(10, 0, at)}"
-    if re.match(rb"(?i)[-+ ]?(nan|inf)", text[max(at - 1, 0) : at + 8].lstrip(b":[, ")):
+    column = at - text.rfind(b"\n", 0, at)
+    place = f"JSON line {line}, column {column}"
+    before = text[max(at - 40, 0) : at + 1]
+    after = text[max(at - 1, 0) : at + 8].lstrip(b":[, ")
+    if re.match(rb"(?i)[-+ ]?(nan|inf)", after):
         return f"{place}: NaN or Infinity is not a JSON number. Mend that value in the scene and export again."
-    if re.search(rb":\s*-?\d+,\s*\d$", text[max(at - 40, 0) : at + 1]):
+    if re.search(rb":\s*-?\d+,\s*\d$", before):
         return f"{place}: a number has a decimal comma. Export again with a decimal point in the system's locale."
-    return f"{place}: {message[: found.start()].removeprefix('JSON is malformed: ').strip()}. Mend it or export again."
+    problem = message[: found.start()].removeprefix("JSON is malformed: ").strip()
+    return f"{place}: {problem}. Mend it or export again."

@@ -1,6 +1,7 @@
 """Turns meshopt and Draco data into plain buffer views, in a document that is being read."""
 
-from typing import Any
+from collections.abc import Hashable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,67 +12,101 @@ from .append import INDICES, VERTICES, add_accessor
 from .document import Document, DracoStream
 from .draco_header import stated_counts
 from .extensions import DRACO, MESHOPT, extension, without_extension
-from .formats import FLOAT, UINT, USHORT, WIDTHS, Format
+from .formats import WIDTHS, Format, index_format
 from .meshoptimizer import decode_view
 from .primitives import POINTS, TRIANGLES
-from .schema import Json
+from .schema import Json, without_keys
 
-MISCOUNT = 8  # encoders split vertices, and some exporters count them before that
+MISCOUNT = 8  # times more that a stream may hold: encoders split vertices, and some exporters count them before that
+
+
+class MeshoptView(NamedTuple):
+    number: int
+    extension: str
+    description: Json
+
+
+class DracoPrimitive(NamedTuple):
+    place: str
+    item: Json
+    view: int
+    attribute_ids: dict[str, int]
 
 
 def decode_meshopt(document: Document) -> None:
     views = document.items("bufferViews")
-    packed = [(i, name) for i, v in enumerate(views) if "extensions" in v for name in MESHOPT if extension(v, name)]
-    layouts = [extension(views[index], name) for index, name in packed]
-    limits.DECODED_BYTES.check(sum(layout["count"] * layout["byteStride"] for layout in layouts), "bufferViews")
-    for (index, name), layout in zip(packed, layouts, strict=True):
-        start = layout.get("byteOffset", 0)
+    packed = [
+        MeshoptView(number, name, description)
+        for number, view in enumerate(views)
+        if "extensions" in view
+        for name in MESHOPT
+        if (description := extension(view, name))
+    ]
+    if not packed:
+        return
+    document.codec = "meshopt"
+    document.codec_extensions = frozenset(MESHOPT)
+    decoded_bytes = sum(view.description["count"] * view.description["byteStride"] for view in packed)
+    limits.DECODED_BYTES.check(decoded_bytes, "bufferViews")
+    for number, name, description in packed:
+        start = description.get("byteOffset", 0)
+        data = document.buffers[description["buffer"]][start : start + description["byteLength"]]
         try:
-            data = decode_view(document.buffers[layout["buffer"]][start : start + layout["byteLength"]], layout)
+            decoded = decode_view(data, description)
         except (ValueError, RuntimeError) as error:
-            raise MeshbakeError(f"bufferViews[{index}]: damaged meshopt data ({error}). Export again.") from None
-        document.codec = "meshopt"
-        document.codec_extensions = frozenset(MESHOPT)
-        document.buffers.append(data)
-        place = {"buffer": len(document.buffers) - 1, "byteOffset": 0, "byteLength": len(data)}
-        views[index] = without_extension(views[index], name) | place
+            raise MeshbakeError(f"bufferViews[{number}]: damaged meshopt data ({error}). Export again.") from None
+        views[number] = without_extension(views[number], name) | document.add_buffer(decoded)
 
 
 def decode_draco(document: Document) -> None:
-    packed = [
-        (f"meshes[{m}].primitives[{p}]", mesh["primitives"], p)
-        for m, mesh in enumerate(document.items("meshes"))
-        for p, primitive in enumerate(mesh.get("primitives", ()))
-        if "extensions" in primitive and extension(primitive, DRACO)
-    ]
+    packed = _draco_primitives(document)
     if not packed:
         return
     document.codec = "draco"
     document.codec_extensions = frozenset([DRACO])
-    places = {extension(siblings[p], DRACO)["bufferView"]: place for place, siblings, p in packed}
-    _check_sizes(document, [(place, siblings[p]) for place, siblings, p in packed])
-    meshes = in_threads(lambda view: _decode(document.view_bytes(view), places[view]), list(places))
-    decoded = dict(zip(places, meshes, strict=True))
-    added: dict[tuple[Any, ...], int] = {}
-    for place, siblings, p in packed:
-        siblings[p] = _plain_primitive(document, siblings[p], decoded, added, place)
-
-
-def _check_sizes(document: Document, primitives: list[tuple[str, Json]]) -> None:
-    """The decoder allocates whatever its header asks for, so that is held against what the accessors say."""
-    sizes = {}
-    for place, primitive in primitives:
-        view = extension(primitive, DRACO)["bufferView"]
-        try:
-            vertices, faces = stated_counts(document.view_bytes(view))
-        except ValueError as error:
-            raise MeshbakeError(f"{place}: damaged Draco data ({error}). Export again.") from None
-        used = [*primitive["attributes"].values(), *([primitive["indices"]] if "indices" in primitive else [])]
-        declared = [document.json["accessors"][index] for index in used]
-        if max(vertices, faces) > MISCOUNT * max((accessor["count"] for accessor in declared), default=0):
-            raise MeshbakeError(f"{place}: damaged Draco data (far more of it than its accessors count). Export again.")
-        sizes[view] = 4 * (3 * faces + vertices * sum(WIDTHS[accessor["type"]] for accessor in declared))
+    # The decoder allocates whatever a header asks for.
+    sizes = {primitive.view: _checked_size(document, primitive) for primitive in packed}
     limits.DECODED_BYTES.check(sum(sizes.values()), "meshes")
+
+    places = {primitive.view: primitive.place for primitive in packed}
+    meshes = in_threads(lambda view: _decode(document.view_bytes(view), places[view]), list(places))
+    mesh_of_view = dict(zip(places, meshes, strict=True))
+    added: dict[Hashable, int] = {}
+    for primitive in packed:
+        plain = _plain_primitive(document, primitive, mesh_of_view[primitive.view], added)
+        primitive.item.clear()
+        primitive.item.update(plain)
+
+
+def _draco_primitives(document: Document) -> list[DracoPrimitive]:
+    found = []
+    for mesh_number, mesh in enumerate(document.items("meshes")):
+        for number, item in enumerate(mesh.get("primitives", ())):
+            if "extensions" in item and (draco := extension(item, DRACO)):
+                place = f"meshes[{mesh_number}].primitives[{number}]"
+                found.append(DracoPrimitive(place, item, draco["bufferView"], draco["attributes"]))
+    return found
+
+
+def _damaged_draco(place: str, cause: object) -> MeshbakeError:
+    return MeshbakeError(f"{place}: damaged Draco data ({cause}). Export again.")
+
+
+def _checked_size(document: Document, primitive: DracoPrimitive) -> int:
+    """The bytes that its stream decodes to. What the header states is held against what the accessors say."""
+    try:
+        stated = stated_counts(document.view_bytes(primitive.view))
+    except ValueError as error:
+        raise _damaged_draco(primitive.place, error) from None
+    used = list(primitive.item["attributes"].values())
+    if "indices" in primitive.item:
+        used.append(primitive.item["indices"])
+    accessors = [document.json["accessors"][index] for index in used]
+    longest = max((accessor["count"] for accessor in accessors), default=0)
+    if max(stated.vertices, stated.faces) > MISCOUNT * longest:
+        raise _damaged_draco(primitive.place, "far more of it than its accessors count")
+    vertex_width = sum(WIDTHS[accessor["type"]] for accessor in accessors)
+    return 4 * (3 * stated.faces + stated.vertices * vertex_width)
 
 
 def _decode(data: memoryview, place: str) -> Any:
@@ -80,37 +115,43 @@ def _decode(data: memoryview, place: str) -> Any:
     try:
         return DracoPy.decode(bytes(data))
     except Exception as error:  # the binding raises a dozen types
-        raise MeshbakeError(f"{place}: damaged Draco data ({error}). Export again.") from None
+        raise _damaged_draco(place, error) from None
 
 
-def _plain_primitive(
-    document: Document, primitive: Json, decoded: dict[int, Any], added: dict[tuple[Any, ...], int], place: str
-) -> Json:
+def _plain_primitive(document: Document, primitive: DracoPrimitive, mesh: Any, added: dict[Hashable, int]) -> Json:
     """`added` remembers accessors, so that primitives that shared data still do."""
-    draco = extension(primitive, DRACO)
-    view = draco["bufferView"]
-    attributes = dict(primitive["attributes"])
-    for name in [name for name in attributes if name in draco["attributes"]]:
-        declared = document.json["accessors"][attributes[name]]
-        unique_id = draco["attributes"][name]
-        component = declared["componentType"]
-        form = Format(component, declared["type"], declared.get("normalized", False) and component != FLOAT)
-        if (view, unique_id, form) not in added:
-            found = decoded[view].get_attribute_by_unique_id(unique_id)
-            values = found and found["data"]
-            if values is None or not values.size or values.shape[1:] != (form.width,):
-                raise MeshbakeError(f"{place}: its Draco data has no {form.type} for {name}. Export again.")
-            values = form.from_float(values) if values.dtype.kind == "f" else values
-            added[view, unique_id, form] = add_accessor(document, values, form, VERTICES, name == "POSITION")
-        attributes[name] = added[view, unique_id, form]
-    if "POSITION" in draco["attributes"].keys() & attributes.keys():
-        document.draco[attributes["POSITION"]] = DracoStream(document.view_bytes(view), draco["attributes"])
-        document.declared[attributes["POSITION"]] = primitive["attributes"]["POSITION"]
-    plain = without_extension(primitive, DRACO) | {"attributes": attributes}
-    faces = np.asarray(getattr(decoded[view], "faces", ())).reshape(-1)
-    if not len(faces):
-        return {key: value for key, value in plain.items() if key != "indices"} | {"mode": POINTS}
-    if (view,) not in added:
-        form = Format(USHORT if faces.max() < 0xFFFF else UINT, "SCALAR")
-        added[view,] = add_accessor(document, faces, form, INDICES)
-    return plain | {"indices": added[view,], "mode": TRIANGLES}
+    declared = primitive.item["attributes"]
+    decoded = {
+        name: _add_attribute(document, primitive, mesh, name, added)
+        for name in declared
+        if name in primitive.attribute_ids
+    }
+    if "POSITION" in decoded:
+        document.draco[decoded["POSITION"]] = DracoStream(document.view_bytes(primitive.view), primitive.attribute_ids)
+        document.declared[decoded["POSITION"]] = declared["POSITION"]
+    plain = without_extension(primitive.item, DRACO) | {"attributes": declared | decoded}
+
+    indices = np.asarray(getattr(mesh, "faces", ())).reshape(-1)
+    if not len(indices):
+        return without_keys(plain, "indices") | {"mode": POINTS}
+    if primitive.view not in added:
+        added[primitive.view] = add_accessor(document, indices, index_format(int(indices.max()) + 1), INDICES)
+    return plain | {"indices": added[primitive.view], "mode": TRIANGLES}
+
+
+def _add_attribute(
+    document: Document, primitive: DracoPrimitive, mesh: Any, name: str, added: dict[Hashable, int]
+) -> int:
+    accessor = document.json["accessors"][primitive.item["attributes"][name]]
+    form = Format.stated(accessor["componentType"], accessor["type"], accessor.get("normalized", False))
+    unique_id = primitive.attribute_ids[name]
+    key = primitive.view, unique_id, form
+    if key not in added:
+        attribute = mesh.get_attribute_by_unique_id(unique_id)
+        values = attribute["data"] if attribute else None
+        if values is None or not values.size or values.shape[1:] != (form.width,):
+            raise MeshbakeError(f"{primitive.place}: its Draco data has no {form.type} for {name}. Export again.")
+        if values.dtype.kind == "f":
+            values = form.from_float(values)
+        added[key] = add_accessor(document, values, form, VERTICES, bounded=name == "POSITION")
+    return added[key]

@@ -6,7 +6,9 @@ from typing import Any
 from .schema import Json, without_keys
 
 DRACO = "KHR_draco_mesh_compression"
-MESHOPT = EXT_MESHOPT, KHR_MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
+EXT_MESHOPT = "EXT_meshopt_compression"
+KHR_MESHOPT = "KHR_meshopt_compression"
+MESHOPT = (EXT_MESHOPT, KHR_MESHOPT)
 QUANTIZATION = "KHR_mesh_quantization"
 INSTANCING = "EXT_mesh_gpu_instancing"
 LIGHTS = "KHR_lights_punctual"
@@ -39,6 +41,7 @@ KNOWN = frozenset(
 ).union(MESHOPT, IMAGE_FORMATS, SHADING, METADATA)
 VRM = "VRM"  # not among the known: its indices are followed, but never renumbered
 
+# Collections that may be long, and whose members have extensions only at their top; and those to search through.
 FLAT = ("accessors", "bufferViews", "buffers", "images", "meshes", "nodes", "samplers", "scenes", "skins", "textures")
 NESTED = ("animations", "cameras", "materials")
 
@@ -73,19 +76,31 @@ def extended_objects(json: Json) -> Iterator[Json]:
         for primitive in mesh.get("primitives", ()):
             if "extensions" in primitive:
                 yield primitive
-    pending = [{"extensions": json["extensions"]} if "extensions" in json else {}, json["asset"]]
-    pending += [item for collection in NESTED for item in json.get(collection, ())]
-    root = pending[0]
+    pending = [json["asset"], *(item for collection in NESTED for item in json.get(collection, ()))]
+    yield from _extended_within(pending)
+    if isinstance(json.get("extensions"), dict):
+        within = _known_extensions(json)
+        yield json
+        yield from _extended_within(within)
+
+
+def _extended_within(pending: list[Json]) -> Iterator[Json]:
     while pending:
         item = pending.pop()
         for key, value in item.items():
+            if key == "extras":
+                continue
             if key == "extensions" and isinstance(value, dict):
-                yield json if item is root else item
-                pending += [inner for name, inner in value.items() if name in KNOWN and isinstance(inner, dict)]
-            elif key != "extras" and isinstance(value, dict):
+                pending += _known_extensions(item)
+                yield item
+            elif isinstance(value, dict):
                 pending.append(value)
-            elif key != "extras" and isinstance(value, list):
+            elif isinstance(value, list):
                 pending += [inner for inner in value if isinstance(inner, dict)]
+
+
+def _known_extensions(item: Json) -> list[Json]:
+    return [value for name, value in item["extensions"].items() if name in KNOWN and isinstance(value, dict)]
 
 
 def extensions_in(json: Json) -> set[str]:

@@ -1,6 +1,6 @@
 """The element types of accessors, and their values as floats."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,9 +20,21 @@ MOST_SHORT_VERTICES = 0xFFFF  # index 65535 restarts a strip, so 16 bits number 
 
 
 class Format(NamedTuple):
+    """The type of an accessor's elements."""
+
     component: int
     type: str
     normalized: bool = False
+
+    @staticmethod
+    def stated(component: int, accessor_type: str, normalized: bool) -> "Format":
+        """From a file, where some exporters call floats normalized."""
+        return Format(component, accessor_type, normalized and component != FLOAT)
+
+    def as_json(self) -> dict[str, Any]:
+        """These fields of an accessor."""
+        fields = {"componentType": self.component, "type": self.type}
+        return fields | {"normalized": True} if self.normalized else fields
 
     @property
     def dtype(self) -> np.dtype[np.generic]:
@@ -30,10 +42,12 @@ class Format(NamedTuple):
 
     @property
     def width(self) -> int:
+        """Components in an element."""
         return PADDED_WIDTHS.get((self.type, self.dtype.itemsize), WIDTHS[self.type])
 
     @property
     def size(self) -> int:
+        """Bytes in an element."""
         return self.width * self.dtype.itemsize
 
     @property
@@ -42,22 +56,28 @@ class Format(NamedTuple):
         return self.size + -self.size % 4
 
     def to_float(self, values: Array) -> Array:
+        """As a shader sees them."""
         if self.component == FLOAT:
             return values
         floats = values.astype(np.float32)
-        return (
-            np.maximum(floats / np.float32(np.iinfo(np.dtype(DTYPES[self.component])).max), -1)
-            if self.normalized
-            else floats
-        )
+        if self.normalized:
+            floats = np.maximum(floats / np.float32(self._one), -1)
+        return floats
 
     def from_float(self, values: Array) -> Array:
         if self.normalized:
-            values = np.rint(values * np.iinfo(np.dtype(DTYPES[self.component])).max)
+            values = np.rint(values * self._one)
         return values.astype(self.dtype, copy=False)
 
+    @property
+    def _one(self) -> int:
+        """The integer that stands for 1 where it is normalized."""
+        return int(np.iinfo(np.dtype(DTYPES[self.component])).max)
 
-VEC2, VEC3, VEC4 = (Format(FLOAT, f"VEC{width}") for width in (2, 3, 4))
+
+VEC2 = Format(FLOAT, "VEC2")
+VEC3 = Format(FLOAT, "VEC3")
+VEC4 = Format(FLOAT, "VEC4")
 
 
 def index_format(vertices: int) -> Format:

@@ -33,11 +33,15 @@ KINDS = [
     ImageKind(rb"\xabKTX 20\xbb.{20}", "image/ktx2", ".ktx2", size_at=20),
     ImageKind(rb"DDS \x7c.{15}", "image/vnd-ms.dds", ".dds", size_at=12),
 ]
+PNG_END = b"IEND"
+KTX2_LEVEL_INDEX = 80  # its offset
+DDS_HEADER_BYTES = 128
 JPEG_END = b"\xff\xd9"
 
 
 def known_kind(data: bytes | memoryview) -> ImageKind | None:
-    return next((kind for kind in KINDS if re.match(kind.signature, bytes(data[:64]), re.DOTALL)), None)
+    start = bytes(data[:64])
+    return next((kind for kind in KINDS if re.match(kind.signature, start, re.DOTALL)), None)
 
 
 def image_kind(data: bytes | memoryview, place: str = "image") -> ImageKind:
@@ -50,7 +54,8 @@ def image_kind(data: bytes | memoryview, place: str = "image") -> ImageKind:
 def open_image(data: bytes | memoryview) -> "Image":
     """Reads the header only. The plugin is called directly, since `Image.open` refuses sizes that GPUs take."""
     plugin = image_kind(data).plugin
-    image: Image = getattr(import_module(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")(BytesIO(data))
+    module = import_module(f"PIL.{plugin}ImagePlugin")
+    image: Image = getattr(module, f"{plugin}ImageFile")(BytesIO(data))
     return image
 
 
@@ -70,16 +75,23 @@ def image_size(data: bytes | memoryview, place: str = "image") -> tuple[int, int
 
 def check_image(data: bytes | memoryview, place: str) -> None:
     limits.IMAGE_PIXELS.check(image_pixels(data, place), place)
-    if image_kind(data).plugin == "Png" and b"IEND" not in bytes(data[-12:]) and b"IEND" not in bytes(data):
+    if image_kind(data).plugin == "Png" and not _has_png_end(data):
         raise MeshbakeError(f"{place} {CUT_OFF}")
+
+
+def _has_png_end(data: bytes | memoryview) -> bool:
+    """It is the last chunk as a rule, which spares a copy and a search."""
+    return PNG_END in bytes(data[-12:]) or PNG_END in bytes(data)
 
 
 def is_cut_off(data: bytes | memoryview) -> bool:
     """Whether an image with a sound header ends early. Nothing is decoded. `check_image` refuses such a PNG."""
-    ends = {".jpg": _jpeg_end, ".webp": _webp_end, ".avif": _avif_end, ".ktx2": _ktx2_end, ".dds": _dds_end}
+    finders = {".jpg": _jpeg_end, ".webp": _webp_end, ".avif": _avif_end, ".ktx2": _ktx2_end, ".dds": _dds_end}
     kind = known_kind(data)
+    if kind is None or kind.suffix not in finders:
+        return False
     try:
-        return kind is not None and kind.suffix in ends and ends[kind.suffix](data) > len(data)
+        return finders[kind.suffix](data) > len(data)
     except struct.error:
         return True
 
@@ -94,6 +106,7 @@ def _jpeg_end(data: bytes | memoryview) -> float:
 
 
 def _webp_end(data: bytes | memoryview) -> float:
+    """The RIFF header states the size of what follows it."""
     return 8 + int.from_bytes(data[4:8], "little")
 
 
@@ -102,7 +115,8 @@ def _avif_end(data: bytes | memoryview) -> float:
     end = 0
     while True:
         size, name = struct.unpack_from(">I4s", data, end)
-        size = struct.unpack_from(">Q", data, end + 8)[0] if size == 1 else size
+        if size == 1:  # it follows in 64 bits
+            (size,) = struct.unpack_from(">Q", data, end + 8)
         end += size
         if name == b"mdat" or size < 8 or end >= len(data):  # a size of 0 is the rest of the file
             return int(end)
@@ -110,15 +124,16 @@ def _avif_end(data: bytes | memoryview) -> float:
 
 def _ktx2_end(data: bytes | memoryview) -> float:
     """The largest level is stored last, and comes first in the index."""
-    return int(sum(struct.unpack_from("<QQ", data, 80)))
+    offset, length = struct.unpack_from("<QQ", data, KTX2_LEVEL_INDEX)
+    return int(offset + length)
 
 
 def _dds_end(data: bytes | memoryview) -> float:
     """At the least: the header, and the largest level in the densest block format."""
-    return 128 + image_pixels(data) // 2
+    return DDS_HEADER_BYTES + image_pixels(data) // 2
 
 
 def image_of(texture: Json) -> int | None:
     """The image that a loader with every extension takes."""
-    holders = (*(extension(texture, name) for name in IMAGE_FORMATS), texture)
+    holders = [extension(texture, name) for name in IMAGE_FORMATS] + [texture]
     return next((holder["source"] for holder in holders if "source" in holder), None)

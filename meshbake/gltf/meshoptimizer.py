@@ -11,8 +11,11 @@ from ..errors import MeshbakeError
 from ..support.arrays import Array
 from .schema import Json
 
+# Options of the simplifier.
 LOCK_BORDER = 1
 ABSOLUTE_ERROR = 4
+MOST_ATTRIBUTES = 16  # floats for each vertex that it weighs
+
 KHR_LEVEL = 2  # three.js r183 decodes level 3 wrongly
 
 
@@ -23,13 +26,14 @@ class Octahedral(NamedTuple):
     decoded: Array  # as it gives them back
 
 
-def decode_view(data: memoryview, layout: Json) -> memoryview:
-    """Raises ValueError or RuntimeError when the data is damaged."""
-    count = layout["count"]
-    stride = layout["byteStride"]
+def decode_view(data: memoryview, description: Json) -> memoryview:
+    """`description` is the extension's object. Raises ValueError or RuntimeError when the data is damaged."""
+    count = description["count"]
     if count == 0:
         return memoryview(b"")
-    decoded: Array = meshopt.decode_gltf_buffer(bytes(data), count, stride, layout["mode"], layout.get("filter"))
+    decoded: Array = meshopt.decode_gltf_buffer(
+        bytes(data), count, description["byteStride"], description["mode"], description.get("filter")
+    )
     return decoded.reshape(-1).view(np.uint8).data.toreadonly()
 
 
@@ -76,9 +80,13 @@ def simplifier() -> Any:
         command = f'{sys.executable} -m pip install "meshoptimizer>=0.2.30a0,<0.3"'
         raise MeshbakeError(f"simplifying needs the extra meshbake[simplify]. Install it with: {command}") from None
     function = lib.meshopt_simplifyWithAttributes
-    array = (c_void_p, c_size_t)
     function.restype = c_size_t
-    function.argtypes = [c_void_p, *array, *array, c_size_t, *array, *array, *array, c_float, c_uint, c_void_p]
+    function.argtypes = [
+        *(c_void_p, c_void_p, c_size_t),  # destination; indices and their count
+        *(c_void_p, c_size_t, c_size_t),  # positions, their count and stride
+        *(c_void_p, c_size_t, c_void_p, c_size_t),  # attributes and their stride; weights and their count
+        *(c_void_p, c_size_t, c_float, c_uint, c_void_p),  # locks, target count, target error, options, result error
+    ]
     return function
 
 
@@ -87,20 +95,32 @@ def simplify(indices: Array, positions: Array, attributes: Array, locked: Array,
 
     `attributes` is (V, up to 16), scaled so that a difference of 1 weighs as much as the size of the mesh.
     """
+    width = attributes.shape[1]
+    is_triangle_list = len(indices) % 3 == 0 and indices.max() < len(positions)
     is_per_vertex = len(positions) == len(attributes) == len(locked)
-    if indices.max() >= len(positions) or len(indices) % 3 or attributes.shape[1] > 16 or not is_per_vertex:
+    if not is_triangle_list or not is_per_vertex or width > MOST_ATTRIBUTES:
         raise IndexError("not a list of triangles on these vertices")
     indices = np.ascontiguousarray(indices, np.uint32)
-    width = attributes.shape[1]
-    positions, attributes, weights = (
-        np.ascontiguousarray(each, np.float32) for each in (positions, attributes, np.ones(width))
-    )
+    positions = np.ascontiguousarray(positions, np.float32)
+    attributes = np.ascontiguousarray(attributes, np.float32)
+    weights = np.ones(width, np.float32)
     locked = np.ascontiguousarray(locked, np.uint8)
     kept = np.empty_like(indices)
     count = simplifier()(
-        *(kept.ctypes.data, indices.ctypes.data, len(indices)),
-        *(positions.ctypes.data, len(positions), 12),
-        *(attributes.ctypes.data, 4 * width, weights.ctypes.data, width),
-        *(locked.ctypes.data, 0, error, LOCK_BORDER | ABSOLUTE_ERROR, None),
+        kept.ctypes.data,
+        indices.ctypes.data,
+        len(indices),
+        positions.ctypes.data,
+        len(positions),
+        3 * positions.itemsize,
+        attributes.ctypes.data,
+        width * attributes.itemsize,
+        weights.ctypes.data,
+        width,
+        locked.ctypes.data,
+        0,  # the indices to aim for
+        error,
+        LOCK_BORDER | ABSOLUTE_ERROR,
+        None,  # the error that it reached is not wanted
     )
     return kept[:count]

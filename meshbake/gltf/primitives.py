@@ -13,7 +13,7 @@ from .formats import UBYTE, UINT, USHORT, Format
 from .schema import Json
 
 POINTS, LINES, LINE_LOOP, LINE_STRIP, TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN = range(7)
-TYPES = {
+ALLOWED_TYPES = {
     "POSITION": ["VEC3"],
     "NORMAL": ["VEC3"],
     "TANGENT": ["VEC4"],
@@ -31,15 +31,33 @@ class AttributeSet(NamedTuple):
     primitives: Array  # (P,)
     accessors: Array  # (P, attributes)
 
+    def column(self, name: str) -> Array:
+        """Each primitive's accessor for this attribute."""
+        return self.accessors[:, list(self.formats).index(name)]
+
+
+class TargetAttribute(NamedTuple):
+    target: str  # its number, or nothing for an attribute of the primitive itself
+    attribute: str
+
 
 def target_attribute(target: int, name: str) -> str:
     """The name under which a morph target's data stands among the attributes."""
     return f"{target}:{name}"
 
 
+def split_target(name: str) -> TargetAttribute:
+    """The reverse of `target_attribute`."""
+    target, _, attribute = name.rpartition(":")
+    return TargetAttribute(target, attribute)
+
+
 def all_attributes(primitive: Json) -> dict[str, int]:
-    targets = enumerate(primitive.get("targets", ()))
-    return {**primitive["attributes"], **{target_attribute(i, k): v for i, t in targets for k, v in t.items()}}
+    """The accessors of its attributes, and of its morph targets."""
+    attributes = dict(primitive["attributes"])
+    for number, target in enumerate(primitive.get("targets", ())):
+        attributes |= {target_attribute(number, name): accessor for name, accessor in target.items()}
+    return attributes
 
 
 def geometry_key(primitive: Json) -> Hashable:
@@ -48,10 +66,12 @@ def geometry_key(primitive: Json) -> Hashable:
 
 
 class Primitives:
+    """They are counted through all meshes. An index is -1 where a primitive has none."""
+
     def __init__(self, json: Json, accessors: Accessors) -> None:
-        lists = [mesh.get("primitives", ()) for mesh in json.get("meshes", [])]
-        self.items: list[Json] = list(chain.from_iterable(lists))
-        self.count_in_mesh = ints(map(len, lists))
+        of_mesh = [mesh.get("primitives", ()) for mesh in json.get("meshes", [])]
+        self.items: list[Json] = list(chain.from_iterable(of_mesh))
+        self.count_in_mesh = ints(map(len, of_mesh))
         self.first_in_mesh = offsets(self.count_in_mesh)[:-1]
         self.mesh = owners(self.count_in_mesh)
         self.mode = ints(picked(self.items, "mode", TRIANGLES))
@@ -60,64 +80,82 @@ class Primitives:
         self.morphed = np.fromiter(map(bool, picked(self.items, "targets", ())), bool)
         self.attribute_sets = self._find_attribute_sets(accessors)
 
-        self.position = np.full(len(self.items), -1)
+        self.position = np.full(len(self.items), -1)  # its accessor
         self.uneven = np.zeros(len(self.items), bool)  # its attributes differ in length
-        for attribute_set in self.attribute_sets:
-            if "POSITION" in attribute_set.formats:
-                self.position[attribute_set.primitives] = attribute_set.accessors[
-                    :, list(attribute_set.formats).index("POSITION")
-                ]
-                self.uneven[attribute_set.primitives] = np.ptp(accessors.count[attribute_set.accessors], axis=1) > 0
+        for alike in self.attribute_sets:
+            if "POSITION" in alike.formats:
+                self.position[alike.primitives] = alike.column("POSITION")
+                self.uneven[alike.primitives] = np.ptp(accessors.count[alike.accessors], axis=1) > 0
         self.vertices = lookup(accessors.count, self.position, 0)
         corners = np.where(self.indices >= 0, lookup(accessors.count, self.indices, 0), self.vertices)
-        self.corners = np.where(self.vertices > 0, corners, 0)
-        n = self.corners
-        self.elements = np.choose(self.mode, [n, n // 2, n * (n > 1), n - 1, n // 3, n - 2, n - 2]).clip(0)
+        self.corners = np.where(self.vertices > 0, corners, 0)  # its indices, or its vertices if it has none
+        self.elements = _element_counts(self.mode, self.corners)
 
     def place(self, index: int) -> str:
+        """As errors name it."""
         mesh = self.mesh[index]
         return f"meshes[{mesh}].primitives[{index - self.first_in_mesh[mesh]}]"
 
     def having(self, attribute: str) -> Array:
         """Whether each primitive has the attribute."""
         found = np.zeros(len(self.items), bool)
-        for attribute_set in self.attribute_sets:
-            found[attribute_set.primitives] = attribute in attribute_set.formats
+        for alike in self.attribute_sets:
+            found[alike.primitives] = attribute in alike.formats
         return found
-
-    def _find_attribute_sets(self, accessors: Accessors) -> list[AttributeSet]:
-        attributes = [all_attributes(p) if "targets" in p else p["attributes"] for p in self.items]
-        naming, namings = intern(map(tuple, attributes))
-        families = []
-        for which, named in members(naming):
-            names = namings[which]
-            ids = ints(chain.from_iterable([attributes[p].values() for p in named.tolist()]))
-            ids = ids.reshape(len(named), len(names))
-            for _, rows in members(group(naming[named], *accessors.format_id[ids].T).ids):
-                formats = dict(zip(names, map(accessors.format, ids[rows[0]]), strict=True))
-                self._check_formats(named[rows[0]], formats)
-                families.append(AttributeSet(formats, named[rows], ids[rows]))
-        return families
-
-    def _check_formats(self, index: int, formats: dict[str, Format]) -> None:
-        for name, form in formats.items():
-            target, _, semantic = name.rpartition(":")
-            allowed = ["VEC3"] if target and semantic == "TANGENT" else TYPES.get(semantic.split("_")[0])
-            if allowed and form.type not in allowed:
-                raise MeshbakeError(
-                    f"{self.place(index)}: {semantic} is {form.type}, not {' or '.join(allowed)}. Export again."
-                )
 
     def check_indices(self, accessors: Accessors) -> None:
         indexed = np.flatnonzero((self.indices >= 0) & (self.corners > 0))
-        for kind, rows in members(accessors.format_id[self.indices[indexed]]):
-            form = accessors.formats[kind]
-            which = indexed[rows]
+        for format_id, rows in members(accessors.format_id[self.indices[indexed]]):
+            form = accessors.formats[format_id]
+            primitives = indexed[rows]
             if form.type != "SCALAR" or form.normalized or form.component not in (UBYTE, USHORT, UINT):
-                raise MeshbakeError(f"{self.place(which[0])}.indices: are not unsigned integers. Export again.")
-            highest = accessors.bounds(self.indices[which])[1, :, 0].astype(np.int64)
-            for row in np.flatnonzero(highest >= self.vertices[which])[:1]:
+                raise MeshbakeError(f"{self.place(primitives[0])}.indices: are not unsigned integers. Export again.")
+            _, high = accessors.bounds(self.indices[primitives])
+            highest = high[:, 0].astype(np.int64)
+            is_past = highest >= self.vertices[primitives]
+            if is_past.any():
+                row = is_past.argmax()
                 raise MeshbakeError(
-                    f"{self.place(which[row])}.indices: index {highest[row]} is past its "
-                    f"{self.vertices[which[row]]} vertices. Export again."
+                    f"{self.place(primitives[row])}.indices: index {highest[row]} is past its "
+                    f"{self.vertices[primitives[row]]} vertices. Export again."
                 )
+
+    def _find_attribute_sets(self, accessors: Accessors) -> list[AttributeSet]:
+        attributes = [all_attributes(item) if "targets" in item else item["attributes"] for item in self.items]
+        name_lists = intern(map(tuple, attributes))
+        attribute_sets = []
+        for list_id, primitives in members(name_lists.ids):
+            names = name_lists.values[list_id]
+            ids = ints(chain.from_iterable([attributes[index].values() for index in primitives.tolist()]))
+            ids = ids.reshape(len(primitives), len(names))
+            same_formats = group(name_lists.ids[primitives], *accessors.format_id[ids].T)
+            for _, rows in members(same_formats.ids):
+                formats = dict(zip(names, map(accessors.format, ids[rows[0]]), strict=True))
+                self._check_formats(primitives[rows[0]], formats)
+                attribute_sets.append(AttributeSet(formats, primitives[rows], ids[rows]))
+        return attribute_sets
+
+    def _check_formats(self, index: int, formats: dict[str, Format]) -> None:
+        for name, form in formats.items():
+            target, attribute = split_target(name)
+            allowed = ALLOWED_TYPES.get(attribute.partition("_")[0])
+            if target and attribute == "TANGENT":  # its handedness does not morph
+                allowed = ["VEC3"]
+            if allowed and form.type not in allowed:
+                raise MeshbakeError(
+                    f"{self.place(index)}: {attribute} is {form.type}, not {' or '.join(allowed)}. Export again."
+                )
+
+
+def _element_counts(mode: Array, corners: Array) -> Array:
+    """The points, lines or triangles that each primitive draws."""
+    by_mode = {
+        POINTS: corners,
+        LINES: corners // 2,
+        LINE_LOOP: corners * (corners > 1),
+        LINE_STRIP: corners - 1,
+        TRIANGLES: corners // 3,
+        TRIANGLE_STRIP: corners - 2,
+        TRIANGLE_FAN: corners - 2,
+    }
+    return np.asarray(np.choose(mode, list(by_mode.values())).clip(min=0))

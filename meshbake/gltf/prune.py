@@ -1,7 +1,6 @@
 """Removes what a rewrite left unused, and renumbers the rest."""
 
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from .schema import Json, copied
 def referenced(json: Json, collection: str, find: Finder | None = None) -> Array:
     """Whether anything points at each member of a collection."""
     find = find or Finder(json)
-    indices = chain(*map(find, paths_to(collection)), pointed_at(find, collection))
+    indices = [index for path in paths_to(collection) for index in find(path)] + pointed_at(find, collection)
     return mask(len(json.get(collection, ())), ints(indices))
 
 

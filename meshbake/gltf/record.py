@@ -29,14 +29,14 @@ class Record(msgspec.Struct):
 
 
 def read_record(json: Json) -> Record | None:
-    extras = json["asset"].get("extras")
-    if not isinstance(extras, dict) or not isinstance(extras.get("meshbake"), dict):
+    stored = _stored_record(json["asset"])
+    if stored is None:
         return None
-    version = extras["meshbake"].get("version")
+    version = stored.get("version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise MeshbakeError(f"asset.extras.meshbake: has version {version}, from a later meshbake. Upgrade meshbake.")
-    check_shape(extras["meshbake"], Record, "asset.extras.meshbake")
-    return msgspec.convert(extras["meshbake"], Record)
+    check_shape(stored, Record, "asset.extras.meshbake")
+    return msgspec.convert(stored, Record)
 
 
 def with_record(asset: Json, record: Record) -> Json:
@@ -51,8 +51,16 @@ def with_record(asset: Json, record: Record) -> Json:
 
 def for_writing(asset: Json, side_files: dict[str, str]) -> Json:
     """Adds to the record what tells this file, and its side files by their checksums, from ones that were changed."""
-    extras = asset.get("extras")
-    if not isinstance(extras, dict) or not isinstance(extras.get("meshbake"), dict):
+    stored = _stored_record(asset)
+    if stored is None:
         return asset
-    record = extras["meshbake"] | {"checksum": UNSEALED} | ({"side_files": side_files} if side_files else {})
-    return asset | {"extras": extras | {"meshbake": record}}
+    stored = stored | {"checksum": UNSEALED}
+    if side_files:
+        stored["side_files"] = side_files
+    return asset | {"extras": asset["extras"] | {"meshbake": stored}}
+
+
+def _stored_record(asset: Json) -> Json | None:
+    extras = asset.get("extras")
+    stored = extras.get("meshbake") if isinstance(extras, dict) else None
+    return stored if isinstance(stored, dict) else None

@@ -45,7 +45,9 @@ REFERENCES = {
     **{f"bufferViews.*.extensions.{name}.buffer": "buffers" for name in MESHOPT},
 }
 POINTERS = f"animations.*.channels.*.target.extensions.{POINTER}"
-POINTER_INDEX = re.compile(r"/(nodes|meshes|materials|cameras|textures|images)/([0-9]{1,12})(?=/)")
+POINTER_INDEX = re.compile(
+    r"/(?P<collection>nodes|meshes|materials|cameras|textures|images)/(?P<index>[0-9]{1,12})(?=/)"
+)
 
 
 class Finder:
@@ -63,16 +65,20 @@ class Finder:
 
 def _children(holders: list[Any], step: str) -> list[Any]:
     if step == "*":
-        return [value for held in holders for value in (held.values() if type(held) is dict else held)]
+        return [value for holder in holders for value in (holder.values() if type(holder) is dict else holder)]
     if step.startswith("*"):
-        return [v for held in holders if type(held) is dict for k, v in held.items() if k.endswith(step[1:])]
-    return [held[step] for held in holders if type(held) is dict and step in held]
+        return [holder[key] for holder in holders for key in _keys(holder, step)]
+    return [holder[step] for holder in holders if type(holder) is dict and step in holder]
 
 
 def _keys(holder: Any, step: str) -> list[Any]:
-    if type(holder) is dict:
-        return [key for key in holder if key == step or (step.startswith("*") and key.endswith(step[1:]))]
-    return list(range(len(holder))) if step == "*" else []
+    """The keys of an object, or the indices of a list, that one step of a path matches."""
+    if type(holder) is not dict:
+        return list(range(len(holder))) if step == "*" else []
+    if step.startswith("*"):
+        ending = step[1:]
+        return [key for key in holder if key.endswith(ending)]
+    return [step] if step in holder else []
 
 
 def located(holder: Any, path: str, place: str = "") -> Iterator[tuple[str, Any]]:
@@ -80,7 +86,10 @@ def located(holder: Any, path: str, place: str = "") -> Iterator[tuple[str, Any]
     step, _, rest = path.partition(".")
     for key in _keys(holder, step):
         here = f"{place}[{key}]" if isinstance(key, int) else f"{place}.{key}".lstrip(".")
-        yield from located(holder[key], rest, here) if rest else [(here, holder[key])]
+        if rest:
+            yield from located(holder[key], rest, here)
+        else:
+            yield here, holder[key]
 
 
 def paths_to(collection: str) -> list[str]:
@@ -98,19 +107,21 @@ def renumber(json: Json, collection: str, new_index: list[int]) -> None:
                     holder[key] = new_index[holder[key]]
             elif type(holder) is dict and step in holder:
                 holder[step] = new_index[holder[step]]
-    for pointer in find(POINTERS):
-        if (found := POINTER_INDEX.match(pointer["pointer"])) and found[1] == collection:
-            pointer["pointer"] = f"/{collection}/{new_index[int(found[2])]}{pointer['pointer'][found.end() :]}"
+    for holder in find(POINTERS):
+        found = POINTER_INDEX.match(holder["pointer"])
+        if found and found["collection"] == collection:
+            rest = holder["pointer"][found.end() :]
+            holder["pointer"] = f"/{collection}/{new_index[int(found['index'])]}{rest}"
 
 
 def pointed_at(find: Finder, collection: str) -> list[int]:
     """The members of a collection that KHR_animation_pointer drives."""
     matches = (POINTER_INDEX.match(pointer["pointer"]) for pointer in find(POINTERS))
-    return [int(found[2]) for found in matches if found and found[1] == collection]
+    return [int(found["index"]) for found in matches if found and found["collection"] == collection]
 
 
 def texture_uses(material: Json) -> Iterator[tuple[str, Json]]:
-    """Each slot that meshbake can read: its key, and the object that holds the index. `slots.py` adds the others."""
+    """Each slot that meshbake can read: its key, and the object with the index. `sampled_textures` adds others."""
     holders = [material, material.get("pbrMetallicRoughness", {})]
     if "extensions" in material:
         holders += [extension(material, name) for name in material["extensions"] if name in SHADING]
@@ -121,25 +132,42 @@ def texture_uses(material: Json) -> Iterator[tuple[str, Json]]:
 
 
 def check_references(json: Json) -> None:
+    """`located` is slow, so it only runs where `find` has shown that there is something to name."""
     find = Finder(json)
+    _check_texture_uses(json, find)
+    _check_indices(json, find)
+    if find(POINTERS):
+        _check_pointers(json)
+    for clip_number, clip in enumerate(json.get("animations", ())):
+        for number, channel in enumerate(clip["channels"]):
+            place = f"animations[{clip_number}].channels[{number}].sampler"
+            _check_index(place, channel["sampler"], "samplers", len(clip["samplers"]))
+
+
+def _check_texture_uses(json: Json, find: Finder) -> None:
     for use in TEXTURE_USES:
         if find(f"materials.*.{use}"):
             for place, value in located(json, f"materials.*.{use}"):
                 check_shape(value, TextureUse, place)
+
+
+def _check_indices(json: Json, find: Finder) -> None:
     for path, collection in REFERENCES.items():
         indices = find(path)
+        if not indices:
+            continue
         size = sum(map(len, find(collection)))
-        if indices and (set(map(type, indices)) != {int} or min(indices) < 0 or max(indices) >= size):
+        are_valid = set(map(type, indices)) == {int} and min(indices) >= 0 and max(indices) < size
+        if not are_valid:
             for place, index in located(json, path):
                 _check_index(place, index, collection, size)
-    if find(POINTERS):
-        for place, pointer in located(json, f"{POINTERS}.pointer"):
-            if found := POINTER_INDEX.match(pointer):
-                _check_index(place, int(found[2]), found[1], len(json.get(found[1], ())))
-    for number, clip in enumerate(json.get("animations", ())):
-        for at, channel in enumerate(clip["channels"]):
-            place = f"animations[{number}].channels[{at}].sampler"
-            _check_index(place, channel["sampler"], "samplers", len(clip["samplers"]))
+
+
+def _check_pointers(json: Json) -> None:
+    for place, pointer in located(json, f"{POINTERS}.pointer"):
+        if found := POINTER_INDEX.match(pointer):
+            collection = found["collection"]
+            _check_index(place, int(found["index"]), collection, len(json.get(collection, ())))
 
 
 def _check_index(place: str, index: Any, collection: str, size: int) -> None:

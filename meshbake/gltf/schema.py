@@ -274,24 +274,28 @@ class Gltf(msgspec.Struct, gc=False):
 
 
 def check_shape(value: Any, shape: Any, place: str = "") -> None:
+    """Refuses a value that does not fit one of the classes above. `place` is where it stands in the file."""
     try:
         msgspec.convert(value, shape)
     except msgspec.ValidationError as error:
         problem, _, path = str(error).partition(" - at `$")
         where = (place + path.rstrip("`")).lstrip(".") or "the JSON"
-        problem = re.sub(r"^\w", lambda letter: letter[0].lower(), problem)
-        miscounted = re.search(r"`array` of length (<= )?\d", problem)
-        cause = " Look for decimal commas, and export with decimal points." if miscounted else ""
-        raise MeshbakeError(f"{where:.200}: {problem:.200}.{cause or ' Mend that value or export again.'}") from None
+        problem = problem[:1].lower() + problem[1:]
+        advice = "Mend that value or export again."
+        if re.search(r"`array` of length (<= )?\d", problem):
+            advice = "Look for decimal commas, and export with decimal points."
+        raise MeshbakeError(f"{where:.200}: {problem:.200}. {advice}") from None
 
 
 def tidy(value: Any) -> Any:
     """The JSON without the harmless slips of exporters: null for absent, and 3.0 for 3. Extras stay as they are."""
     if isinstance(value, dict):
-        return {k: v if k == "extras" else tidy(v) for k, v in value.items() if v is not None or k == "extras"}
+        present = {key: item for key, item in value.items() if item is not None or key == "extras"}
+        return {key: item if key == "extras" else tidy(item) for key, item in present.items()}
     if isinstance(value, list):
         return [tidy(item) for item in value]
-    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) <= 2**32 else value
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) <= 2**32
+    return int(value) if is_whole else value
 
 
 def without_keys(item: Json, *keys: str) -> Json:

@@ -4,6 +4,7 @@ import binascii
 import re
 import unicodedata
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote, unquote_to_bytes
 
 from ..errors import MeshbakeError, suggestion
@@ -21,7 +22,14 @@ def read_file(path: Path, place: str, limit: limits.Limit = limits.FILE_BYTES) -
     return path.read_bytes()
 
 
+class Location(NamedTuple):
+    named: Path  # as the URI spells it
+    resolved: Path  # after links are followed
+
+
 class SideFiles:
+    """The buffers and images beside an input. Each is read once."""
+
     def __init__(self, folder: Path | None, root: Path | None) -> None:
         """`folder` holds the input, which has none when it is given as bytes."""
         self._root = root.resolve() if root else None
@@ -30,12 +38,8 @@ class SideFiles:
         self.named: dict[Path, bytes] = {}  # the same, by their paths before links are followed
 
     def load(self, uri: str, place: str) -> bytes:
-        if data := DATA_URI.match(uri):
-            try:
-                payload = unquote_to_bytes(uri[data.end() :])
-                return binascii.a2b_base64(payload + b"==") if data[1].lower().endswith(";base64") else payload
-            except binascii.Error:
-                raise MeshbakeError(f"{place}: the data URI is not valid base64. Export again.") from None
+        if header := DATA_URI.match(uri):
+            return _payload(uri[header.end() :], header[1], place)
         try:
             named, path = self.find(uri, place)
             if path not in self.read:
@@ -45,7 +49,7 @@ class SideFiles:
             raise MeshbakeError(f"{place}: cannot read {uri!r:.200}: {cause}. Mend the file or its URI.") from None
         return self.named.setdefault(named, self.read[path])
 
-    def find(self, uri: str, place: str) -> tuple[Path, Path]:
+    def find(self, uri: str, place: str) -> Location:
         names = [name.replace("\\", "/") for name in (unquote(uri), uri)]
         if ABSOLUTE.match(names[0]):
             raise MeshbakeError(
@@ -64,8 +68,22 @@ class SideFiles:
                     f"{place}: {uri!r:.200} lies outside the project. Move it in, or widen the project with --root."
                 )
             if path.is_file():
-                return self._folder / name, path
-        path = (self._folder / names[0]).resolve()
-        beside = sorted(file.name for file in path.parent.glob("*")) if path != root else []
-        mend = suggestion(path.name, beside) or " Put it there or mend the URI."
-        raise MeshbakeError(f"{place}: {uri!r:.200} is missing.{mend}")
+                return Location(self._folder / name, path)
+        advice = _advice_for_missing((self._folder / names[0]).resolve(), root)
+        raise MeshbakeError(f"{place}: {uri!r:.200} is missing.{advice}")
+
+
+def _payload(text: str, media_type: str, place: str) -> bytes:
+    """Of a data URI."""
+    payload = unquote_to_bytes(text)
+    if not media_type.lower().endswith(";base64"):
+        return payload
+    try:
+        return binascii.a2b_base64(payload + b"==")  # some exporters leave the padding out
+    except binascii.Error:
+        raise MeshbakeError(f"{place}: the data URI is not valid base64. Export again.") from None
+
+
+def _advice_for_missing(path: Path, root: Path) -> str:
+    beside = sorted(file.name for file in path.parent.glob("*")) if path != root else []
+    return suggestion(path.name, beside) or " Put it there or mend the URI."

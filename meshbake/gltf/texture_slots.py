@@ -5,6 +5,7 @@ it is never an error, and it is never rewritten: beside an unknown extension eve
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -19,7 +20,8 @@ FOREIGN = "extensions."  # starts the name of a slot whose channels may hold any
 def sampled_textures(json: Json, material: int) -> Iterator[tuple[str, Json]]:
     """Every slot of a material: its name, and the object that holds the texture's index."""
     yield from texture_uses(json["materials"][material])
-    for slot, use in (*foreign_uses(json["materials"][material]), *_vrm_uses(json, material)):
+    unchecked = chain(foreign_uses(json["materials"][material]), _vrm_uses(json, material))
+    for slot, use in unchecked:
         if use["index"] < len(json.get("textures", ())):
             yield slot, use
 
@@ -35,9 +37,13 @@ def foreign_uses(material: Json) -> Iterator[tuple[str, Json]]:
 def _vrm_uses(json: Json, material: int) -> Iterator[tuple[str, Json]]:
     """VRM 0 describes materials at the root, in a list of the same order."""
     described = extension(json, VRM).get("materialProperties")
-    own = described[material] if isinstance(described, list) and material < len(described) else None
-    textures = own.get("textureProperties") if isinstance(own, dict) else None
-    for key, index in textures.items() if isinstance(textures, dict) else ():
+    if not isinstance(described, list) or material >= len(described):
+        return
+    properties = described[material]
+    textures = properties.get("textureProperties") if isinstance(properties, dict) else None
+    if not isinstance(textures, dict):
+        return
+    for key, index in textures.items():
         if use := _as_use({"index": index}):
             yield FOREIGN + key, use
 

@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 from unicodedata import normalize
 from urllib.parse import quote
 
@@ -14,7 +15,7 @@ from ..support.files import Pieces, size
 from ..writing.checksums import checksum, sealed
 from .container import BIN_CHUNK, CHUNK, HEADER, JSON_CHUNK, MAGIC
 from .document import Document
-from .extensions import KNOWN, MESHOPT, extension
+from .extensions import KNOWN, MESHOPT, extension, with_extension
 from .images import known_kind
 from .prune import Pruner
 from .record import for_writing
@@ -22,58 +23,84 @@ from .schema import Json, copied
 
 # What some system does not allow in a file name. Windows keeps a few names for devices.
 UNFIT = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE)
+LONGEST_STEM = 50  # characters, so that an image's name stays within the 255 bytes of most file systems
+DATA_BUFFER = 0
+FALLBACK_BUFFER = 1  # meshopt's: it has no bytes in the file, and its views are decoded into it
+
+
+class Joined(NamedTuple):
+    """A document whose views all lie in one buffer."""
+
+    json: Json
+    binary: Pieces
 
 
 def encode_glb(document: Document) -> Pieces:
     """The file in pieces, so that the binary data is never copied."""
-    json, binary = _one_buffer(document)
-    return glb_pieces(_sealed_json(json, binary, {}), binary, _alignment(json))
+    json, binary = _in_one_buffer(document)
+    return glb_pieces(_sealed_json(json, binary, side_files={}), binary, _alignment(json))
 
 
 def glb_pieces(text: bytes, binary: Pieces, alignment: int = 4) -> Pieces:
-    text += b" " * (-(HEADER.size + CHUNK.size + len(text)) % alignment)
-    pieces: Pieces = [CHUNK.pack(len(text), JSON_CHUNK), text]
-    limits.FILE_BYTES.check(HEADER.size + size(pieces) + CHUNK.size + size(binary), "the baked GLB")
-    if size(binary):
-        pieces += [CHUNK.pack(size(binary), BIN_CHUNK), *binary]
-    return [HEADER.pack(MAGIC, 2, HEADER.size + size(pieces)), *pieces]
+    text += b" " * _padding(HEADER.size + CHUNK.size + len(text), alignment)
+    chunks: Pieces = [CHUNK.pack(len(text), JSON_CHUNK), text]
+    binary_bytes = size(binary)
+    limits.FILE_BYTES.check(HEADER.size + size(chunks) + CHUNK.size + binary_bytes, "the baked GLB")
+    if binary_bytes:
+        chunks += [CHUNK.pack(binary_bytes, BIN_CHUNK), *binary]
+    return [HEADER.pack(MAGIC, 2, HEADER.size + size(chunks)), *chunks]
 
 
 def encode_gltf(document: Document, path: Path, keep_slots: bool) -> dict[Path, Pieces]:
     """The images, the .bin and the .gltf itself, in the order in which they should appear."""
     draft = document.draft(images=copied(document.items("images")))
-    files: dict[Path, Pieces] = {}
-    checksums: dict[str, str] = {}
-
-    def add_side_file(name: str, content: Pieces) -> str:
-        uri = quote(os.fsencode(name))
-        files[path.parent / name] = content
-        checksums[uri] = checksum(content)
-        return uri
-
-    taken: set[str] = set()
-    for index, image in enumerate(draft.items("images")):
-        data = draft.image_bytes(index)
-        if not (kind := known_kind(data)):
-            continue
-        del image["bufferView"]
-        stem = UNFIT.sub("_", normalize("NFC", Path(image.get("name", "")).stem))[:50] or f"image{index}"
-        while stem.casefold() in taken:
-            stem = f"{stem}-{index}"
-        taken.add(stem.casefold())
-        name = f"{path.stem}.textures/{stem}{kind.suffix}"
-        image["uri"] = add_side_file(name, [data])
+    side_files = _move_images_out(draft, folder=f"{path.stem}.textures")
     pruner = Pruner(draft)
     if not keep_slots:
         pruner.remove("bufferViews")
-    json, binary = _one_buffer(pruner.finish())
+    json, binary = _in_one_buffer(pruner.finish())
     if size(binary):
-        json["buffers"][0]["uri"] = add_side_file(f"{path.stem}.bin", binary)
-    return files | {path: [msgspec.json.format(_sealed_json(json, [], checksums)), b"\n"]}
+        name = f"{path.stem}.bin"
+        side_files[name] = binary
+        json["buffers"][DATA_BUFFER]["uri"] = _uri(name)
+
+    checksums = {_uri(name): checksum(content) for name, content in side_files.items()}
+    text = msgspec.json.format(_sealed_json(json, [], checksums))
+    files = {path.parent / name: content for name, content in side_files.items()}
+    return files | {path: [text, b"\n"]}
+
+
+def _uri(name: str) -> str:
+    return quote(os.fsencode(name))
+
+
+def _move_images_out(draft: Document, folder: str) -> dict[str, Pieces]:
+    """Gives each image of a known kind a URI in place of its view. Returns their files, by name."""
+    files: dict[str, Pieces] = {}
+    taken: set[str] = set()
+    for index, image in enumerate(draft.items("images")):
+        data = draft.image_bytes(index)
+        if kind := known_kind(data):
+            stem = _free_stem(image, index, taken)
+            taken.add(stem.casefold())
+            name = f"{folder}/{stem}{kind.suffix}"
+            files[name] = [data]
+            del image["bufferView"]
+            image["uri"] = _uri(name)
+    return files
+
+
+def _free_stem(image: Json, index: int, taken: set[str]) -> str:
+    own = normalize("NFC", Path(image.get("name", "")).stem)
+    stem = UNFIT.sub("_", own)[:LONGEST_STEM] or f"image{index}"
+    while stem.casefold() in taken:
+        stem = f"{stem}-{index}"
+    return stem
 
 
 def _sealed_json(json: Json, binary: Pieces, side_files: dict[str, str]) -> bytes:
-    return sealed(msgspec.json.encode(json | {"asset": for_writing(json["asset"], side_files)}), binary)
+    text = msgspec.json.encode(json | {"asset": for_writing(json["asset"], side_files)})
+    return sealed(text, binary)
 
 
 def _alignment(json: Json) -> int:
@@ -81,32 +108,55 @@ def _alignment(json: Json) -> int:
     return 4 if KNOWN.issuperset(json.get("extensionsUsed", ())) else 8
 
 
-def _one_buffer(document: Document) -> tuple[Json, Pieces]:
+def _padding(length: int, alignment: int) -> int:
+    return -length % alignment
+
+
+def _in_one_buffer(document: Document) -> Joined:
+    alignment = _alignment(document.json)
+    required = document.json.get("extensionsRequired", ())
+    meshopt = next((name for name in MESHOPT if name in required), "")
     binary: Pieces = []
     views = []
     length = 0
-    decoded_length = 0
-    alignment = _alignment(document.json)
-    meshopt = next((name for name in MESHOPT if name in document.json.get("extensionsRequired", ())), "")
+    fallback_length = 0
     for index, view in enumerate(document.items("bufferViews")):
         data = document.view_bytes(index)
-        if "extensions" in view:
-            _check_movable(view, index)
-        view = view | {"buffer": 0, "byteOffset": length}
-        if view.get("byteStride", 4) % 4 or view.get("byteStride") == 0:  # its accessors were repacked
-            del view["byteStride"]
-        if packed := extension(view, meshopt):
-            place = {"buffer": 0, "byteOffset": length, "byteLength": len(data)}
-            view |= {"buffer": 1, "byteOffset": decoded_length, "byteLength": packed["count"] * packed["byteStride"]}
-            view["extensions"] = view["extensions"] | {meshopt: place | packed}
-            decoded_length += view["byteLength"] + -view["byteLength"] % alignment
+        view = _moved(view, index, length)
+        if extension(view, meshopt):
+            view = _in_fallback_buffer(view, meshopt, fallback_length)
+            fallback_length += view["byteLength"] + _padding(view["byteLength"], alignment)
         views.append(view)
-        binary += [data, bytes(-len(data) % alignment)]
-        length += len(data) + len(binary[-1])
-    buffer = next(iter(document.items("buffers")), {}) | {"byteLength": length}
-    fallback = [{"byteLength": decoded_length, "extensions": {meshopt: {"fallback": True}}}] if decoded_length else []
-    json = document.json | {"bufferViews": views, "buffers": [buffer, *fallback] if views else []}
-    return {key: value for key, value in json.items() if value != [] or key == "extras"}, binary
+        padding = bytes(_padding(len(data), alignment))
+        binary += [data, padding]
+        length += len(data) + len(padding)
+
+    inherited = next(iter(document.items("buffers")), {})  # its extras and unknown extensions
+    buffers = [inherited | {"byteLength": length}] if views else []
+    if fallback_length:
+        buffers.append({"byteLength": fallback_length, "extensions": {meshopt: {"fallback": True}}})
+    json = document.json | {"bufferViews": views, "buffers": buffers}
+    without_empty_lists = {key: value for key, value in json.items() if value != [] or key == "extras"}
+    return Joined(without_empty_lists, binary)
+
+
+def _moved(view: Json, index: int, offset: int) -> Json:
+    if "extensions" in view:
+        _check_movable(view, index)
+    view = view | {"buffer": DATA_BUFFER, "byteOffset": offset}
+    stride = view.get("byteStride", 4)
+    if stride == 0 or stride % 4:  # which is not valid, so its accessors were repacked
+        del view["byteStride"]
+    return view
+
+
+def _in_fallback_buffer(view: Json, meshopt: str, offset: int) -> Json:
+    """The extension takes over the view's place, and the view describes the decoded bytes."""
+    description = extension(view, meshopt)
+    packed = {key: view[key] for key in ("buffer", "byteOffset", "byteLength")}
+    decoded_length = description["count"] * description["byteStride"]
+    decoded = {"buffer": FALLBACK_BUFFER, "byteOffset": offset, "byteLength": decoded_length}
+    return with_extension(view | decoded, meshopt, packed | description)
 
 
 def _check_movable(view: Json, index: int) -> None:
