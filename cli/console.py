@@ -11,12 +11,12 @@ from contextlib import contextmanager, suppress
 from meshbake.report.terminal import as_text
 from meshbake.support.progress import listener
 
-# Seconds.
-PATIENCE = 1.0
-TICK = 0.1
+QUIET_SECONDS = 1.0  # work that ends sooner shows no progress
+REDRAW_SECONDS = 0.1
 
 
 def complain(*lines: str) -> None:
+    """Prints errors, after all that was printed before them."""
     with suppress(OSError):
         sys.stdout.flush()
     for line in lines:
@@ -33,7 +33,8 @@ def print_utf8(text: str) -> None:
 def _overwrite_line(terminal: int, text: str) -> None:
     """With spaces, since the old console of Windows prints escape codes as they are."""
     width = (os.get_terminal_size(terminal).columns or 80) - 1
-    os.write(terminal, b"\r" + text.encode("ascii", "replace")[:width].ljust(width) + b"\r")
+    line = text.encode("ascii", "replace")[:width]
+    os.write(terminal, b"\r" + line.ljust(width) + b"\r")
 
 
 @contextmanager
@@ -42,22 +43,27 @@ def progress() -> Iterator[None]:
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield
         return
-    latest = [""]
+    stage = ""
     finished = threading.Event()
     began = time.monotonic()
     terminal = sys.stderr.fileno()
 
+    def set_stage(text: str) -> None:
+        nonlocal stage
+        stage = text
+
     def show() -> None:
-        if finished.wait(PATIENCE):
+        if finished.wait(QUIET_SECONDS):
             return
         with suppress(OSError):  # unbuffered, so that a worker that is forked meanwhile inherits no lock
             while not finished.is_set():
-                _overwrite_line(terminal, f"{time.monotonic() - began:4.0f} s  {as_text(latest[0])}")
-                finished.wait(TICK)
+                seconds = time.monotonic() - began
+                _overwrite_line(terminal, f"{seconds:4.0f} s  {as_text(stage)}")
+                finished.wait(REDRAW_SECONDS)
             _overwrite_line(terminal, "")
 
     thread = threading.Thread(target=show, daemon=True)
-    token = listener.set(lambda text: latest.__setitem__(0, text))
+    token = listener.set(set_stage)
     thread.start()
     try:
         yield

@@ -9,7 +9,8 @@ from .version import VERSION
 
 __version__ = VERSION
 
-_HOMES = {
+# The public names, by the module that defines them. Type checkers read the imports below instead.
+_EXPORTS = {
     ".api": ("audit", "optimize", "verify"),
     ".auditing.results": ("Audit", "Counts", "Holdout", "Report"),
     ".settings.budgets": ("Budget", "Frame"),
@@ -46,11 +47,11 @@ if TYPE_CHECKING:
     from .verifying.verdict import Verdict as Verdict
 
 else:
-    __all__ = ["MeshbakeError", "MismatchError", *(name for names in _HOMES.values() for name in names)]
+    __all__ = ["MeshbakeError", "MismatchError", *(name for names in _EXPORTS.values() for name in names)]
 
     def __getattr__(name: str) -> Any:
         """Imports on first use, so that `meshbake --help` does not load numpy."""
-        for home, names in _HOMES.items():
+        for module, names in _EXPORTS.items():
             if name in names:
-                return getattr(import_module(home, __name__), name)
+                return getattr(import_module(module, __name__), name)
         raise AttributeError(f"module 'meshbake' has no attribute {name!r}")

@@ -1,8 +1,10 @@
+"""The errors that users see."""
+
 from collections.abc import Iterable
 
 
 class MeshbakeError(Exception):
-    """Bad input or usage. The message names the place and the mend."""
+    """Bad input or usage. The message says where the problem is, and what to do about it. Each argument is a line."""
 
     @property
     def lines(self) -> list[str]:
@@ -22,4 +24,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
     by_lowercase = {name.lower(): name for name in known}
     near = difflib.get_close_matches(word.lower(), by_lowercase, cutoff=0.5)
-    return f" Did you mean {' or '.join(repr(by_lowercase[name]) for name in near)}?" if near else ""
+    if not near:
+        return ""
+    names = " or ".join(repr(by_lowercase[name]) for name in near)
+    return f" Did you mean {names}?"

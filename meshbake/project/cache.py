@@ -16,12 +16,14 @@ from ..writing.bakes import has_checksum, is_bake
 from ..writing.gate import Gate
 from ..writing.kinds import NAMED
 
-NAME = ".meshbake-cache.json"
+CACHE_NAME = ".meshbake-cache.json"
 FORMAT_VERSION = 1
 
 
-class Entry(msgspec.Struct, frozen=True):
-    recipe: str
+class CacheEntry(msgspec.Struct, frozen=True):
+    """What one output was made from, and the figures of its bake."""
+
+    recipe: str  # from `recipe_digest`
     origin: str  # a digest of where the source lies: the cache may get published with the outputs
     source: str  # this and the next are digests of contents
     output: str
@@ -29,12 +31,12 @@ class Entry(msgspec.Struct, frozen=True):
     before: Counts
     after: Counts
     warnings: list[str]
-    misses: dict[str, str]
+    misses: dict[str, str]  # the message for each pattern that matched nothing, by `Options.pattern_keys`
 
 
-class Contents(msgspec.Struct):
+class CacheFile(msgspec.Struct):
     version: int = FORMAT_VERSION
-    outputs: dict[str, Entry] = {}
+    outputs: dict[str, CacheEntry] = {}  # by their paths from the cache's folder
 
 
 def digest(pieces: Iterable[bytes | memoryview]) -> str:
@@ -45,6 +47,7 @@ def digest(pieces: Iterable[bytes | memoryview]) -> str:
 
 
 def file_digest(path: Path) -> str:
+    """Empty if the file cannot be read."""
     with suppress(OSError, ValueError):
         if path.is_file():  # a pipe may never end
             with path.open("rb") as file:
@@ -52,53 +55,67 @@ def file_digest(path: Path) -> str:
     return ""
 
 
-def origin(source: Path, output: Path) -> str:
-    return digest([relative(source, output.parent).encode()])[:16]
+def origin_digest(source: Path, output: Path) -> str:
+    way_to_source = relative(source, output.parent)
+    return digest([way_to_source.encode()])[:16]
 
 
-def recipe(source: Path, options: Options, kept_names: str) -> str:
-    """Equal on every machine. `kept_names` stands for what --keep-from reads."""
-    portable = msgspec.structs.replace(options, keep_from=(), exclude=(), root=relative(options.root, source.parent))
-    return digest([msgspec.json.encode([VERSION, label(source.name), portable, kept_names])])
+def recipe_digest(source: Path, options: Options, names_digest: str) -> str:
+    """A digest of all that shapes a bake, besides the source's contents. It is the same on every machine.
+
+    `names_digest` stands for the names that --keep-from finds.
+    """
+    root = relative(options.root, source.parent)
+    portable = msgspec.structs.replace(options, keep_from=(), exclude=(), root=root)
+    recipe = [VERSION, label(source.name), portable, names_digest]
+    return digest([msgspec.json.encode(recipe)])
 
 
 class Cache:
+    """The cache of one output folder."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._file = folder / CACHE_NAME
         try:
-            self._stored = (folder / NAME).read_bytes()
-            contents = msgspec.json.decode(self._stored, type=Contents)
+            self._stored = self._file.read_bytes()
+            contents = msgspec.json.decode(self._stored, type=CacheFile)
         except (OSError, ValueError, RecursionError):  # it can always be made again
             self._stored = b""
-            contents = Contents()
+            contents = CacheFile()
         self._entries = contents.outputs if contents.version == FORMAT_VERSION else {}
 
     def outputs(self) -> list[Path]:
         return [self._folder / name for name in self._entries]
 
-    def entry(self, output: Path) -> Entry | None:
+    def entry(self, output: Path) -> CacheEntry | None:
         return self._entries.get(relative(output, self._folder))
 
-    def find(self, source: Path, output: Path, recipe: str) -> Entry | None:
-        """The entry, if the output is up to date."""
+    def current_entry(self, source: Path, output: Path, recipe: str) -> CacheEntry | None:
+        """The output's entry, if the output is up to date."""
         entry = self.entry(output)
         if entry is None or entry.recipe != recipe:
             return None
-        files = {source: entry.source, output: entry.output}
-        files |= {source.parent / name: known for name, known in entry.side_files.items()}
-        return entry if all(file_digest(file) == known for file, known in files.items()) else None
+        digests = {source: entry.source, output: entry.output}
+        digests |= {source.parent / name: known for name, known in entry.side_files.items()}
+        is_current = all(file_digest(file) == known for file, known in digests.items())
+        return entry if is_current else None
 
     def is_ours(self, output: Path) -> bool:
-        """For a bake without a checksum, the digest here is the surer sign."""
+        """Whether meshbake wrote the output, and nobody has changed it since."""
+        if not is_bake(output):
+            return False
         entry = self.entry(output)
-        return is_bake(output) and (entry is None or has_checksum(output) or file_digest(output) == entry.output)
+        if entry is None or has_checksum(output):
+            return True
+        return file_digest(output) == entry.output  # surer than what `is_bake` can tell without a checksum
 
-    def add(self, output: Path, entry: Entry) -> None:
+    def add(self, output: Path, entry: CacheEntry) -> None:
         self._entries[relative(output, self._folder)] = entry
 
     def save(self, gate: Gate) -> None:
         present = {name: entry for name, entry in self._entries.items() if os.path.lexists(self._folder / name)}
-        data = msgspec.json.encode(Contents(outputs=present), order="sorted")
+        data = msgspec.json.encode(CacheFile(outputs=present), order="sorted")
         if present and data != self._stored:
-            gate.claim(self._folder / NAME, NAMED)
-            gate.write({self._folder / NAME: [data]})
+            gate.claim(self._file, NAMED)
+            gate.write({self._file: [data]})

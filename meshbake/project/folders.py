@@ -1,8 +1,8 @@
-"""The order of the steps for many files."""
+"""Bakes many files: finds them, skips those that are up to date, and shares out the rest."""
 
+import functools
 import os
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from ..errors import MeshbakeError, MismatchError
 from ..inputs.assets import as_paths, idle_override_warnings
 from ..keep.names_in_code import string_literals
-from ..settings.config import Choice, load_config
-from ..settings.fields import Patterns, parse_fields
+from ..settings.config import Choice, Config, load_config
+from ..settings.fields import Patterns, Values, parse_fields
 from ..settings.options import Options
 from ..support.files import PathLike, default_root, label
 from ..support.globs import escape
@@ -22,11 +22,11 @@ from ..support.threads import core_count
 from ..writing.drafts import clear_left_over_drafts
 from ..writing.gate import Gate
 from ..writing.kinds import BAKE
-from .cache import Cache, Entry, digest, recipe
-from .jobs import Done, Job, in_this_process, on_executor
+from .cache import Cache, CacheEntry, digest, recipe_digest
+from .jobs import BakeJob, FinishedJobs, JobResult, in_this_process, on_executor
 from .outputs import clashes, common_folder, pair_outputs
 from .process_pool import in_processes
-from .results import FolderReport, Outcome
+from .results import FileOutcome, FolderReport
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -54,105 +54,122 @@ def optimize_folder(
         raise MeshbakeError(f"--jobs: is {jobs}. Give 1 or more.")
     project = load_config(config, paths)
     folder = None if output is None else Path(output)
-    outputs, stray_bakes = pair_outputs(paths, folder, project, project.settings(Options, None, given).exclude)
-    known = Cache(folder or common_folder(paths))
-    run = new_run()
-
-    @cache
-    def kept_names(globs: Patterns) -> str:
-        return digest(f"{name}\n".encode(errors="replace") for name in sorted(string_literals(globs)))
-
-    def job_for(source: Path) -> Job:
-        chosen = _portable(project.settings(Options, source, given), source)
-        return Job(source, outputs[source], chosen, recipe(source, chosen, kept_names(chosen.keep_from)), run, force)
-
-    every = {source: job_for(source) for source in outputs}
+    exclude = project.settings(Options, None, given).exclude
+    outputs, stray_bakes = pair_outputs(paths, folder, project, exclude)
+    cache_folder = folder or common_folder(paths)
+    cache = Cache(cache_folder)
+    all_jobs = _make_jobs(outputs, project, given, force)
     gate = Gate(force, [*outputs, *project.files_read(given)])
-    done: dict[Path, Entry | MeshbakeError] = dict(clashes(outputs))
-    for job in every.values():
-        stage(f"comparing {label(job.source)}")
-        if job.source in done:
-            continue
-        if settled := known.find(job.source, job.output, job.recipe) or _refusal(job, gate, known):
-            done[job.source] = settled
-    clear_left_over_drafts({file.parent for file in outputs.values()} | {folder or common_folder(paths)})
-    pending = sorted((job for job in every.values() if job.source not in done), key=lambda job: -_size(job.source))
-    unchanged = set(done)
+
+    results = _settle_without_baking(all_jobs, gate, cache)
+    pending = [job for job in all_jobs if job.source not in results]
+    # The largest files start first, so that no core is left alone with one at the end.
+    pending.sort(key=lambda job: _size(job.source), reverse=True)
+    clear_left_over_drafts({cache_folder, *(file.parent for file in outputs.values())})
     warnings = idle_override_warnings(project, list(outputs))
     warnings += [f"{label(file)} is a bake, so it was left out. Name it to bake it again." for file in stray_bakes]
     try:
-        stage(f"{len(done):,} of {len(every):,} files")
-        for job, outcome in _run(pending, executor, jobs):
-            done[job.source] = outcome
-            stage(f"{len(done):,} of {len(every):,} files: {label(job.source)}")
-            if isinstance(outcome, Entry):
-                if (earlier := known.entry(job.output)) and _is_of_another(earlier, outcome):
+        stage(f"{len(results):,} of {len(all_jobs):,} files")
+        for job, result in _run(pending, executor, jobs):
+            results[job.source] = result
+            stage(f"{len(results):,} of {len(all_jobs):,} files: {label(job.source)}")
+            if isinstance(result, CacheEntry):
+                if _replaces_another_source(cache.entry(job.output), result):
                     warnings.append(f"{label(job.output)} was the bake of another file than {label(job.source)}.")
-                known.add(job.output, outcome)
+                cache.add(job.output, result)
     finally:
-        known.save(gate)
+        cache.save(gate)
+
+    baked = {job.source for job in pending}
     return FolderReport(
-        files=[_outcome(job, done[source], source in unchanged) for source, job in every.items()],
-        errors=_never_matched([(job.options, done[source]) for source, job in every.items()]),
+        files=[_outcome(job, results[job.source], job.source in baked) for job in all_jobs],
+        errors=_never_matched(all_jobs, results),
         warnings=warnings,
     )
 
 
-def _refusal(job: Job, gate: Gate, known: Cache) -> MeshbakeError | None:
-    try:
-        gate.check(job.output, BAKE._replace(is_ours=known.is_ours))
-    except MeshbakeError as error:
-        return MeshbakeError(f"{label(job.source)}: its output {error}")
-    return None
+def _make_jobs(outputs: dict[Path, Path], project: Config, given: Values, force: bool) -> list[BakeJob]:
+    @functools.cache
+    def names_digest(globs: Patterns) -> str:
+        names = sorted(string_literals(globs))
+        return digest(f"{name}\n".encode(errors="replace") for name in names)
+
+    run = new_run()
+    jobs = []
+    for source, output in outputs.items():
+        options = _with_absolute_paths(project.settings(Options, source, given), source)
+        recipe = recipe_digest(source, options, names_digest(options.keep_from))
+        jobs.append(BakeJob(source, output, options, recipe, run, force))
+    return jobs
 
 
-def _run(jobs: Sequence[Job], executor: "Executor | None", workers: int | None) -> Iterator[Done]:
+def _with_absolute_paths(options: Options, source: Path) -> Options:
+    """A worker elsewhere has another current folder."""
+    root = Path(options.root).resolve() if options.root else default_root(source.parent.resolve())
+    globs = tuple(glob if Path(glob).is_absolute() else f"{escape(Path.cwd())}/{glob}" for glob in options.keep_from)
+    return replace(options, root=str(root), keep_from=globs)
+
+
+def _settle_without_baking(jobs: Sequence[BakeJob], gate: Gate, cache: Cache) -> dict[Path, JobResult]:
+    """By source, the results of the jobs whose output is up to date or may not be written."""
+    results: dict[Path, JobResult] = dict(clashes({job.source: job.output for job in jobs}))
+    output_kind = BAKE._replace(is_ours=cache.is_ours)
+    for job in jobs:
+        stage(f"comparing {label(job.source)}")
+        if job.source in results:
+            continue
+        if entry := cache.current_entry(job.source, job.output, job.recipe):
+            results[job.source] = entry
+            continue
+        try:
+            gate.check(job.output, output_kind)
+        except MeshbakeError as error:
+            results[job.source] = MeshbakeError(f"{label(job.source)}: its output {error}")
+    return results
+
+
+def _size(file: Path) -> int:
+    return file.stat().st_size if os.path.isfile(file) else 0  # noqa: PTH113  # Path's can raise
+
+
+def _run(jobs: Sequence[BakeJob], executor: "Executor | None", workers: int | None) -> FinishedJobs:
     if executor is not None:
         return on_executor(jobs, executor)
     workers = min(workers or core_count(), len(jobs))
     return in_processes(jobs, workers) if workers > 1 else in_this_process(jobs)
 
 
-def _is_of_another(earlier: Entry, entry: Entry) -> bool:
-    """Two runs may share an output folder. A source that only moved is the same file."""
-    return earlier.origin != entry.origin and earlier.source != entry.source
+def _replaces_another_source(earlier: CacheEntry | None, entry: CacheEntry) -> bool:
+    """Two runs may share an output folder. A source that only moved, or only changed, is the same file."""
+    return earlier is not None and earlier.origin != entry.origin and earlier.source != entry.source
 
 
-def _portable(options: Options, source: Path) -> Options:
-    """With nothing that depends on the current folder."""
-    root = Path(options.root).resolve() if options.root else default_root(source.parent.resolve())
-    globs = tuple(glob if Path(glob).is_absolute() else f"{escape(Path.cwd())}/{glob}" for glob in options.keep_from)
-    return replace(options, root=str(root), keep_from=globs)
-
-
-def _size(file: Path) -> int:
-    """The largest files start first, so that no core is left alone with one at the end."""
-    return file.stat().st_size if os.path.isfile(file) else 0  # noqa: PTH113  # Path's can raise
-
-
-def _outcome(job: Job, done: Entry | MeshbakeError, is_unchanged: bool) -> Outcome:
+def _outcome(job: BakeJob, result: JobResult, was_baked: bool) -> FileOutcome:
     file = label(job.source)
     output = label(job.output)
-    if isinstance(done, MeshbakeError):
-        differs = isinstance(done, MismatchError)
-        return Outcome(file=file, output=output, status="differs" if differs else "failed", errors=done.lines)
-    return Outcome(
+    if isinstance(result, MeshbakeError):
+        differs = isinstance(result, MismatchError)
+        return FileOutcome(file=file, output=output, status="differs" if differs else "failed", errors=result.lines)
+    return FileOutcome(
         file=file,
         output=output,
-        status="unchanged" if is_unchanged else "baked",
-        before=done.before,
-        after=done.after,
-        side_files=[label(job.source.parent / name) for name in done.side_files],
-        warnings=done.warnings,
+        status="baked" if was_baked else "unchanged",
+        before=result.before,
+        after=result.after,
+        side_files=[label(job.source.parent / name) for name in result.side_files],
+        warnings=result.warnings,
     )
 
 
-def _never_matched(runs: list[tuple[Options, Entry | MeshbakeError]]) -> list[str]:
-    """A file that failed might have matched, so it excuses its patterns."""
-    missed = dict[str, str]()
-    matched = set[str]()
-    for options, done in runs:
-        misses = done.misses if isinstance(done, Entry) else {}
-        matched.update(key for key in options.pattern_keys() if key not in misses)
-        missed |= {key: text for key, text in misses.items() if key not in missed or "Did you mean" in text}
-    return [f"in all files, {text}" for key, text in missed.items() if key not in matched]
+def _never_matched(jobs: Sequence[BakeJob], results: dict[Path, JobResult]) -> list[str]:
+    """An error for each pattern that matched in no file. A file that failed might have matched, so it counts as one."""
+    messages: dict[str, str] = {}
+    matched: set[str] = set()
+    for job in jobs:
+        result = results[job.source]
+        misses = result.misses if isinstance(result, CacheEntry) else {}
+        matched.update(key for key in job.options.pattern_keys() if key not in misses)
+        for key, message in misses.items():
+            if key not in messages or "Did you mean" in message:
+                messages[key] = message
+    return [f"in all files, {message}" for key, message in messages.items() if key not in matched]

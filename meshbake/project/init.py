@@ -2,9 +2,10 @@
 
 import json
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from ..api import bake
 from ..checking.results import figures_of
@@ -22,7 +23,7 @@ from ..writing.bakes import is_bake
 from ..writing.gate import FORCE, Gate
 from ..writing.kinds import CONFIG
 
-HEADROOM = 1.1
+HEADROOM = 1.1  # so that a small edit does not fail the check of an asset that is over the preset
 CODE_SUFFIXES = ("js", "jsx", "mjs", "svelte", "ts", "tsx", "vue")
 HEADER = f"""# The options of `meshbake optimize` and the limits of `meshbake check`, without their dashes.
 version = {FORMAT_VERSION}
@@ -34,54 +35,92 @@ preset = "phone"
 # keep = ["Door*"]"""
 
 
+class AssetSummary(NamedTuple):
+    comment: str
+    over_preset: Counter[str]  # the figures of its bake that are over the preset, by the names of their limits
+
+
 def init(folder: PathLike = ".", *, force: bool = False) -> Path:
     """Writes meshbake.toml into the folder, and returns its path. `force` replaces the one that is there."""
-    folder, target = Path(folder), Path(folder, NAME)
+    folder = Path(folder)
+    target = folder / NAME
     if not is_folder(folder):
         raise MeshbakeError(f"{label(folder)}: is no folder. Name the project's.")
-    sources = [file for file in search(folder, SOURCE_SUFFIXES, lambda _: False) if not is_bake(file)]
+    assets = search(folder, SOURCE_SUFFIXES, lambda _: False)
+    sources = [file for file in assets if not is_bake(file)]
     gate = Gate(force, sources)
     gate.claim(target, CONFIG)
-    existing = None if force or target.exists() else load_config(True, [folder]).file
-    if existing and existing.parent.resolve() == folder.resolve():
-        raise MeshbakeError(f"{label(existing.name)}: already holds a config. Edit it, or overrule it with {FORCE}.")
-    lines = [HEADER]
-    code = folder / "src"
-    suffixes = sorted({file.suffix[1:] for file in walk(code)}.intersection(CODE_SUFFIXES)) if code.is_dir() else []
-    globs = [f"src/**/*.{suffix}" for suffix in suffixes]
-    lines += [f"keep-from = {json.dumps(globs)}"] if globs else []
+    if not force and not target.exists():
+        _refuse_to_hide_config(folder)
+
+    globs = _code_globs(folder)
     options = Options(keep_from=tuple(f"{escape(folder)}/{glob}" for glob in globs))
+    summaries = {}
     run = new_run()
-    # A glob on the name covers a source and its mirror alike, so namesakes share their limits.
-    needs: dict[str, Counter[str]] = {}
-    lines.append("")
     for file in sources:
         stage(f"baking {label(file)}")
-        comment, over = within(run, partial(_about, file, options))
-        lines.append(f"# {_quoted(relative(file, folder))}: {comment}")
-        needs[label(file.stem)] = needs.get(label(file.stem), Counter()) | over
-    for stem, over in ((stem, over) for stem, over in needs.items() if over):
-        lines += ["", "# Over the preset even when baked, so held to its present figures and a tenth more."]
-        lines += ["[[override]]", f"files = {_quoted(escape(Path(stem)) + '.{glb,gltf}')}"]
-        lines += [f"{key_name(limit)} = {math.ceil(value * HEADROOM):_}" for limit, value in over.items()]
-    gate.write({target: ["\n".join(lines).rstrip().encode(), b"\n"]})
+        summaries[file] = within(run, partial(_summarize, file, options))
+
+    lines = [HEADER]
+    if globs:
+        lines.append(f"keep-from = {json.dumps(globs)}")
+    lines.append("")
+    lines += [f"# {_quoted(relative(file, folder))}: {summary.comment}" for file, summary in summaries.items()]
+    lines += _override_lines(summaries)
+    text = "\n".join(lines).rstrip() + "\n"
+    gate.write({target: [text.encode()]})
     return target
 
 
-def _about(file: Path, options: Options) -> tuple[str, Counter[str]]:
-    """A comment, and the figures that are over the preset, by the names of their limits."""
+def _refuse_to_hide_config(folder: Path) -> None:
+    """A new meshbake.toml would hide a config in the folder's pyproject.toml."""
+    existing = load_config(True, [folder]).file
+    if existing and existing.parent.resolve() == folder.resolve():
+        raise MeshbakeError(f"{label(existing.name)}: already holds a config. Edit it, or overrule it with {FORCE}.")
+
+
+def _code_globs(folder: Path) -> list[str]:
+    """One glob for each kind of script in src."""
+    code = folder / "src"
+    if not code.is_dir():
+        return []
+    suffixes = {file.suffix.removeprefix(".") for file in walk(code)}
+    return [f"src/**/*.{suffix}" for suffix in sorted(suffixes.intersection(CODE_SUFFIXES))]
+
+
+def _summarize(file: Path, options: Options) -> AssetSummary:
     try:
         report = bake(file, options).report
     except MeshbakeError:
-        return "cannot be read. `meshbake audit` says why.", Counter()
-    before, after = (figures_of(counts, Frame()) for counts in (report.before, report.after))
-    draws = after["frame_draws"]
+        return AssetSummary("cannot be read. `meshbake audit` says why.", Counter())
+    before = figures_of(report.before, Frame())
+    after = figures_of(report.after, Frame())
+    over_preset: Counter[str] = Counter()
+    for name, measure in MEASURES.items():
+        if after[name] > PRESETS["phone"].get(measure.limit, math.inf):
+            over_preset[measure.limit] = after[name]
     size = figure("file_bytes", after["file_bytes"])
-    over = {
-        m.limit: after[name] for name, m in MEASURES.items() if after[name] > PRESETS["phone"].get(m.limit, math.inf)
-    }
-    return f"{before['frame_draws']:,} draws a frame; baked, {draws:,} and {size}.", Counter(over)
+    comment = f"{before['frame_draws']:,} draws a frame; baked, {after['frame_draws']:,} and {size}."
+    return AssetSummary(comment, over_preset)
+
+
+def _override_lines(summaries: dict[Path, AssetSummary]) -> list[str]:
+    """An [[override]] for each asset that is over the preset."""
+    # A glob on the name covers a source and its mirror alike, so files of one name get the largest of their figures.
+    figures_by_stem: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for file, summary in summaries.items():
+        figures_by_stem[label(file.stem)] |= summary.over_preset
+    lines = []
+    for stem, figures in figures_by_stem.items():
+        if not figures:
+            continue
+        glob = escape(Path(stem)) + ".{glb,gltf}"
+        lines += ["", "# Over the preset even when baked, so held to its present figures and a tenth more."]
+        lines += ["[[override]]", f"files = {_quoted(glob)}"]
+        lines += [f"{key_name(limit)} = {math.ceil(value * HEADROOM):_}" for limit, value in figures.items()]
+    return lines
 
 
 def _quoted(text: str) -> str:
+    """As a TOML string. That is one of JSON, but for the DEL character."""
     return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")

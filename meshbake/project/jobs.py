@@ -10,50 +10,100 @@ from ..support.files import absolute, label
 from ..support.run_context import within
 from ..writing.gate import Gate
 from ..writing.kinds import BAKE
-from .cache import Entry, digest, origin
+from .cache import CacheEntry, digest, origin_digest
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from ..result import Result
 
-class Job(NamedTuple):
+
+class BakeJob(NamedTuple):
+    """All that a worker needs to bake one file."""
+
     source: Path
     output: Path
     options: Options
-    recipe: str
-    run: str
+    recipe: str  # for the cache
+    run: str  # the id of the run that it belongs to
     force: bool
 
 
-Done = tuple[Job, Entry | MeshbakeError]
+JobResult = CacheEntry | MeshbakeError
+FinishedJobs = Iterator[tuple[BakeJob, JobResult]]
 
 
 class WorkerError(MeshbakeError):
     """The job never came back."""
 
 
-def bake_file(job: Job) -> Entry | MeshbakeError:
-    from ..api import bake
-
-    source = job.source
-    misses = dict[str, str]()
+def bake_file(job: BakeJob) -> JobResult:
+    """Bakes and writes one file. An error is returned, not raised: one file must not end a run over thousands."""
+    misses: dict[str, str] = {}
     try:
-        result = within(job.run, lambda: bake(source, job.options, misses))
-        gate = Gate(job.force, result.inputs, clears_drafts=False)  # the run has cleared them, once for all
-        gate.claim(job.output, BAKE)
-        within(job.run, lambda: result.write(gate, job.output))
+        result = within(job.run, lambda: _bake_and_write(job, misses))
     except MeshbakeError as error:
         return error
-    except Exception as error:  # one file must not end a run over thousands
-        return MeshbakeError(f"{label(source)}: meshbake failed on it ({error!r:.200}). Bake it alone to see why.")
-    digests = {file: digest([data]) for file, data in result.sources.items()}
-    folder = source.parent.resolve()
-    return Entry(
+    except Exception as error:
+        return MeshbakeError(f"{label(job.source)}: meshbake failed on it ({error!r:.200}). Bake it alone to see why.")
+    return _cache_entry(job, result, misses)
+
+
+def in_this_process(jobs: Sequence[BakeJob]) -> FinishedJobs:
+    for job in jobs:
+        result = bake_file(_with_absolute_paths(job))
+        yield job, _with_paths_as_given(job, result)
+
+
+def on_executor(
+    jobs: Sequence[BakeJob], executor: "Executor", work: Callable[[BakeJob], JobResult] = bake_file
+) -> FinishedJobs:
+    """Yields the jobs in the order in which they finish."""
+    from concurrent.futures import BrokenExecutor, Future, as_completed
+
+    futures: dict[Future[JobResult], BakeJob] = {}
+    try:
+        for job in jobs:
+            try:
+                future = executor.submit(work, _with_absolute_paths(job))
+                futures[future] = job
+            except BrokenExecutor as error:
+                yield job, _worker_error(job, error)
+        for future in as_completed(futures):
+            job = futures[future]
+            failure = "cancelled" if future.cancelled() else future.exception()
+            if failure:
+                yield job, _worker_error(job, failure)
+            else:
+                yield job, _with_paths_as_given(job, future.result())
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def _bake_and_write(job: BakeJob, misses: dict[str, str]) -> "Result":
+    from ..api import bake  # only now, so that a run with nothing to do loads no numpy
+
+    result = bake(job.source, job.options, misses)
+    gate = Gate(job.force, result.inputs, clears_drafts=False)  # the run has cleared them, once for all
+    gate.claim(job.output, BAKE)
+    result.write(gate, job.output)
+    return result
+
+
+def _cache_entry(job: BakeJob, result: "Result", misses: dict[str, str]) -> CacheEntry:
+    folder = job.source.parent.resolve()
+    side_files = {
+        label(file.relative_to(folder).as_posix()): digest([data])
+        for file, data in result.sources.items()
+        if file != job.source
+    }
+    return CacheEntry(
         recipe=job.recipe,
-        origin=origin(source, job.output),
-        source=digests.pop(source),
+        origin=origin_digest(job.source, job.output),
+        source=digest([result.sources[job.source]]),
         output=digest(result.pieces),
-        side_files={label(file.relative_to(folder).as_posix()): known for file, known in digests.items()},
+        side_files=side_files,
         before=result.report.before,
         after=result.report.after,
         warnings=result.report.warnings,
@@ -61,46 +111,20 @@ def bake_file(job: Job) -> Entry | MeshbakeError:
     )
 
 
-def in_this_process(jobs: Sequence[Job]) -> Iterator[Done]:
-    return ((job, _named(job, bake_file(_for_worker(job)))) for job in jobs)
-
-
-def _for_worker(job: Job) -> Job:
+def _with_absolute_paths(job: BakeJob) -> BakeJob:
     """A worker elsewhere has another current folder."""
     return job._replace(source=absolute(job.source), output=absolute(job.output))
 
 
-def _named(job: Job, outcome: Entry | MeshbakeError) -> Entry | MeshbakeError:
+def _with_paths_as_given(job: BakeJob, result: JobResult) -> JobResult:
     """An error names the files as the user did."""
-    if isinstance(outcome, Entry):
-        return outcome
-    lines = outcome.lines
+    if isinstance(result, CacheEntry):
+        return result
+    heading, *details = result.lines
     for path in (job.source, job.output):
-        lines[0] = lines[0].replace(label(absolute(path)), label(path), 1)
-    return type(outcome)(*lines)
+        heading = heading.replace(label(absolute(path)), label(path), 1)
+    return type(result)(heading, *details)
 
 
-def on_executor(
-    jobs: Sequence[Job], executor: "Executor", work: Callable[[Job], Entry | MeshbakeError] = bake_file
-) -> Iterator[Done]:
-    """In the order in which they finish."""
-    from concurrent.futures import BrokenExecutor, Future, as_completed
-
-    futures: dict[Future[Entry | MeshbakeError], Job] = {}
-    try:
-        for job in jobs:
-            try:
-                futures[executor.submit(work, _for_worker(job))] = job
-            except BrokenExecutor as error:
-                yield job, _lost(job, error)
-        for future in as_completed(futures):
-            job = futures[future]
-            failure = "cancelled" if future.cancelled() else future.exception()
-            yield job, _lost(job, failure) if failure else _named(job, future.result())
-    finally:
-        for future in futures:
-            future.cancel()
-
-
-def _lost(job: Job, cause: object) -> WorkerError:
+def _worker_error(job: BakeJob, cause: object) -> WorkerError:
     return WorkerError(f"{label(job.source)}: its worker failed ({cause!r:.200}). Bake it alone to see why.")

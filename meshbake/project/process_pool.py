@@ -4,20 +4,22 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from ..errors import MeshbakeError
-from .cache import Entry
-from .jobs import Done, Job, WorkerError, bake_file, on_executor
+from .jobs import BakeJob, FinishedJobs, JobResult, WorkerError, bake_file, on_executor
 
 MOST_WORKERS_ON_WINDOWS = 61  # it cannot wait for more processes
 
-# In a worker.
-_busy = _interrupted = False
+# The state of a worker process.
+_is_busy = False
+_was_interrupted = False
 
 
-def in_processes(jobs: Sequence[Job], workers: int) -> Iterator[Done]:
-    """A process that dies takes the whole pool along, so what was lost is tried again, half at a time."""
+def in_processes(jobs: Sequence[BakeJob], workers: int) -> FinishedJobs:
+    """Yields the jobs in the order in which they finish.
+
+    A process that dies takes the whole pool along, so what was lost is tried again, half at a time.
+    """
     from concurrent.futures import ProcessPoolExecutor
 
     from .. import api  # noqa: F401  # forked workers then find it loaded
@@ -26,17 +28,19 @@ def in_processes(jobs: Sequence[Job], workers: int) -> Iterator[Done]:
         workers = min(workers, MOST_WORKERS_ON_WINDOWS)
     lost = []
     with ProcessPoolExecutor(min(workers, len(jobs)), initializer=_start_worker) as pool:
-        for job, outcome in on_executor(jobs, pool, _work):
-            if isinstance(outcome, WorkerError) and len(jobs) > 1:
+        for job, result in on_executor(jobs, pool, _bake_unless_interrupted):
+            if isinstance(result, WorkerError) and len(jobs) > 1:
                 lost.append(job)
             else:
-                yield job, outcome
-    for half in filter(None, (lost[: len(lost) // 2], lost[len(lost) // 2 :])):
-        yield from in_processes(half, workers)
+                yield job, result
+    middle = len(lost) // 2
+    for half in (lost[:middle], lost[middle:]):
+        if half:
+            yield from in_processes(half, workers)
 
 
 def _start_worker() -> None:
-    signal.signal(signal.SIGINT, _interrupt)
+    signal.signal(signal.SIGINT, _on_interrupt)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
@@ -49,20 +53,20 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _interrupt(*_: object) -> None:
+def _on_interrupt(*_: object) -> None:
     """Ctrl-C drops the job in hand and those that are queued. Reporting it is for the parent."""
-    global _interrupted
-    _interrupted = True
-    if _busy:
+    global _was_interrupted
+    _was_interrupted = True
+    if _is_busy:
         raise KeyboardInterrupt
 
 
-def _work(job: Job) -> Entry | MeshbakeError:
-    global _busy
+def _bake_unless_interrupted(job: BakeJob) -> JobResult:
+    global _is_busy
     try:
-        _busy = True
-        if _interrupted:
+        _is_busy = True
+        if _was_interrupted:
             raise KeyboardInterrupt
         return bake_file(job)
     finally:
-        _busy = False
+        _is_busy = False

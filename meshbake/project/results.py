@@ -8,7 +8,9 @@ from ..auditing.results import REPORT_VERSION, Counts
 from ..writing.versioned import Stored
 
 
-class Outcome(msgspec.Struct, frozen=True, kw_only=True):
+class FileOutcome(msgspec.Struct, frozen=True, kw_only=True):
+    """What became of one source. It `differs` if its bake failed verification."""
+
     file: str
     output: str
     status: Literal["baked", "unchanged", "differs", "failed"]
@@ -21,7 +23,7 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
 
 class FolderReport(Stored, frozen=True, kw_only=True):
     version: int = REPORT_VERSION
-    files: list[Outcome]
+    files: list[FileOutcome]
     errors: list[str]  # of the run as a whole, such as a pattern that no file matches
     warnings: list[str]
 
@@ -31,4 +33,6 @@ class FolderReport(Stored, frozen=True, kw_only=True):
 
     @property
     def exit_code(self) -> int:
-        return 2 if self.errors or any(outcome.status == "failed" for outcome in self.files) else int(not self.ok)
+        if self.errors or any(outcome.status == "failed" for outcome in self.files):
+            return 2
+        return 0 if self.ok else 1

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import MeshbakeError
 from ..inputs.assets import SOURCE_SUFFIXES, is_baked_name, search
@@ -13,9 +14,15 @@ from ..settings.fields import Values
 from ..support.files import absolute
 from ..writing.bakes import has_record
 
-PAUSE = 0.25  # seconds
+POLL_SECONDS = 0.25
 SIDE_SUFFIXES = (".bin", ".mtl", ".png", ".jpg", ".jpeg", ".webp", ".avif", ".ktx2", ".dds")
-Stamps = dict[Path, tuple[int, int]]
+
+
+class Stamp(NamedTuple):
+    """Changes when a file is saved."""
+
+    modified_ns: int
+    size: int
 
 
 def saves(watched: Callable[[], Iterable[Path]], side_files: set[Path]) -> Iterator[None]:
@@ -23,24 +30,31 @@ def saves(watched: Callable[[], Iterable[Path]], side_files: set[Path]) -> Itera
 
     The caller adds to `side_files` as its bakes find them.
     """
+
+    def all_stamps() -> dict[Path, Stamp]:
+        return _stamps(watched) | _stamps(lambda: side_files)
+
     while True:
-        baked = _stamps(watched) | _stamps(lambda: side_files)
+        before_bake = all_stamps()
         yield
-        baked = latest = _stamps(lambda: side_files) | baked
+        baked = _stamps(lambda: side_files) | before_bake  # the bake may have found more side files
+        latest = baked
         while True:
-            time.sleep(PAUSE)
-            earlier = latest
-            latest = _stamps(watched) | _stamps(lambda: side_files)
-            if latest == earlier != baked:
+            time.sleep(POLL_SECONDS)
+            previous = latest
+            latest = all_stamps()
+            is_at_rest = latest == previous
+            if is_at_rest and latest != baked:
                 break
 
 
 def watched_files(paths: Sequence[Path], output: Path | None, config: Choice, given: Values) -> Iterator[Path]:
     """All that a bake may read."""
     # Not every file: a log of this very run may lie there. Side files are watched before a bake finds them, too.
-    skipped = output and absolute(output)
+    suffixes = (*SOURCE_SUFFIXES, *SIDE_SUFFIXES)
+    skipped = absolute(output) if output else None
     for path in paths:
-        for file in search(path, (*SOURCE_SUFFIXES, *SIDE_SUFFIXES), lambda each: absolute(each) == skipped):
+        for file in search(path, suffixes, lambda each: absolute(each) == skipped):
             if file == path or not _is_output(file):
                 yield file
     yield from load_config(config, paths).files_read(given)
@@ -53,14 +67,16 @@ def _is_output(file: Path) -> bool:
 
 
 @lru_cache(2**16)
-def _has_record(file: Path, _changed_at: int) -> bool:
+def _has_record(file: Path, _modified_ns: int) -> bool:
+    """Reads each version of a file once, and not on every poll."""
     return has_record(file)
 
 
-def _stamps(watched: Callable[[], Iterable[Path]]) -> Stamps:
-    found: Stamps = {}
+def _stamps(files: Callable[[], Iterable[Path]]) -> dict[Path, Stamp]:
+    stamps = {}
     with suppress(MeshbakeError):  # the bake will report it
-        for file in watched():
+        for file in files():
             with suppress(OSError):
-                found[file] = file.stat().st_mtime_ns, file.stat().st_size
-    return found
+                status = file.stat()
+                stamps[file] = Stamp(status.st_mtime_ns, status.st_size)
+    return stamps

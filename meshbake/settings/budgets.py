@@ -8,6 +8,7 @@ from .fields import About, Patterns, Values
 from .units import format_bytes
 
 Limit = int | None
+CUBE_FACES = 6  # a point light's shadow is drawn once for each
 PRESETS: dict[str, Values] = {
     "none": {"max_frame_draws": None, "max_download": None},
     "phone": {"max_frame_draws": 300, "max_download": 5_000_000},
@@ -42,13 +43,16 @@ class Frame(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def shadow_passes(self) -> int:
-        return self.directional_lights * self.cascades + self.spot_lights + 6 * self.point_lights
+        return self.directional_lights * self.cascades + self.spot_lights + CUBE_FACES * self.point_lights
 
     def draws(self, draws: int, shadow_draws: int) -> int:
+        """The draw calls of a whole frame."""
         return draws + self.shadow_passes * shadow_draws
 
 
 class Budget(msgspec.Struct, frozen=True, kw_only=True):
+    """What a file must meet to pass a check."""
+
     preset: Annotated[
         Literal["none", "phone", "desktop"],
         About(
@@ -114,6 +118,8 @@ class Budget(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Measure(NamedTuple):
+    """A figure that a budget can limit."""
+
     limit: str  # the field of the budget
     title: str
     adds_up: bool = True  # over several files
@@ -134,9 +140,11 @@ MEASURES = {
 
 
 def limits_of(budget: Budget) -> dict[str, int]:
-    found = {name: getattr(budget, measure.limit) for name, measure in MEASURES.items()}
-    return {name: limit for name, limit in found.items() if limit is not None}
+    """The limits that are set, by the names of their figures."""
+    limits = {name: getattr(budget, measure.limit) for name, measure in MEASURES.items()}
+    return {name: limit for name, limit in limits.items() if limit is not None}
 
 
 def figure(name: str, value: float) -> str:
+    """A value of the figure of this name, as text."""
     return format_bytes(value) if name.endswith("_bytes") else f"{value:,.0f}"

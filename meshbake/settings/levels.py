@@ -49,7 +49,7 @@ class Render(msgspec.Struct, frozen=True, kw_only=True):
 
 
 # From basic to high. Ultra has the defaults.
-TABLE = {
+LEVEL_VALUES = {
     "simplify": (0.16, 0.08, 0.03, 0.01),
     "thin": (0.25, 0.4, 0.7, 1),
     "texture_size": (512, 1024, 1024, 2048),
@@ -64,18 +64,20 @@ TABLE = {
     "post_processing": (False, False, False, True),
     "environment_reflections": (False, False, True, True),
 }
+# The preset that `check` holds each level to.
 BUDGETS: dict[Level, str] = {"basic": "phone", "low": "phone", "medium": "phone", "high": "desktop", "ultra": "desktop"}
 
 
 def built_in(level: Level, plain: Options) -> Values:
-    """`plain` is the project's own bake. No level is heavier than that."""
+    """A level's options and render settings. None is heavier than `plain`, the options of the project's own bake."""
     if level == LEVELS[-1]:
         return {}
-    values: Values = {name: row[LEVELS.index(level)] for name, row in TABLE.items()}
-    for name in ("simplify", "min_caster_size", "lite_materials"):
+    column = LEVELS.index(level)
+    values: Values = {name: row[column] for name, row in LEVEL_VALUES.items()}
+    for name in ("simplify", "min_caster_size", "lite_materials"):  # of these, more is lighter
         values[name] = max(values[name], getattr(plain, name))
-    return values | {
-        "thin": min(values["thin"], plain.thin),
-        "texture_size": min(values["texture_size"], plain.texture_size or values["texture_size"]),
-        "level": min(level, plain.level, key=LEVELS.index),
-    }
+    values["thin"] = min(values["thin"], plain.thin)
+    if plain.texture_size:
+        values["texture_size"] = min(values["texture_size"], plain.texture_size)
+    values["level"] = min(level, plain.level, key=LEVELS.index)
+    return values

@@ -2,21 +2,41 @@
 
 import re
 
-AMOUNT = re.compile(r"([1-9]\d{0,2}(?:[,_ ]\d{3})+|\d+|(?=\.))(\.\d+)?\s*([a-z%]*)")
+AMOUNT = re.compile(
+    r"""
+    (?P<whole> [1-9]\d{0,2} (?:[,_ ]\d{3})+ | \d+ | (?=\.) )  # 65,535 or 65535, or nothing before .5
+    (?P<fraction> \.\d+ )?
+    \s*
+    (?P<unit> [a-z%]* )
+    """,
+    re.VERBOSE,
+)
+LONGEST_AMOUNT = 40  # characters, so that no number overflows
 COUNT_UNITS = {"": 1, "k": 10**3, "m": 10**6}
-BYTE_UNITS = {"": 1, "b": 1, "bytes": 1} | {
-    prefix + suffix: base ** (power + 1)
-    for power, prefix in enumerate("kmg")
-    for suffix, base in (("", 1000), ("b", 1000), ("ib", 1024))
+BYTE_UNITS = {
+    **dict.fromkeys(("", "b", "bytes"), 1),
+    **dict.fromkeys(("k", "kb"), 10**3),
+    **dict.fromkeys(("m", "mb"), 10**6),
+    **dict.fromkeys(("g", "gb"), 10**9),
+    "kib": 2**10,
+    "mib": 2**20,
+    "gib": 2**30,
 }
 
 
 def parse_amount(text: str, units: dict[str, int], example: str) -> int:
-    found = AMOUNT.fullmatch(" ".join(text.lower().split()))
-    # Half the world reads 1.500 as 1500, so a fraction needs a unit.
-    if not found or found[3] not in units or (found[2] and units[found[3]] == 1) or len(text) > 40:
-        raise ValueError(f"cannot read {text!r:.40}. Write it like {example}")
-    return round(float(re.sub(r"\D", "", found[1]) + (found[2] or "")) * units[found[3]])
+    """Reads a number with one of these units. Raises ValueError, with the example, if it cannot."""
+    unreadable = ValueError(f"cannot read {text!r:.40}. Write it like {example}")
+    normalized = " ".join(text.lower().split())
+    amount = AMOUNT.fullmatch(normalized)
+    if not amount or amount["unit"] not in units or len(text) > LONGEST_AMOUNT:
+        raise unreadable
+    scale = units[amount["unit"]]
+    fraction = amount["fraction"] or ""
+    if fraction and scale == 1:  # half the world reads 1.500 as 1500
+        raise unreadable
+    digits = re.sub(r"\D", "", amount["whole"])
+    return round(float(digits + fraction) * scale)
 
 
 def parse_percent(text: str) -> float:
@@ -26,9 +46,13 @@ def parse_percent(text: str) -> float:
 
 
 def format_bytes(amount: float) -> str:
-    unit, scale = next(((u, s) for u, s in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)) if amount >= s), ("B", 1))
-    return f"{amount / scale:.{int(scale > 1)}f} {unit}"
+    for unit, scale in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if amount >= scale:
+            return f"{amount / scale:.1f} {unit}"
+    return f"{amount:.0f} B"
 
 
 def number(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+    """As in "1 draw" and "1,200 draws"."""
+    plural = "" if amount == 1 else "s"
+    return f"{amount:,} {noun}{plural}"

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from ..errors import MeshbakeError
 
-Pieces = list[bytes | memoryview]
+Pieces = list[bytes | memoryview]  # a file's contents, left unjoined to save a copy
 PathLike = str | os.PathLike[str]
 
 
 def size(pieces: Pieces) -> int:
-    return sum(map(len, pieces))
+    return sum(len(piece) for piece in pieces)
 
 
 def absolute(path: PathLike) -> Path:
@@ -20,11 +20,12 @@ def absolute(path: PathLike) -> Path:
 
 
 def label(path: PathLike) -> str:
+    """The path as text for messages and JSON. Bytes that are no UTF-8 become question marks."""
     return os.fsdecode(path).encode(errors="replace").decode()
 
 
 def relative(path: PathLike, folder: PathLike) -> str:
-    """As it is stored in a file: the same on every machine."""
+    """The way from the folder to the path, with forward slashes: the same on every machine."""
     with suppress(ValueError):  # on Windows, there is no way to another drive
         path = os.path.relpath(path, folder)
     return label(Path(path).as_posix())
@@ -41,6 +42,8 @@ def read_text(path: Path) -> str:
 
 def default_root(folder: Path) -> Path:
     """The git work tree or the current folder that holds the input, else the input's own folder."""
-    work_tree = next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
+    for above in (folder, *folder.parents):
+        if (above / ".git").exists():
+            return above
     current = Path.cwd().resolve()
-    return work_tree or (current if folder.is_relative_to(current) else folder)
+    return current if folder.is_relative_to(current) else folder

@@ -5,62 +5,83 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import MeshbakeError
 
-SEPARATOR = re.compile(r"\\(?![][{}()!|~,-])")  # a backslash as Windows writes it, and not one that escapes a mark
+# A backslash that parts folders, as Windows writes it, and not one that escapes a special character.
+WINDOWS_SEPARATOR = re.compile(r"\\(?![][{}()!|~,-])")
+END_OF_LITERAL = re.compile(r"[*?[{/\\]")
+MATCHES_NOTHING = "(?!)"
+
+
+class CompiledGlob(NamedTuple):
+    literal: str  # plain text that every match holds. Looking for it is much faster than the expression
+    expression: re.Pattern[str]
+
+    def matches(self, name: str) -> bool:
+        return self.literal in name and self.expression.match(name) is not None
 
 
 def expand(pattern: str) -> list[Path]:
+    """The files and folders that match, sorted."""
     from wcmatch import glob
 
-    # A backslash escapes a mark, or parts folders as on Windows. The first reading that matches counts.
-    for reading in dict.fromkeys((pattern, *_with_slashes(pattern))):
-        if found := glob.glob(reading, flags=glob.GLOBSTAR | glob.BRACE):
-            return sorted(map(Path, found))
+    # A backslash may escape a character or part folders. The first reading that matches counts.
+    readings = dict.fromkeys((pattern, *_with_slashes(pattern)))
+    for reading in readings:
+        if names := glob.glob(reading, flags=glob.GLOBSTAR | glob.BRACE):
+            return sorted(Path(name) for name in names)
     return []
 
 
 def matching_files(pattern: str) -> list[Path]:
-    """A file's own name counts too, whatever marks it has."""
-    return [path for path in (Path(pattern), *expand(pattern)) if os.path.isfile(path)]  # noqa: PTH113
-
-
-@cache
-def _with_slashes(pattern: str) -> tuple[str, str]:
-    return SEPARATOR.sub("/", pattern), pattern.replace("\\", "/")
+    """The files that match. A file's own name matches it, whatever special characters it has."""
+    candidates = [Path(pattern), *expand(pattern)]
+    return [path for path in candidates if os.path.isfile(path)]  # noqa: PTH113  # Path's can raise
 
 
 def escape(path: Path) -> str:
-    """With as few backslashes as can be, since those of a glob after it may part folders."""
+    """A glob that matches only this path. It has as few backslashes as can be, since those may part folders."""
     bracketed = re.sub(r"[*?[]", r"[\g<0>]", path.as_posix())
     return re.sub(r"[{}\\]", r"\\\g<0>", bracketed)
 
 
 def covers(patterns: tuple[str, ...], names: Sequence[str]) -> bool:
     """Whether one of these relative paths, or a folder above it, matches."""
-    for reading in {reading for pattern in patterns if pattern for reading in _with_slashes(pattern)}:
-        start, expression = _compiled(reading)
-        for name in names:
-            if start in name and expression.match(name):  # the first test is much the faster
-                return True
+    readings = {reading for pattern in patterns if pattern for reading in _with_slashes(pattern)}
+    for reading in readings:
+        glob = _compile(reading)
+        if any(glob.matches(name) for name in names):
+            return True
     return False
 
 
 @cache
-def _compiled(pattern: str) -> tuple[str, re.Pattern[str]]:
-    """Also the plain text that it starts with."""
+def _with_slashes(pattern: str) -> tuple[str, str]:
+    """The pattern with the likely separators as slashes, and with all its backslashes as slashes."""
+    return WINDOWS_SEPARATOR.sub("/", pattern), pattern.replace("\\", "/")
+
+
+def _anchored(pattern: str) -> str:
+    """As in .gitignore, a pattern with a slash starts at the top, and one without matches at any depth."""
+    pattern = pattern.rstrip("/")
+    anchored = pattern.removeprefix("./").lstrip("/") if "/" in pattern else f"**/{pattern}"
+    return "**/*" if anchored == "**/." else anchored
+
+
+@cache
+def _compile(pattern: str) -> CompiledGlob:
     from wcmatch import glob
 
-    plain = pattern.rstrip("/")
-    plain = plain.removeprefix("./").lstrip("/") if "/" in plain else f"**/{plain}"
-    plain = "**/*" if plain == "**/." else plain
+    anchored = _anchored(pattern)
     flags = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX
     try:
-        expressions = glob.translate([plain, f"{plain}/**"], flags=flags)[0]
+        expressions, _negated = glob.translate([anchored, f"{anchored}/**"], flags=flags)
     except Exception as error:  # wcmatch has no public name for the one about too many braces
         raise MeshbakeError(f"{pattern!r:.80}: is no usable glob ({error}). Simplify it.") from None
     # "At any depth" also reaches an output folder beside the project, which `**` alone does not.
-    above = r"(?:\.\./)*" if plain.startswith("**/") else ""
-    start = re.split(r"[*?[{/\\]", plain.removeprefix("**/"), maxsplit=1)[0]
-    return start, re.compile("|".join(above + each.removeprefix("^") for each in expressions) or "(?!)")
+    parents = r"(?:\.\./)*" if anchored.startswith("**/") else ""
+    alternatives = "|".join(parents + expression.removeprefix("^") for expression in expressions)
+    literal, *_ = END_OF_LITERAL.split(anchored.removeprefix("**/"), maxsplit=1)
+    return CompiledGlob(literal, re.compile(alternatives or MATCHES_NOTHING))

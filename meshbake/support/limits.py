@@ -8,11 +8,11 @@ from ..errors import MeshbakeError
 class Limit(NamedTuple):
     most: int
     unit: str
-    mend: str = "Split the scene into smaller files."
+    remedy: str = "Split the scene into smaller files."
 
     def check(self, amount: float, place: str) -> None:
         if amount > self.most:
-            raise MeshbakeError(f"{place}: {amount:,.0f} {self.unit}, over the limit of {self.most:,}. {self.mend}")
+            raise MeshbakeError(f"{place}: {amount:,.0f} {self.unit}, over the limit of {self.most:,}. {self.remedy}")
 
 
 # Each is about what a bake can do in MEMORY, if the file holds little else.
@@ -30,4 +30,5 @@ MEMORY = Limit(4_000_000_000, "bytes of memory, by estimate")
 
 def check_together(file_bytes: int, decoded_bytes: float, nodes: int, copies: float) -> None:
     """A file can be under each limit, and still too large. The factors are measured peaks of a bake with a codec."""
-    MEMORY.check(2 * file_bytes + 8 * decoded_bytes + 900 * nodes + 900 * copies, "the scene")
+    estimate = 2 * file_bytes + 8 * decoded_bytes + 900 * nodes + 900 * copies
+    MEMORY.check(estimate, "the scene")

@@ -7,5 +7,6 @@ listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", defa
 
 
 def stage(text: str) -> None:
+    """Announces the step that begins now."""
     if tell := listener.get():
         tell(text)

@@ -1,4 +1,4 @@
-"""One file's turn in a run over many."""
+"""Tells the work on one file which run over many files it belongs to."""
 
 import os
 from collections.abc import Callable
@@ -6,15 +6,17 @@ from contextvars import Context, ContextVar
 from typing import TypeVar
 
 Outcome = TypeVar("Outcome")
-current_run = ContextVar("current_run", default="")  # what all files need, such as the game's code, is read once a run
+# The run's id. What all files need, such as the game's code, is read once and cached under it.
+current_run = ContextVar("current_run", default="")
 
 
 def new_run() -> str:
+    """A fresh id."""
     return os.urandom(8).hex()
 
 
 def within(run: str, work: Callable[[], Outcome]) -> Outcome:
-    """In a context of its own, so that the progress shown is that of the whole run."""
+    """Does the work as a part of the run. It has no progress listener, so the run's own progress stays in view."""
     context = Context()
     context.run(current_run.set, run)
     return context.run(work)

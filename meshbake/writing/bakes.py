@@ -1,7 +1,9 @@
 """Tells a bake by its record, whatever its name. It loads no numpy, so that a run with nothing to do stays quick."""
 
+import codecs
 import os
 import struct
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote_to_bytes
@@ -16,113 +18,126 @@ CHUNK_HEADER_BYTES = 8
 UNREADABLE = (OSError, ValueError, RecursionError, msgspec.DecodeError, struct.error)
 
 
-class Linked(msgspec.Struct):
+class FileLink(msgspec.Struct):
+    """A buffer or an image."""
+
     uri: str | None = None
     byte_length: float | None = msgspec.field(default=None, name="byteLength")
 
 
-class Outline(msgspec.Struct):
+class PartialGltf(msgspec.Struct):
     """The little of a glTF's JSON that is needed here."""
 
     asset: dict[str, Any] = {}
-    buffers: list[Linked] | None = None
-    images: list[Linked] | None = None
+    buffers: list[FileLink] | None = None
+    images: list[FileLink] | None = None
 
 
-class Head(NamedTuple):
-    text: bytes  # the JSON
-    outline: Outline
+class JsonPart(NamedTuple):
+    """The JSON of a .gltf or a .glb."""
+
+    text: bytes
+    gltf: PartialGltf
     binary_start: int | None  # None in a .gltf
 
     @property
     def record(self) -> dict[str, Any]:
-        extras = self.outline.asset.get("extras")
+        """What a bake notes of itself in the asset's extras. Empty in any other file."""
+        extras = self.gltf.asset.get("extras")
         record = extras.get("meshbake") if isinstance(extras, dict) else None
         return record if isinstance(record, dict) and "version" in record else {}
 
 
-NO_GLTF = Head(b"", Outline(), None)
+NOT_GLTF = JsonPart(b"", PartialGltf(), None)
 
 
 def has_record(path: Path) -> bool:
     """Whether it began as a bake. Other tools keep the record when they save a file again."""
-    return bool(_head(path).record)
+    return bool(_json_part(path).record)
 
 
 def has_checksum(path: Path) -> bool:
-    return "checksum" in _head(path).record
+    return "checksum" in _json_part(path).record
 
 
 def is_bake(path: Path) -> bool:
     """Whether meshbake wrote this file, and nobody has changed it since."""
-    head = _head(path)
-    if not head.record:
+    part = _json_part(path)
+    if not part.record:
         return False
     try:
-        if "checksum" not in head.record:
-            return _is_early_bake(head)
-        claimed = str(head.record["checksum"])
-        if head.binary_start is None:
-            return is_intact(head.text, [], claimed) and untouched_side_files(path) == side_files(path)
-        return is_intact(head.text, [memoryview(path.read_bytes())[head.binary_start :]], claimed)
+        if "checksum" not in part.record:
+            return _is_early_bake(part)
+        claimed = str(part.record["checksum"])
+        if part.binary_start is None:
+            return is_intact(part.text, [], claimed) and untouched_side_files(path) == side_files(path)
+        binary = memoryview(path.read_bytes())[part.binary_start :]
+        return is_intact(part.text, [binary], claimed)
     except UNREADABLE:
         return False
 
 
 def side_files(path: Path) -> set[Path]:
     """Those that a .gltf or .glb names, whether they exist or not."""
-    return set(_linked(path, _head(path).outline))
+    return set(_links_by_file(path, _json_part(path).gltf))
 
 
 def untouched_side_files(path: Path) -> set[Path]:
     """Those that meshbake wrote with this .gltf, and nobody has changed since."""
-    head = _head(path)
-    linked = {file: link for file, link in _linked(path, head.outline).items() if os.path.isfile(file)}  # noqa: PTH113
-    known = head.record.get("side_files")
-    try:
-        if isinstance(known, dict):
-            return {file for file, link in linked.items() if known.get(link.uri) == checksum([file.read_bytes()])}
-        if "checksum" not in head.record and is_bake(path):
-            return {file for file, link in linked.items() if link.byte_length in (None, file.stat().st_size)}
-    except OSError:
-        pass
+    part = _json_part(path)
+    links = _links_by_file(path, part.gltf)
+    present = {file: link for file, link in links.items() if os.path.isfile(file)}  # noqa: PTH113  # Path's can raise
+    checksums = part.record.get("side_files")
+    with suppress(OSError):
+        if isinstance(checksums, dict):
+            return {file for file, link in present.items() if checksums.get(link.uri) == checksum([file.read_bytes()])}
+        if "checksum" not in part.record and is_bake(path):  # an early bake, which knows only their sizes
+            return {file for file, link in present.items() if link.byte_length in (None, file.stat().st_size)}
     return set()
 
 
-def _head(path: Path) -> Head:
-    try:
+def _json_part(path: Path) -> JsonPart:
+    with suppress(*UNREADABLE):
         if path.suffix.lower() in (".glb", ".gltf") and path.is_file():  # a pipe may never end
-            with path.open("rb") as file:
-                start = file.read(GLB_START.size)
-                magic, length = GLB_START.unpack(start)
-                is_glb = magic == b"glTF"
-                size = path.stat().st_size
-                if size > (FILE_BYTES if is_glb else JSON_BYTES).most:  # the reader says why it is refused
-                    return NO_GLTF
-                text = file.read(min(length, size)) if is_glb else start + file.read()
-                binary_start = file.tell() + CHUNK_HEADER_BYTES if is_glb else None
-            text = text.removeprefix(b"\xef\xbb\xbf").rstrip(b"\0")
-            return Head(text, msgspec.json.decode(text, type=Outline), binary_start)
-    except UNREADABLE:
-        pass
-    return NO_GLTF
+            return _read_json_part(path)
+    return NOT_GLTF
 
 
-def _linked(path: Path, outline: Outline) -> dict[Path, Linked]:
-    return {
-        path.parent / os.fsdecode(unquote_to_bytes(link.uri.replace("\\", "/"))): link
-        for link in (*(outline.buffers or ()), *(outline.images or ()))
-        if link.uri and not link.uri.startswith("data:")
-    }
+def _read_json_part(path: Path) -> JsonPart:
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        start = file.read(GLB_START.size)
+        magic, json_length = GLB_START.unpack(start)
+        is_glb = magic == b"glTF"
+        limit = FILE_BYTES if is_glb else JSON_BYTES
+        if size > limit.most:  # the reader says why it is refused
+            return NOT_GLTF
+        if is_glb:
+            text = file.read(min(json_length, size))
+            binary_start = file.tell() + CHUNK_HEADER_BYTES
+        else:
+            text = start + file.read()
+            binary_start = None
+    text = text.removeprefix(codecs.BOM_UTF8).rstrip(b"\0")
+    return JsonPart(text, msgspec.json.decode(text, type=PartialGltf), binary_start)
 
 
-def _is_early_bake(head: Head) -> bool:
+def _links_by_file(path: Path, gltf: PartialGltf) -> dict[Path, FileLink]:
+    links = {}
+    for link in (gltf.buffers or []) + (gltf.images or []):
+        if link.uri and not link.uri.startswith("data:"):
+            name = unquote_to_bytes(link.uri.replace("\\", "/"))
+            links[path.parent / os.fsdecode(name)] = link
+    return links
+
+
+def _is_early_bake(part: JsonPart) -> bool:
     """The first bakes have no checksum. Another tool shows in the generator's name, or in how it spells JSON."""
-    if not str(head.outline.asset.get("generator")).startswith("meshbake "):
+    if not str(part.gltf.asset.get("generator")).startswith("meshbake "):
         return False
-    if not isinstance(head.record.get("error_bound"), float):  # JavaScript writes 0.0 as 0
+    if not isinstance(part.record.get("error_bound"), float):  # JavaScript writes 0.0 as 0
         return False
-    compact = msgspec.json.encode(msgspec.json.decode(head.text))
-    if head.binary_start is None:
-        return head.text.replace(b"\r\n", b"\n") == msgspec.json.format(compact) + b"\n"
-    return head.text.rstrip(b" ") == compact
+    compact = msgspec.json.encode(msgspec.json.decode(part.text))
+    if part.binary_start is None:
+        return part.text.replace(b"\r\n", b"\n") == msgspec.json.format(compact) + b"\n"
+    return part.text.rstrip(b" ") == compact

@@ -21,15 +21,18 @@ def checksum(pieces: Pieces) -> str:
 
 def sealed(text: bytes, binary: Pieces) -> bytes:
     """Compact JSON, with the checksum of itself and its binary data in the place of UNSEALED."""
-    if _member(UNSEALED) not in text:
+    if _json_member(UNSEALED) not in text:
         return text
-    return text.replace(_member(UNSEALED), _member(checksum([text, *binary])), 1)
+    value = checksum([text, *binary])
+    return text.replace(_json_member(UNSEALED), _json_member(value), 1)
 
 
 def is_intact(text: bytes, binary: Pieces, claimed: str) -> bool:
+    """Whether the JSON and its binary data still have the checksum that the JSON claims."""
     compact = msgspec.json.format(text, indent=-1)
-    return checksum([compact.replace(_member(claimed), _member(UNSEALED), 1), *binary]) == claimed
+    unsealed = compact.replace(_json_member(claimed), _json_member(UNSEALED), 1)
+    return checksum([unsealed, *binary]) == claimed
 
 
-def _member(value: str) -> bytes:
+def _json_member(value: str) -> bytes:
     return f'"checksum":"{value}"'.encode()

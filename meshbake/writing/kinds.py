@@ -24,17 +24,17 @@ REPORT_KEYS = (
 
 
 class FileKind(NamedTuple):
-    otherwise: str  # what is said of any other file in its place
-    is_ours: Callable[[Path], bool]
+    refusal: str  # what is said of any other file in its place
+    is_ours: Callable[[Path], bool]  # whether meshbake wrote a file as one of this kind, and it may be replaced
 
 
 def side_file_of(gltf: Path) -> FileKind:
     """A .bin or an image has no place for a mark, so the .gltf that is there now vouches for it."""
     untouched = cache(partial(untouched_side_files, gltf))
-    return FileKind(_stranger(f"side file of {label(gltf.name)}"), lambda path: path in untouched())
+    return FileKind(_not_ours(f"side file of {label(gltf.name)}"), lambda path: path in untouched())
 
 
-def _stranger(noun: str) -> str:
+def _not_ours(noun: str) -> str:
     return f"is no {noun} that meshbake wrote, or was changed since"
 
 
@@ -44,6 +44,7 @@ def _starts_with(mark: str, path: Path) -> bool:
 
 
 def _json_object(path: Path) -> dict[str, Any]:
+    """Empty if the file holds anything else."""
     try:
         value = json.loads(path.read_bytes())
     except (ValueError, RecursionError):
@@ -60,7 +61,8 @@ def _is_manifest(path: Path) -> bool:
     if "checksum" in manifest:
         return is_intact(json.dumps(manifest).encode(), [], str(manifest["checksum"]))
     # The first manifests have no checksum.
-    return list(manifest) == ["version", "levels"] and path.read_text("utf-8") == json.dumps(manifest, indent=2) + "\n"
+    as_written = json.dumps(manifest, indent=2) + "\n"
+    return list(manifest) == ["version", "levels"] and path.read_text("utf-8") == as_written
 
 
 def _is_baseline(path: Path) -> bool:
@@ -74,11 +76,11 @@ def _is_report(path: Path) -> bool:
 
 
 NAMED = FileKind("", lambda _: True)  # the user chose this very file to be replaced
-BAKE = FileKind(_stranger("bake"), is_bake)
-PART_MAP = FileKind(_stranger("part map"), _is_part_map)
-MANIFEST = FileKind(_stranger("tiers manifest"), _is_manifest)
-REPORT = FileKind(_stranger("report"), _is_report)
-PAGE = FileKind(_stranger("report"), partial(_starts_with, PAGE_MARK))
-RUNTIME = FileKind(_stranger("runtime"), partial(_starts_with, RUNTIME_MARK))
-BASELINE = FileKind(_stranger("baseline"), _is_baseline)
+BAKE = FileKind(_not_ours("bake"), is_bake)
+PART_MAP = FileKind(_not_ours("part map"), _is_part_map)
+MANIFEST = FileKind(_not_ours("tiers manifest"), _is_manifest)
+REPORT = FileKind(_not_ours("report"), _is_report)
+PAGE = FileKind(_not_ours("report"), partial(_starts_with, PAGE_MARK))
+RUNTIME = FileKind(_not_ours("runtime"), partial(_starts_with, RUNTIME_MARK))
+BASELINE = FileKind(_not_ours("baseline"), _is_baseline)
 CONFIG = FileKind("already holds a config", lambda _: False)  # it is written to be edited

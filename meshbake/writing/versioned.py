@@ -19,9 +19,10 @@ class Versioned(msgspec.Struct):
 
 
 def decode_stored(text: str, shape: type[Contents], known: int, name: str) -> Contents:
-    """Raises ValueError if the JSON has another shape."""
+    """Decodes the file `name`, up to the `known` version. Raises ValueError if the JSON has another shape."""
     try:
-        if (version := msgspec.json.decode(text, type=Versioned).version) > known:
+        version = msgspec.json.decode(text, type=Versioned).version
+        if version > known:
             raise MeshbakeError(f"{name}: has version {version}, from a later meshbake. Upgrade meshbake.")
         return msgspec.json.decode(text, type=shape)
     except (msgspec.DecodeError, RecursionError) as error:
@@ -29,6 +30,8 @@ def decode_stored(text: str, shape: type[Contents], known: int, name: str) -> Co
 
 
 class Stored(msgspec.Struct, frozen=True):
+    """A result that can be printed and saved as JSON."""
+
     file_kind: ClassVar[FileKind] = REPORT
 
     def to_json(self) -> str:
@@ -41,6 +44,7 @@ class Stored(msgspec.Struct, frozen=True):
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Replaces only an earlier report, unless `force` is set, and never a file that the report is about."""
         subjects = (self, *getattr(self, "files", ()))
-        gate = Gate(force, [Path(subject.file) for subject in subjects if hasattr(subject, "file")])
+        described = [Path(subject.file) for subject in subjects if hasattr(subject, "file")]
+        gate = Gate(force, described)
         gate.claim(Path(path), self.file_kind)
         gate.write({Path(path): self.pieces()})

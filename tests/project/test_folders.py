@@ -68,7 +68,7 @@ def test_outputs_are_never_inputs_even_without_the_cache(inputs, output):
     asset("assets/a.glb"), asset("assets/x/b.glb")
     statuses(inputs(), output)
     first = files_in(".")
-    next(Path().rglob(cache.NAME)).unlink()
+    next(Path().rglob(cache.CACHE_NAME)).unlink()
     assert statuses(inputs(), output) == {"a.glb": "baked", "b.glb": "baked"}
     assert files_in(".") == first
 
@@ -124,7 +124,7 @@ CHANGES = {
     "deleted output": (lambda: Path("dist/b.glb").unlink(), ["b.glb"]),
     "override": (lambda: write("meshbake.toml", "[[override]]\nfiles = 'b.glb'\nfold = false"), ["b.glb"]),
     "kept name": (lambda: write("main.ts", "'Crate2'"), ["a.gltf", "b.glb"]),
-    "broken cache": (lambda: write(f"dist/{cache.NAME}", "{"), ["a.gltf", "b.glb"]),
+    "broken cache": (lambda: write(f"dist/{cache.CACHE_NAME}", "{"), ["a.gltf", "b.glb"]),
     "other code": (lambda: write("main.ts", "find('Crate1');"), []),
     "budget": (lambda: write("meshbake.toml", "max-draws = 1"), []),
     "time": (lambda: os.utime("assets/b.glb", (0, 0)), []),
