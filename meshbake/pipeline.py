@@ -22,7 +22,7 @@ from .gltf.write import encode_glb
 from .keep.rules import decide_keeps
 from .passes.atlas import pack_atlases
 from .passes.blob_shadows import add_blob_shadows
-from .passes.deduplicate import intern_materials
+from .passes.deduplicate import deduplicate_materials
 from .passes.drop_data import drop_data
 from .passes.drop_flat_normals import drop_flat_normals
 from .passes.drop_parts import drop_above_level, drop_named, drop_small
@@ -31,7 +31,7 @@ from .passes.instance_tints import tints_into_materials
 from .passes.lite_materials import lite_materials
 from .passes.prune_attributes import prune_attributes
 from .passes.recover_copies import recover_copies
-from .passes.restore_bounds import restore_outlines
+from .passes.restore_bounds import restore_bounds
 from .passes.rig import rig_parts, unrig_lone_parts
 from .passes.simplify import simplify_meshes
 from .passes.split_large import split_large
@@ -73,7 +73,7 @@ REMOVE: tuple[Pass, ...] = (
 )
 # Materials decide which rows can share a draw, which the geometry passes need to know.
 MATERIALS: tuple[Pass, ...] = (
-    intern_materials,
+    deduplicate_materials,
     tints_into_materials,
     scale_textures,
     weld,  # atlases and folds are priced by the vertices that they touch
@@ -93,7 +93,7 @@ GEOMETRY: tuple[Pass, ...] = (
 # Last, since limits, bounds and rounding must hold for the vertices that are written.
 PREPARE_FOR_STORAGE: tuple[Pass, ...] = (
     split_large,
-    restore_outlines,
+    restore_bounds,
     chosen_tolerances,
 )
 PASSES = (*REMOVE, *MATERIALS, *GEOMETRY, *PREPARE_FOR_STORAGE)

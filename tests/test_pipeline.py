@@ -69,6 +69,18 @@ def test_a_new_attribute_is_written(lone_box, bake_with):
     assert np.array_equal(out.values(primitive["attributes"]["COLOR_0"]), np.abs(out.positions(primitive)))
 
 
+def test_a_new_attribute_survives_the_passes_that_follow(b, monkeypatch):
+    def shrink_and_paint(scene):
+        scene = with_attribute(scene, "POSITION", lambda positions: positions / 2)
+        return with_attribute(scene, "COLOR_0", np.abs)
+
+    b.part("Glass", box(), b.material("Glass", RED, alphaMode="BLEND"))
+    monkeypatch.setattr(pipeline, "PASSES", (shrink_and_paint, *pipeline.PASSES))
+    out = Baked(meshbake.optimize(b.glb()))
+    _, primitive = drawn(out)
+    assert np.all(out.values(primitive["attributes"]["COLOR_0"]) == 0.25)
+
+
 def test_a_new_matrix_is_written(lone_box, bake_with):
     out = bake_with(lone_box, move_right)
     assert points(out).mean(axis=0) == pytest.approx(points(lone_box).mean(axis=0) + np.array([10, 0, 0]))

@@ -1,8 +1,11 @@
-"""Makes equal images, textures and materials one. Content decides, never the name."""
+"""Makes equal images, textures and materials one, so that their rows can share a draw.
 
-from collections.abc import Collection, Hashable
+Content decides, never the name. Rows are pointed at the first of equal materials, and the others are pruned when the
+file is written. A kept material stays as it is, and no other joins it.
+"""
+
+from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -14,60 +17,69 @@ from ..gltf.schema import Json, copied
 from ..scene.color_spaces import dual_use_textures
 from ..scene.materials import COLOR_SLOTS, canonical
 from ..scene.table import Scene
-from ..support.arrays import ints, lookup
+from ..support.arrays import lookup
+
+REPEAT = 10497
+DEFAULT_SAMPLER = {"wrapS": REPEAT, "wrapT": REPEAT}
 
 
-def intern_materials(scene: Scene) -> Scene:
-    assets = scene.assets.draft()
-    kept = scene.keeps.materials
-    materials = assets.json["materials"] = copied(assets.items("materials"))
-    kept = np.append(kept, np.zeros(len(materials) - len(kept), bool))
-    _intern_textures(assets, [m for m, is_kept in zip(materials, kept, strict=True) if not is_kept])
-    first: dict[bytes, int] = {}
-    same = ints(
-        index if kept[index] else first.setdefault(canonical(material, scene.options.addon_keys), index)
-        for index, material in enumerate(materials)
-    )
-    draws = replace(scene.draws, material=lookup(same, scene.draws.material, -1))
-    return replace(scene, assets=assets, draws=draws)
+def deduplicate_materials(scene: Scene) -> Scene:
+    materials = copied(scene.assets.items("materials"))
+    assets = scene.assets.draft(materials=materials)
+    textures = EqualTextures(assets)
+    first_with_content: dict[bytes, int] = {}
+    replacement = np.arange(len(materials))
+    for index, material in enumerate(materials):
+        if scene.keeps.keeps_material(index):
+            continue
+        for slot, use in texture_uses(material):
+            use["index"] = textures.first_like(use["index"], is_color=slot in COLOR_SLOTS)
+        replacement[index] = first_with_content.setdefault(canonical(material, scene.options.addon_keys), index)
+    every_row = np.arange(len(scene.draws))
+    return replace(scene, assets=assets).with_rows(every_row, material=lookup(replacement, scene.draws.material, -1))
 
 
-def _intern_textures(assets: Document, materials: list[Json]) -> None:
-    """Points the materials at the first of equal textures, and new textures at the first of equal images.
+class EqualTextures:
+    """Finds the first of equal textures, and adds one where a texture must show the first of equal images.
 
     Colour and data never share, since three.js gives an image one colour space. An image that is both already
     keeps exactly the slots that it has.
     """
-    images: dict[tuple[Hashable, ...], int] = {}
-    textures: dict[tuple[bytes, bool], int] = {}
-    known: dict[tuple[int, bool], int] = {}
-    dual_use = dual_use_textures(assets).all
 
-    def same_image(index: int, is_color: bool) -> int:
-        image = assets.json["images"][index]
-        content = bytes(assets.image_bytes(index)), _content(image, ("bufferView",))
-        return images.setdefault((*content, is_color), index)
+    def __init__(self, assets: Document) -> None:
+        self._assets = assets
+        self._dual_use = dual_use_textures(assets).all
+        self._image_by_content: dict[tuple[bytes, bytes, bool], int] = {}
+        self._texture_by_content: dict[tuple[bytes, bool], int] = {}
+        self._found: dict[tuple[int, bool], int] = {}
 
-    def same_texture(index: int, is_color: bool) -> int:
-        texture = copied(assets.json["textures"][index])
-        if index in dual_use:
-            return textures.setdefault((_content(texture), False), index)
+    def first_like(self, index: int, is_color: bool) -> int:
+        if (index, is_color) not in self._found:
+            self._found[index, is_color] = self._first_texture(index, is_color)
+        return self._found[index, is_color]
+
+    def _first_texture(self, index: int, is_color: bool) -> int:
+        original = self._assets.json["textures"][index]
+        if index in self._dual_use:
+            return self._texture_by_content.setdefault((_content(original), False), index)
+        texture = copied(original)
         for holder in (texture, *(extension(texture, name) for name in IMAGE_FORMATS)):
             if "source" in holder:
-                holder["source"] = same_image(holder["source"], is_color)
-        sampler = assets.json["samplers"][texture["sampler"]] if "sampler" in texture else {}
-        key = _content(texture, ("sampler",)) + _content({"wrapS": 10497, "wrapT": 10497} | sampler), is_color
-        if key not in textures:
-            textures[key] = index if texture == assets.json["textures"][index] else assets.add("textures", texture)
-        return textures[key]
+                holder["source"] = self._first_image(holder["source"], is_color)
+        sampler = self._assets.json["samplers"][texture["sampler"]] if "sampler" in texture else {}
+        content = _content(texture, ignored=["sampler"]) + _content(DEFAULT_SAMPLER | sampler)
+        key = (content, is_color)
+        if key not in self._texture_by_content:
+            self._texture_by_content[key] = index if texture == original else self._assets.add("textures", texture)
+        return self._texture_by_content[key]
 
-    for material in materials:
-        for slot, use in texture_uses(material):
-            key = use["index"], slot in COLOR_SLOTS
-            if key not in known:
-                known[key] = same_texture(*key)
-            use["index"] = known[key]
+    def _first_image(self, index: int, is_color: bool) -> int:
+        data = bytes(self._assets.image_bytes(index))
+        properties = _content(self._assets.json["images"][index], ignored=["bufferView"])
+        return self._image_by_content.setdefault((data, properties, is_color), index)
 
 
-def _content(item: dict[str, Any], ignored: Collection[str] = ()) -> bytes:
-    return msgspec.json.encode({k: v for k, v in item.items() if k != "name" and k not in ignored}, order="sorted")
+def _content(item: Json, ignored: Collection[str] = ()) -> bytes:
+    """Equal for objects that differ only in their names and in the `ignored` keys."""
+    rest = {key: value for key, value in item.items() if key != "name" and key not in ignored}
+    return msgspec.json.encode(rest, order="sorted")

@@ -1,74 +1,99 @@
-"""Cuts each geometry that is over the vertex limit into chunks."""
+"""Cuts each geometry that is over the vertex limit into chunks, and its rows into a row for each chunk.
 
+It declines for a bent mesh that is blended and double-sided: engines draw all its back faces before its front faces,
+which its chunks could not do.
+"""
+
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from ..scene import transforms
-from ..scene.geometry import Pool, join_pools
+from ..scene.geometry import Pool, join_pools, single_geometry
 from ..scene.table import Scene
 from ..scene.welding import weld_pool
-from ..support.arrays import Array, distinct, ints, lookup, owners, runs
+from ..support.arrays import Array, distinct, ints, lookup, mask, owners, runs
 from ..support.threads import in_threads
-from .restore_bounds import OUTLINE_VERTICES, needs_outline
+from .restore_bounds import BOUNDING_VERTICES, needs_source_bounds
+
+SEAM_GROWTH = 1.02  # vertices on a seam count on both sides
 
 
 def split_large(scene: Scene) -> Scene:
-    limit = scene.options.max_vertices
     draws = scene.draws
     geometries = scene.geometries
-    over = lookup(geometries.vertices, draws.geometry, 0) > (limit or np.inf)
-    two_sided = distinct(draws.geometry[over & (scene.traits.blended & scene.traits.double_sided)[draws.material]])
-    over &= ~np.isin(draws.geometry, [each for each in two_sided.tolist() if _shows_both_sides(geometries.one(each))])
-    if not over.any():
+    large = _geometries_to_split(scene)
+    if not len(large):
         return scene
-    large = distinct(draws.geometry[over])
-    outlined = np.isin(large, draws.geometry[needs_outline(scene)]) & (limit > 4 * OUTLINE_VERTICES)
-    jobs = list(zip(large.tolist(), (limit - OUTLINE_VERTICES * outlined).tolist(), strict=True))
-    pools = in_threads(lambda job: _chunks(geometries.one(job[0]), job[1]), jobs)
-    grown = geometries.plus(pools)
+    limit = scene.options.max_vertices
+    # Chunks leave room for the vertices that restore their bounds, unless those would take much of it.
+    leaves_room = np.isin(large, draws.geometry[needs_source_bounds(scene)]) & (limit > 4 * BOUNDING_VERTICES)
+    limits = dict(zip(large.tolist(), (limit - BOUNDING_VERTICES * leaves_room).tolist(), strict=True))
+    pools = in_threads(lambda geometry: _chunks(geometries.one(geometry), limits[geometry]), list(limits))
 
-    first = np.arange(geometries.size)
-    count = np.ones(geometries.size, np.int64)
-    first[large] = grown.first_in_pool[-len(pools) :]
-    count[large] = ints(len(pool.vertex_counts) for pool in pools)
-    counts = lookup(count, draws.geometry, 1)
-    draws = replace(draws.take(owners(counts)), geometry=runs(lookup(first, draws.geometry, -1), counts))
-    return replace(scene, geometries=grown, draws=draws)
+    chunks = np.ones(geometries.size, np.int64)
+    chunks[large] = ints(pool.size for pool in pools)
+    first_chunk = np.full(geometries.size, -1)
+    first_chunk[large] = geometries.plus(pools).first_in_pool[-len(pools) :]
+
+    is_split = np.isin(draws.geometry, large)
+    split_geometry = draws.geometry[is_split]
+    old_row = owners(lookup(chunks, draws.geometry, 1))
+    scene = replace(scene, draws=draws.take(old_row))
+    return scene.with_rows(is_split[old_row], pools, geometry=runs(first_chunk[split_geometry], chunks[split_geometry]))
 
 
-def _shows_both_sides(pool: Pool) -> bool:
-    """Engines draw all back faces of a blended mesh before its front faces. Chunks of a bent one would show."""
+def _geometries_to_split(scene: Scene) -> Array:
+    draws = scene.draws
+    is_over = lookup(scene.geometries.vertices, draws.geometry, 0) > scene.options.vertex_limit
+    shows_both_sides = (scene.traits.blended & scene.traits.double_sided)[draws.material]
+    two_sided = distinct(draws.geometry[is_over & shows_both_sides]).tolist()
+    must_stay_whole = [geometry for geometry in two_sided if _is_bent(scene.geometries.one(geometry))]
+    return distinct(draws.geometry[is_over & ~np.isin(draws.geometry, must_stay_whole)])
+
+
+def _is_bent(pool: Pool) -> bool:
+    """Whether a geometry is a surface that does not lie in one plane."""
     positions = pool.floats("POSITION").astype(np.float64)
-    spread = np.linalg.eigvalsh(np.cov(positions.T))
-    return pool.layout.corners == 3 and bool(spread[0] > transforms.NEGLIGIBLE**2 * spread[2])
+    least_variance, _, most_variance = np.linalg.eigvalsh(np.cov(positions.T))
+    return pool.layout.corners == 3 and bool(least_variance > transforms.NEGLIGIBLE**2 * most_variance)
 
 
 def _chunks(whole: Pool, limit: int) -> Pool:
     """Halves by space, so that the chunks cull well. Blended elements are cut in their order instead."""
-    elements = whole.indices.reshape(-1, whole.layout.corners)
     positions = whole.floats("POSITION")
     chunks = []
-    pending = [(np.arange(len(positions)), elements)]
+    pending = [(np.arange(len(positions)), whole.indices.reshape(-1, whole.layout.corners))]
     while pending:
-        vertices, elements = _compact(*pending.pop())
+        vertices, elements = _without_unused(*pending.pop())
         if len(vertices) <= limit:
             attributes = {name: values.take(vertices, axis=0) for name, values in whole.attributes.items()}
-            counts = ints([len(vertices)]), ints([elements.size])
-            chunks.append(Pool(whole.layout, attributes, counts[0], elements.ravel(), counts[1], whole.ordered))
+            chunks.append(single_geometry(whole.layout, attributes, elements.ravel(), whole.ordered))
             continue
-        parts = -(-int(1.02 * len(vertices)) // limit)  # vertices on a seam count on both sides
-        middle = min(max(len(elements) * (parts // 2) // parts, 1), len(elements) - 1)
-        near = np.arange(len(elements)) < middle
-        if not whole.ordered:
-            points = positions.take(vertices, axis=0).T.copy()
-            along = points[np.ptp(points, axis=1).argmax()]
-            near[np.argsort(sum(along[corner] for corner in elements.T), kind="stable")] = near.copy()
-        pending += [(vertices, elements[~near]), (vertices, elements[near])]
+        order = np.arange(len(elements)) if whole.ordered else _along_longest_axis(positions, vertices, elements)
+        in_first_half = mask(len(elements), order[: _first_half(len(elements), len(vertices), limit)])
+        pending.append((vertices, elements[~in_first_half]))
+        pending.append((vertices, elements[in_first_half]))
     return weld_pool(join_pools(chunks))
 
 
-def _compact(vertices: Array, elements: Array) -> tuple[Array, Array]:
-    used = np.zeros(len(vertices), bool)
-    used[elements] = True
-    return vertices[used], (np.cumsum(used, dtype=np.uint32) - 1)[elements]
+def _first_half(elements: int, vertices: int, limit: int) -> int:
+    """How many elements go into the first half, so that both halves end in chunks that are about full."""
+    chunks = math.ceil(int(SEAM_GROWTH * vertices) / limit)
+    share = elements * (chunks // 2) // chunks
+    return min(max(share, 1), elements - 1)
+
+
+def _along_longest_axis(positions: Array, vertices: Array, elements: Array) -> Array:
+    """The order of the elements by their centres."""
+    axes = positions.take(vertices, axis=0).T.copy()
+    longest = axes[np.ptp(axes, axis=1).argmax()]
+    return np.argsort(sum(longest[corner] for corner in elements.T), kind="stable")
+
+
+def _without_unused(vertices: Array, elements: Array) -> tuple[Array, Array]:
+    """The vertices that these elements use, and the elements as indices into those."""
+    used = mask(len(vertices), elements)
+    new_index = np.cumsum(used, dtype=np.uint32) - 1
+    return vertices[used], new_index[elements]

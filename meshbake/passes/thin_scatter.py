@@ -1,4 +1,8 @@
-"""Thins grass and pebbles evenly. Each piece has a fixed rank, so a smaller share is a subset of a larger one."""
+"""Thins grass and pebbles evenly, down to the share that `--thin` gives.
+
+Only what `--scatter` or a node's extras mark is thinned, piece by piece. Each piece has a fixed rank, so a smaller
+share is a subset of a larger one. Kept nodes stay, as do the instances that carry data of their own.
+"""
 
 import numpy as np
 
@@ -8,7 +12,7 @@ from ..scene.extents import joined_bounds, world_bounds
 from ..scene.reasons import KEEPING, Reason
 from ..scene.table import Scene
 from ..support.arrays import Array, group, inverse, lookup, mask, morton_codes, nearest, with_ancestors
-from .drop_parts import without
+from .drop_parts import drop_rows
 
 GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly over any run of neighbours
 FEWEST_IN_A_FIELD = 8  # children. A marked node with fewer is one piece, such as a tuft of three blades
@@ -29,20 +33,28 @@ def thin_scatter(scene: Scene) -> Scene:
         return scene.with_loss("thin", 0, f"nothing is marked as scatter, by --scatter or {SCATTER_KEY}")
     piece = _pieces(scene, marked)[draws.node]
     rows = np.flatnonzero((piece >= 0) & (draws.reason != Reason.INSTANCE_DATA))
-    ids, first = group(piece[rows], draws.instance[rows])
-    low, high = joined_bounds(ids, *(end[rows] for end in world_bounds(scene)))
-    order = np.argsort(morton_codes((low + high)[first]), kind="stable")
-    rank = (inverse(order) * GOLDEN + GOLDEN / 100) % 1
-    return without(scene, "thin", mask(len(draws), rows[rank[ids] >= options.thin]))
+    rank = _ranks(scene, rows, piece[rows])
+    return drop_rows(scene, "thin", mask(len(draws), rows[rank >= options.thin]))
+
+
+def _ranks(scene: Scene, rows: Array, piece: Array) -> Array:
+    """For each of these rows a number below 1, equal within a piece and spread evenly among neighbours."""
+    pieces = group(piece, scene.draws.instance[rows])
+    low, high = world_bounds(scene)
+    low, high = joined_bounds(pieces.ids, low[rows], high[rows])
+    along_curve = inverse(np.argsort(morton_codes((low + high)[pieces.first]), kind="stable"))
+    rank = (along_curve * GOLDEN + GOLDEN / 100) % 1
+    return np.asarray(rank[pieces.ids])
 
 
 def _pieces(scene: Scene, marked: Array) -> Array:
-    """For each node, the top of the piece of scatter that it belongs to, or -1."""
+    """For each node, the root of the piece of scatter that it belongs to, or -1."""
     graph = scene.graph
-    parent = scene.graph.parent
-    inside = graph.below(marked)
-    is_field = inside & (np.bincount(parent[parent >= 0], minlength=graph.size) >= FEWEST_IN_A_FIELD)
+    parent = graph.parent
+    is_scatter = graph.below(marked)
+    children = np.bincount(parent[parent >= 0], minlength=graph.size)
+    is_field = is_scatter & (children >= FEWEST_IN_A_FIELD)
     is_kept = np.isin(scene.keeps.own_mesh, KEEPING)
-    is_open = with_ancestors(parent, is_field | is_kept)
-    is_top = inside & ~is_open & lookup(is_open | ~inside, parent, True)
-    return np.where(inside & ~is_open, nearest(parent, is_top), -1)
+    in_piece = is_scatter & ~with_ancestors(parent, is_field | is_kept)
+    is_root = in_piece & ~lookup(in_piece, parent, False)
+    return np.where(in_piece, nearest(parent, is_root), -1)

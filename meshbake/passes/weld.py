@@ -1,4 +1,7 @@
-"""Welds equal vertices and orders triangles for the vertex cache, once for each distinct geometry."""
+"""Welds equal vertices and orders triangles for the vertex cache, once for each distinct geometry.
+
+Every geometry keeps its id and draws what it drew, so no row changes. Blended elements keep their order.
+"""
 
 from dataclasses import replace
 
@@ -9,4 +12,5 @@ from ..support.threads import in_threads
 
 
 def weld(scene: Scene) -> Scene:
-    return replace(scene, geometries=Geometries(in_threads(weld_pool, scene.geometries.pools)))
+    welded = in_threads(weld_pool, scene.geometries.pools)
+    return replace(scene, geometries=Geometries(welded))

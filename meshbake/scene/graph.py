@@ -105,7 +105,7 @@ class Graph:
 
     @cached_property
     def world(self) -> Array:
-        return transforms.relative_matrices(self.local, self.parent, np.zeros(self.size, bool))
+        return transforms.world_matrices(self.local, self.parent)
 
     @cached_property
     def shown(self) -> Array:

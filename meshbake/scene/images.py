@@ -1,4 +1,4 @@
-"""Decodes the scene's images, and adds new ones."""
+"""Decodes and encodes the scene's images, and adds new ones."""
 
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -15,7 +15,7 @@ from ..gltf.schema import Json
 from ..support.arrays import Array
 from ..support.threads import Job, Outcome, in_threads
 
-EXTENSIONS = {"image/webp": "EXT_texture_webp", "image/avif": "EXT_texture_avif"}
+EXTENSION_OF_MIME_TYPE = {"image/webp": "EXT_texture_webp", "image/avif": "EXT_texture_avif"}
 LOSSLESS_WEBP = "lossless WebP"
 # Lossy formats get a quality at which a second encoding does not show.
 ENCODINGS: dict[str, dict[str, Any]] = {
@@ -26,9 +26,10 @@ ENCODINGS: dict[str, dict[str, Any]] = {
     "AVIF": {"format": "AVIF", "quality": 90, "subsampling": "4:4:4", "speed": 8, "max_threads": 1},
 }
 EXIF_ORIENTATION = 274
+EIGHT_BIT_MODES = ("1", "L", "LA", "P", "RGB", "RGBA")  # those of Pillow's modes that RGBA holds without loss
 LARGEST_WEBP_OR_AVIF = 8192**2  # texels. Their codecs hold several copies of an image, which must fit in 4 GB
 LONGEST_SIDE = 2**16  # so that a row is small
-LARGEST_IN_THREADS = 4096**2
+LARGEST_IN_THREADS = 4096**2  # texels. Several larger images at once may not fit in memory
 BAND = 2**22  # texels that are worked on at once
 
 
@@ -56,13 +57,12 @@ def encoding_of(data: memoryview) -> ImageEncoding:
     from PIL.JpegImagePlugin import get_sampling
 
     header: Any = open_image(data)
-    return ImageEncoding(
-        name, tuple(tuple(table) for _, table in sorted(header.quantization.items())), get_sampling(header)
-    )
+    tables = tuple(tuple(table) for _, table in sorted(header.quantization.items()))
+    return ImageEncoding(name, tables, get_sampling(header))
 
 
 def can_rewrite(data: memoryview, most_texels: float = np.inf) -> bool:
-    """Engines differ on an image that its EXIF data turns, and on one that is cut off."""
+    """Whether an image can be decoded here, within the memory, to the picture that every engine shows."""
     if not format_of(data) or is_cut_off(data):
         return False
     header = open_image(data)
@@ -70,12 +70,13 @@ def can_rewrite(data: memoryview, most_texels: float = np.inf) -> bool:
         most_texels = min(most_texels, LARGEST_WEBP_OR_AVIF)
     if header.width * header.height > most_texels or max(header.size) > LONGEST_SIDE:
         return False
+    # Engines differ on an image that its EXIF data turns, as they do on one that is cut off.
     is_turned = "exif" in header.info and header.getexif().get(EXIF_ORIENTATION, 1) != 1
-    return header.mode in ("1", "L", "LA", "P", "RGB", "RGBA") and not is_turned
+    return header.mode in EIGHT_BIT_MODES and not is_turned
 
 
 def decode_image(data: memoryview, place: str) -> Array:
-    """(height, width, 4) bytes."""
+    """The pixels, as (height, width, 4) bytes. `place` names the image in an error."""
     try:
         image = open_image(data)
         pixels = np.empty((image.height, image.width, 4), np.uint8)
@@ -105,7 +106,8 @@ def encode_image(pixels: Array, encoding: str, **settings: Any) -> bytes:
     for kind in KINDS:
         if kind.plugin.upper() == settings["format"]:  # loading the one plugin spares Pillow its search
             import_module(f"PIL.{kind.plugin}ImagePlugin")
-    Image.fromarray(pixels).save(file := BytesIO(), **settings)
+    file = BytesIO()
+    Image.fromarray(pixels).save(file, **settings)
     return file.getvalue()
 
 
@@ -117,25 +119,31 @@ def may_be_transparent(data: memoryview) -> bool:
         header = open_image(data)
         if not header.has_transparency_data:
             return False
-        return header.width * header.height > LARGEST_IN_THREADS or bool(decode_image(data, "")[..., 3].min() < 255)
+        if header.width * header.height > LARGEST_IN_THREADS:
+            return True
+        alpha = decode_image(data, "")[..., 3]
+        return bool(alpha.min() < 255)
     except MeshbakeError:
         return True
 
 
 def add_image(assets: Document, like: Json, data: bytes) -> int:
+    """Adds an image with these bytes, and the other properties of `like`."""
     return assets.add("images", like | {"mimeType": image_kind(data).mime, "bufferView": assets.add_view(data)})
 
 
-def showing(assets: Document, texture: Json, image: int) -> Json:
-    """The texture with this image and no other."""
+def with_image(assets: Document, texture: Json, image: int) -> Json:
+    """The texture with this image and no other. An extension that its format needs is listed as required."""
     texture = {key: value for key, value in texture.items() if key != "source"}
     for name in IMAGE_FORMATS:
         texture = without_extension(texture, name)
-    if not (needed := EXTENSIONS.get(assets.json["images"][image]["mimeType"])):
+    needed = EXTENSION_OF_MIME_TYPE.get(assets.json["images"][image]["mimeType"])
+    if not needed:
         return texture | {"source": image}
     assets.json["extensionsRequired"] = [*assets.json.get("extensionsRequired", ()), needed]
     return texture | {"extensions": texture.get("extensions", {}) | {needed: {"source": image}}}
 
 
 def add_texture(assets: Document, name: str, data: bytes, sampler: int) -> int:
-    return assets.add("textures", showing(assets, {"sampler": sampler}, add_image(assets, {"name": name}, data)))
+    image = add_image(assets, {"name": name}, data)
+    return assets.add("textures", with_image(assets, {"sampler": sampler}, image))

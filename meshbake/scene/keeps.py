@@ -26,3 +26,7 @@ class Keeps:
     requested: Kept  # the names that the user asked for, which the bake record passes on to the next bake
     unknown_extensions: list[str]  # with any of these, every object keeps its index
     pointed: ExtensionTargets
+
+    def keeps_material(self, material: int) -> bool:
+        """False also of the default material, and of one that a pass added."""
+        return 0 <= material < len(self.materials) and bool(self.materials[material])

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..gltf.extensions import extension, without_extension
 from ..gltf.schema import Json
-from ..settings.engines import ENGINES, Engine
+from ..settings.engines import Engine
 from ..support.arrays import Array, distinct, float_ids, group, intern
-from .materials import canonical
+from .materials import UNLIT, canonical
 from .table import Scene
 
 STRENGTH = "KHR_materials_emissive_strength"
@@ -16,13 +16,18 @@ SPECULAR_EXTENSION = "KHR_materials_specular"
 IOR_EXTENSION = "KHR_materials_ior"
 SPECULAR_GLOSSINESS = "KHR_materials_pbrSpecularGlossiness"
 
-# The columns of a material's values.
+# The columns of `Factors.values`.
 COLOR = slice(0, 4)
+RGB = slice(0, 3)
+ALPHA = 3
 METAL_ROUGH = slice(4, 6)
 EMISSION = slice(6, 9)
-SPECULAR = slice(9, 14)
+SPECULAR = slice(9, 14)  # colour, strength and index of refraction
 SURFACE = slice(4, 14)  # what only a palette can carry
-NEUTRAL = (1, 1, 1, 1, 1, 1, 0, 0, 0, 1, 1, 1, 1, 1.5)  # the specular part is colour, strength and index of refraction
+NEUTRAL: tuple[float, ...] = (1, 1, 1, 1, 1, 1, 0, 0, 0, 1, 1, 1, 1, 1.5)
+UP_TO_ONE = slice(0, 6)  # the factors that glTF allows no higher than 1
+LARGEST_FACTOR = 1e9  # of the others. More is damage
+SPECULAR_RANGES = ((0, 2), (0, 2), (0, 2), (0, 1), (1, 1.7))  # everyday values, which a palette holds well
 
 
 class Factors(NamedTuple):
@@ -30,7 +35,7 @@ class Factors(NamedTuple):
 
     kind: Array  # equal for materials that differ only in their values; -1 for those that must be left alone
     values: Array  # (M, 14); neutral where the factor has to stay in the material
-    rests: list[Json]  # for each kind, the material without those factors
+    rests: list[Json]  # for each kind: the material without those factors
     takes_tints: Array  # its colour can move into vertex colours; otherwise only a palette can carry that too
 
     def tint_ids(self) -> Array:
@@ -47,18 +52,23 @@ class Factors(NamedTuple):
 
 
 def split_factors(scene: Scene, used: Array) -> Factors:
+    """Splits the materials in `used` that may change. All others get the kind -1."""
     materials = [*scene.assets.items("materials"), {}]
-    kind = np.full(len(materials), -1)
+    used_once = distinct(used + 1) - 1  # shifted, since the default material is -1
+    changeable = [index for index in used_once.tolist() if is_changeable(scene, index)]
     values = np.tile(np.array(NEUTRAL, float), (len(materials), 1))
-    ids = [index - 1 for index in distinct(used + 1).tolist() if is_changeable(scene, index - 1)]
-    engine = ENGINES[scene.options.engine]
-    split = [_split(materials[index], engine) for index in ids]
-    values[ids] = np.reshape([factors for _, factors in split], (-1, len(NEUTRAL)))
-    kind[ids] = intern(canonical(rest, scene.options.addon_keys) for rest, _ in split).ids
-    rests = {kind[index]: rest for index, (rest, _) in zip(ids, split, strict=True)}
-    kind[np.any(values < 0, axis=1) | np.any(values[:, :6] > 1, axis=1) | np.any(values > 1e9, axis=1)] = -1
-    tintable = np.array([takes_tints(material, engine) for material in materials])
-    return Factors(kind, values, list(rests.values()), tintable)
+    rests = []
+    for index in changeable:
+        rest, values[index] = _split(materials[index], scene.engine)
+        rests.append(rest)
+    kind = np.full(len(materials), -1)
+    kind[changeable] = intern(canonical(rest, scene.options.addon_keys) for rest in rests).ids
+    rest_of_kind = dict(zip(kind[changeable].tolist(), rests, strict=True))
+
+    is_invalid = np.any((values < 0) | (values > LARGEST_FACTOR), axis=1) | np.any(values[:, UP_TO_ONE] > 1, axis=1)
+    kind[is_invalid] = -1
+    tintable = np.array([takes_tints(material, scene.engine) for material in materials])
+    return Factors(kind, values, list(rest_of_kind.values()), tintable)
 
 
 def takes_tints(material: Json, engine: Engine) -> bool:
@@ -76,20 +86,22 @@ def with_tint(material: Json, tint: Array) -> Json:
 
 
 def is_changeable(scene: Scene, material: int) -> bool:
+    """Whether a material's factors may move into vertex colours or a palette."""
     if material < 0:
         return True
-    kept = scene.keeps.materials
     # Specular-glossiness has colour factors of its own, which vertex colours would multiply a second time.
     extensions = scene.assets.json["materials"][material].get("extensions", ())
-    return not (material < len(kept) and kept[material]) and SPECULAR_GLOSSINESS not in extensions
+    return not scene.keeps.keeps_material(material) and SPECULAR_GLOSSINESS not in extensions
 
 
 def emission(material: Json) -> list[float]:
+    """The emissive factor times its strength."""
     strength = extension(material, STRENGTH).get("emissiveStrength", 1)
     return [channel * strength for channel in material.get("emissiveFactor", (0, 0, 0))]
 
 
 def with_emission(material: Json, color: Array) -> Json:
+    """The material glowing in this colour, which may exceed 1."""
     material = without_extension(material, STRENGTH)
     strength = max(float(color.max()), 1)
     material["emissiveFactor"] = (color / strength).tolist()
@@ -99,24 +111,16 @@ def with_emission(material: Json, color: Array) -> Json:
 
 
 def _split(material: Json, engine: Engine) -> tuple[Json, list[float]]:
+    """The material without the factors that this engine lets move, and their row of `Factors.values`."""
     rest = {key: value for key, value in material.items() if key not in ("name", "extras")}
-    pbr = rest["pbrMetallicRoughness"] = dict(material.get("pbrMetallicRoughness", {}))
-    values = [*pbr.pop("baseColorFactor", NEUTRAL[COLOR]), *NEUTRAL[4:]]
-    mode = material.get("alphaMode", "OPAQUE")
-    tintable = takes_tints(material, engine)
-    # Under a mask, 16 bits of alpha could tip a texel over the cutoff.
-    moves_alpha = mode == "BLEND" and tintable and engine.vertex_alpha
-    if not moves_alpha:
-        if mode != "OPAQUE":
-            pbr["baseColorFactor"] = [1, 1, 1, values[3]]
-        values[3] = 1
-    if not tintable and "baseColorTexture" in pbr:  # a palette would need that slot
-        pbr["baseColorFactor"] = [*values[:3], pbr.get("baseColorFactor", NEUTRAL)[3]]
-        values[:3] = 1, 1, 1
-    if "KHR_materials_unlit" in material.get("extensions", ()):
+    pbr = dict(material.get("pbrMetallicRoughness", {}))
+    rest["pbrMetallicRoughness"] = pbr
+    values = list(NEUTRAL)
+    values[COLOR] = _take_color(material, pbr, engine)
+    if UNLIT in material.get("extensions", ()):
         return rest, values
     if "metallicRoughnessTexture" not in pbr:
-        values[METAL_ROUGH] = pbr.pop("metallicFactor", 1), pbr.pop("roughnessFactor", 1)
+        values[METAL_ROUGH] = [pbr.pop("metallicFactor", 1), pbr.pop("roughnessFactor", 1)]
     if "emissiveTexture" not in material and engine.emissive_maps:
         values[EMISSION] = emission(material)
         rest = without_extension(rest, STRENGTH)
@@ -128,14 +132,40 @@ def _split(material: Json, engine: Engine) -> tuple[Json, list[float]]:
     return rest, values
 
 
+def _take_color(material: Json, pbr: Json, engine: Engine) -> list[float]:
+    """The part of the base colour that can move. What cannot is left in `pbr`."""
+    moving = list(pbr.pop("baseColorFactor", NEUTRAL[COLOR]))
+    staying: list[float] = [1, 1, 1, 1]
+    mode = material.get("alphaMode", "OPAQUE")
+    tintable = takes_tints(material, engine)
+    # Under a mask, 16 bits of alpha could tip a texel over the cutoff.
+    alpha_moves = mode == "BLEND" and tintable and engine.vertex_alpha
+    alpha_stays = not alpha_moves and mode != "OPAQUE"
+    rgb_stays = not tintable and "baseColorTexture" in pbr  # a palette would need that slot
+    if alpha_stays:
+        staying[ALPHA] = moving[ALPHA]
+    if not alpha_moves:
+        moving[ALPHA] = 1
+    if rgb_stays:
+        staying[RGB] = moving[RGB]
+        moving[RGB] = [1, 1, 1]
+    if alpha_stays or rgb_stays:
+        pbr["baseColorFactor"] = staying
+    return moving
+
+
 def _specular(material: Json) -> list[float] | None:
     """None unless these are plain numbers of everyday size, and the index of refraction only sets the reflectance."""
     if not material.get("extensions", {}).keys() <= {STRENGTH, SPECULAR_EXTENSION, IOR_EXTENSION}:
         return None
     stated = extension(material, SPECULAR_EXTENSION) | extension(material, IOR_EXTENSION)
-    color = stated.pop("specularColorFactor", [1, 1, 1])
-    values = [*color, stated.pop("specularFactor", 1), stated.pop("ior", 1.5)] if isinstance(color, list) else []
-    limits = [(0, 2), (0, 2), (0, 2), (0, 1), (1, 1.7)]
-    if stated or len(values) != len(limits) or not all(type(value) in (int, float) for value in values):
+    if not stated.keys() <= {"specularColorFactor", "specularFactor", "ior"}:
         return None
-    return values if all(low <= value <= high for value, (low, high) in zip(values, limits, strict=True)) else None
+    color = stated.get("specularColorFactor", [1, 1, 1])
+    if not isinstance(color, list) or len(color) != 3:
+        return None
+    values = [*color, stated.get("specularFactor", 1), stated.get("ior", 1.5)]
+    for value, (low, high) in zip(values, SPECULAR_RANGES, strict=True):
+        if type(value) not in (int, float) or not low <= value <= high:
+            return None
+    return values

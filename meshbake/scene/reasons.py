@@ -44,5 +44,5 @@ class Reason(IntEnum):
     TRANSMISSION = auto()
 
 
-KEEPING = (Reason.KEPT, Reason.KEPT_TREE, Reason.GAME_DATA, Reason.COLLIDER)
-UNTOUCHED = (*KEEPING, Reason.DAMAGED, Reason.UNUSED)
+KEEPING = (Reason.KEPT, Reason.KEPT_TREE, Reason.GAME_DATA, Reason.COLLIDER)  # the game uses the node itself
+UNTOUCHED = (*KEEPING, Reason.DAMAGED, Reason.UNUSED)  # the source's primitive is written as it is

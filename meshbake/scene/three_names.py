@@ -8,53 +8,26 @@ from ..gltf.extensions import LIGHTS, extension
 from .graph import Graph
 
 SEPARATOR = "\0"
+RESERVED = "[].:/"  # they have a meaning in the name of an animation track
 
 
 def sanitized(names: list[str]) -> list[str]:
-    joined = re.sub(r"\s", "_", SEPARATOR.join(names))
-    for reserved in "[].:/":
-        joined = joined.replace(reserved, "")
-    clean = joined.split(SEPARATOR)
-    return clean if len(clean) == len(names) else [sanitized([name.replace(SEPARATOR, "\1")])[0] for name in names]
-
-
-def load_order(graph: Graph) -> Iterator[tuple[int, str]]:
-    """(node, name) for each name as three.js reserves it, with node -1 where no node or part of one gets the name."""
-    json = graph.document.json
-    seen: set[object] = set()
-    mesh_users: dict[int, int] = {}
-    for scene in json.get("scenes", ()):
-        yield -1, scene.get("name", "")
-        pending = scene.get("nodes", [])[::-1]
-        while pending:
-            index = pending.pop()
-            if index in seen:
-                continue
-            seen.add(index)
-            node = graph.nodes[index]
-            yield index, node.get("name", "")
-            if "mesh" in node:
-                mesh_users.setdefault(node["mesh"], index)
-            if "camera" in node and ("camera", node["camera"]) not in seen:
-                seen.add(("camera", node["camera"]))
-                yield -1, json["cameras"][node["camera"]].get("name", "")
-            if (light := extension(node, LIGHTS).get("light")) is not None and ("light", light) not in seen:
-                seen.add(("light", light))
-                yield -1, extension(json, LIGHTS)["lights"][light].get("name", "")
-            pending += node.get("children", [])[::-1]
-    # Meshes load after all nodes, and each primitive takes the mesh's name once.
-    for mesh, index in mesh_users.items():
-        primitives = len(json["meshes"][mesh].get("primitives", ()))
-        shows = primitives > 1 or not graph.nodes[index].get("name")
-        yield from [(index if shows else -1, json["meshes"][mesh].get("name", ""))] * primitives
+    """The names as three.js cleans them. They are joined for it, since one long text is far faster than many."""
+    joined = SEPARATOR.join(name.replace(SEPARATOR, "\1") for name in names)
+    joined = re.sub(r"\s", "_", joined)
+    for character in RESERVED:
+        joined = joined.replace(character, "")
+    return joined.split(SEPARATOR) if names else []
 
 
 def loaded_names(graph: Graph) -> Iterator[tuple[int, str]]:
     """Each node with the names that it and its primitives load under, such as Door_1."""
-    order = [(node, name) for node, name in load_order(graph) if name]
+    named = [(node, name) for node, name in _reserved_names(graph) if name]
+    clean_names = sanitized([name for _, name in named])
     uses: dict[str, int] = {}
-    for (node, _), name in zip(order, sanitized([name for _, name in order]), strict=True):
-        number = uses[name] = uses.get(name, -1) + 1
+    for (node, _), name in zip(named, clean_names, strict=True):
+        number = uses.get(name, 0)
+        uses[name] = number + 1
         if node >= 0:
             yield node, f"{name}_{number}" if number else name
 
@@ -65,13 +38,55 @@ def earlier_namesakes(graph: Graph, nodes: list[int]) -> list[int]:
         return []
     names = sanitized(graph.names)
     uses = Counter(names)
-    contested = {node for node in nodes if names[node] and uses[names[node]] > 1}
-    if not contested:
+    with_namesakes = {node for node in nodes if names[node] and uses[names[node]] > 1}
+    if not with_namesakes:
         return []
-    needed, namesakes = set(), []
-    for node in reversed(dict.fromkeys(node for node, name in load_order(graph) if name and node >= 0)):
-        if node in contested:
-            needed.add(names[node])
-        elif names[node] in needed:
+    load_order = dict.fromkeys(node for node, name in _reserved_names(graph) if name and node >= 0)
+    needed_names = set()
+    namesakes = []
+    for node in reversed(load_order):
+        if node in with_namesakes:
+            needed_names.add(names[node])
+        elif names[node] in needed_names:
             namesakes.append(node)
     return namesakes
+
+
+def _reserved_names(graph: Graph) -> Iterator[tuple[int, str]]:
+    """(node, name) for each name as three.js reserves it, with node -1 where no node or part of one gets the name."""
+    json = graph.document.json
+    seen_nodes = set[int]()
+    seen_cameras = set[int]()
+    seen_lights = set[int]()
+    first_user_of_mesh: dict[int, int] = {}
+    for scene in json.get("scenes", ()):
+        yield -1, scene.get("name", "")
+        for index in _depth_first(graph, scene.get("nodes", []), seen_nodes):
+            node = graph.nodes[index]
+            yield index, node.get("name", "")
+            if "mesh" in node:
+                first_user_of_mesh.setdefault(node["mesh"], index)
+            if (camera := node.get("camera")) is not None and camera not in seen_cameras:
+                seen_cameras.add(camera)
+                yield -1, json["cameras"][camera].get("name", "")
+            if (light := extension(node, LIGHTS).get("light")) is not None and light not in seen_lights:
+                seen_lights.add(light)
+                yield -1, extension(json, LIGHTS)["lights"][light].get("name", "")
+    # Meshes load after all nodes, and each primitive takes the mesh's name once.
+    for number, user in first_user_of_mesh.items():
+        mesh = json["meshes"][number]
+        primitives = len(mesh.get("primitives", ()))
+        name_shows = primitives > 1 or not graph.nodes[user].get("name")
+        for _ in range(primitives):
+            yield (user if name_shows else -1), mesh.get("name", "")
+
+
+def _depth_first(graph: Graph, roots: list[int], seen: set[int]) -> Iterator[int]:
+    """The nodes at and below these that are not yet in `seen`, which they are added to."""
+    pending = roots[::-1]
+    while pending:
+        node = pending.pop()
+        if node not in seen:
+            seen.add(node)
+            yield node
+            pending += graph.nodes[node].get("children", [])[::-1]

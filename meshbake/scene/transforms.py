@@ -10,6 +10,7 @@ from ..support.arrays import Array, holding, lookup, picked, row_max
 IDENTITY = np.eye(3, 4)
 MIRROR = np.array([-1.0, 1.0, 1.0])  # the scale of the node that mirrored batches hang on
 NEGLIGIBLE = 1e-4  # shear or uneven scale below this is the rounding of an exporter
+FLATTEST = 1e-9  # axes that span a smaller share of the volume of their box lie in one plane
 LARGEST = 1e18  # products of two such numbers still fit in float32
 
 
@@ -40,23 +41,35 @@ def decompose(matrices: Array) -> tuple[Array, Array, Array]:
             [zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz],
         ]
     )
-    rotation = rows[np.einsum("iin->ni", rows).argmax(axis=1), :, np.arange(len(matrices))]
+    longest = np.einsum("iin->ni", rows).argmax(axis=1)
+    rotation = rows[longest, :, np.arange(len(matrices))]
     return matrices[:, :, 3], rotation / np.linalg.norm(rotation, axis=1, keepdims=True), scale
 
 
-def local_matrices(nodes: list[Json]) -> Array:
-    def column(key: str, default: tuple[float, ...], items: list[Json] = nodes) -> Array:
-        values = chain.from_iterable(picked(items, key, default))
-        return np.fromiter(values, np.float64, len(items) * len(default)).reshape(-1, len(default))
+def from_gltf(values: Array) -> Array:
+    """Matrices from glTF's sixteen numbers each, which go column by column."""
+    return values.reshape(-1, 4, 4).transpose(0, 2, 1)[:, :3]
 
-    matrices = compose(column("translation", (0, 0, 0)), column("rotation", (0, 0, 0, 1)), column("scale", (1, 1, 1)))
-    explicit = np.flatnonzero(holding(nodes, "matrix")).tolist()
-    columns = column("matrix", (0,) * 16, [nodes[index] for index in explicit])
-    matrices[explicit] = columns.reshape(-1, 4, 4).transpose(0, 2, 1)[:, :3]
+
+def local_matrices(nodes: list[Json]) -> Array:
+    """Each node's matrix in the space of its parent."""
+    translation = _vectors(nodes, "translation", (0, 0, 0))
+    rotation = _vectors(nodes, "rotation", (0, 0, 0, 1))
+    scale = _vectors(nodes, "scale", (1, 1, 1))
+    matrices = compose(translation, rotation, scale)
+    with_matrix = np.flatnonzero(holding(nodes, "matrix")).tolist()
+    matrices[with_matrix] = from_gltf(_vectors([nodes[index] for index in with_matrix], "matrix", (0,) * 16))
     return matrices
 
 
+def _vectors(nodes: list[Json], key: str, default: tuple[float, ...]) -> Array:
+    """One property of each node: (N, len(default))."""
+    values = chain.from_iterable(picked(nodes, key, default))
+    return np.fromiter(values, np.float64, len(nodes) * len(default)).reshape(-1, len(default))
+
+
 def multiply(outer: Array, inner: Array) -> Array:
+    """The transform that applies `inner`, and then `outer`."""
     product: Array = outer[..., :3] @ inner
     product[..., 3] += outer[..., 3]
     return product
@@ -65,14 +78,19 @@ def multiply(outer: Array, inner: Array) -> Array:
 def relative_matrices(local: Array, parent: Array, is_anchor: Array) -> Array:
     """Each node's matrix in the space of its nearest anchor, or of the world. Each round doubles the reach."""
     matrices = np.where(is_anchor[:, None, None], IDENTITY, local)
-    up = np.where(is_anchor | lookup(is_anchor, parent, True), -1, parent)
-    while len(open_rows := np.flatnonzero(up >= 0)):
-        matrices[open_rows] = multiply(matrices[up[open_rows]], matrices[open_rows])
-        up[open_rows] = up[up[open_rows]]
+    space = np.where(is_anchor | lookup(is_anchor, parent, True), -1, parent)  # of each matrix, or -1 once it is done
+    while len(pending := np.flatnonzero(space >= 0)):
+        matrices[pending] = multiply(matrices[space[pending]], matrices[pending])
+        space[pending] = space[space[pending]]
     return matrices
 
 
+def world_matrices(local: Array, parent: Array) -> Array:
+    return relative_matrices(local, parent, is_anchor=np.zeros(len(parent), bool))
+
+
 def axis_lengths(matrices: Array) -> Array:
+    """The scale along each axis: (N, 3)."""
     lengths: Array = np.sqrt(np.einsum("nij,nij->nj", matrices[:, :, :3], matrices[:, :, :3]))
     return lengths
 
@@ -92,15 +110,29 @@ def cofactors(matrices: Array) -> Array:
 def shear(matrices: Array) -> Array:
     """The largest cosine between two axes: 0 where translation, rotation and scale can hold the matrix."""
     x, y, z = np.ascontiguousarray(matrices[:, :, :3].transpose(2, 1, 0))
-    xx, yy, zz, xy, yz, zx = (np.einsum("in,in->n", a, b) for a, b in ((x, x), (y, y), (z, z), (x, y), (y, z), (z, x)))
-    return np.asarray(np.abs([xy / np.sqrt(xx * yy), yz / np.sqrt(yy * zz), zx / np.sqrt(zz * xx)]).max(axis=0))
+    xx = column_dots(x, x)
+    yy = column_dots(y, y)
+    zz = column_dots(z, z)
+    cosines = [
+        column_dots(x, y) / np.sqrt(xx * yy),
+        column_dots(y, z) / np.sqrt(yy * zz),
+        column_dots(z, x) / np.sqrt(zz * xx),
+    ]
+    return np.asarray(np.abs(cosines).max(axis=0))
+
+
+def column_dots(one: Array, other: Array) -> Array:
+    """The dot product of each pair of columns of two (3, N)."""
+    return np.asarray(np.einsum("in,in->n", one, other))
 
 
 def is_collapsed(matrices: Array) -> Array:
     """Whether a matrix flattens space, or is too extreme to bake into float32."""
     x, y, z = axis_lengths(matrices).T
-    usable = (np.abs(determinants(matrices)) > 1e-9 * x * y * z) & (np.minimum(np.minimum(x, y), z) > 1 / LARGEST)
-    return np.asarray(~(usable & (row_max(np.abs([x, y, z, *matrices[:, :, 3].T]).T) < LARGEST)))
+    has_volume = np.abs(determinants(matrices)) > FLATTEST * x * y * z
+    smallest = np.minimum(np.minimum(x, y), z)
+    largest = row_max(np.abs([x, y, z, *matrices[:, :, 3].T]).T)
+    return np.asarray(~(has_volume & (smallest > 1 / LARGEST) & (largest < LARGEST)))  # NaN compares false
 
 
 def is_stretched(matrices: Array) -> Array:
@@ -111,6 +143,7 @@ def is_stretched(matrices: Array) -> Array:
 
 
 def transformed_bounds(matrices: Array, low: Array, high: Array) -> tuple[Array, Array]:
+    """The box around each transformed box."""
     centre = np.einsum("nij,nj->ni", matrices[:, :, :3], (low + high) / 2) + matrices[:, :, 3]
     reach = np.einsum("nij,nj->ni", np.abs(matrices[:, :, :3]), (high - low) / 2)
     return centre - reach, centre + reach

@@ -38,7 +38,7 @@ def simplify_meshes(scene: Scene) -> Scene:
     rows = np.flatnonzero((draws.geometry >= 0) & (scene.triangles >= FEWEST_TRIANGLES))
     rows = rows[~scene.graph.document.primitives.morphed[draws.primitive[rows]]]
     error = OF_THICKNESS * np.median(geometries.bounds[1] - geometries.bounds[0], axis=1)
-    np.minimum.at(error, draws.geometry[rows], scene.options.simplify / mesh_scales(scene)[1][rows])
+    np.minimum.at(error, draws.geometry[rows], scene.options.simplify / mesh_scales(scene).of_geometry[rows])
 
     used = distinct(draws.geometry[rows])
     flat = np.zeros(geometries.size, bool)

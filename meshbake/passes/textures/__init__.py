@@ -20,7 +20,7 @@ from ...scene.images import (
     encode_image,
     format_of,
     map_images,
-    showing,
+    with_image,
 )
 from ...scene.materials import COLOR_SLOTS
 from ...scene.table import Scene
@@ -73,7 +73,7 @@ def _rewritten(scene: Scene, option: str, is_due: Callable[[memoryview], bool], 
     added = {image: _stored(assets, image, data, image in own) for image, data in new.items()}
     for texture, image in textures.items():
         if image in added:
-            assets.json["textures"][texture] = showing(assets, assets.json["textures"][texture], added[image])
+            assets.json["textures"][texture] = with_image(assets, assets.json["textures"][texture], added[image])
     before, after = (format_bytes(sum(len(each[image]) for image in new)) for each in (files, new))
     text = f"{number(len(new), 'image')} went from {before} to {after}" if new else "no image changed"
     if left := len(due) - len(new):
