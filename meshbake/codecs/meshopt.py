@@ -29,7 +29,7 @@ MANTISSA_LIMIT = 2**23
 EXPONENT_LIMIT = 100
 
 
-class View(NamedTuple):
+class AccessorView(NamedTuple):
     number: int
     accessors: Array  # that lie in it
 
@@ -107,13 +107,13 @@ def _exponential(values: Array, exponents: Array) -> Filtered:
     return Filtered(rounded, MeshoptFilter("EXPONENTIAL", words))
 
 
-def _accessor_views(document: Document) -> list[View]:
-    return [View(number, accessors) for number, accessors in members(document.accessors.view) if number >= 0]
+def _accessor_views(document: Document) -> list[AccessorView]:
+    return [AccessorView(number, accessors) for number, accessors in members(document.accessors.view) if number >= 0]
 
 
 def _join_small_views(document: Document) -> Document:
     """Makes one view of the small ones that pack alike, since each would cost more JSON than data."""
-    alike: dict[Hashable, list[View]] = defaultdict(list)
+    alike: dict[Hashable, list[AccessorView]] = defaultdict(list)
     for view in _accessor_views(document):
         item = document.json["bufferViews"][view.number]
         if item["byteLength"] < SMALL_VIEW_BYTES:
@@ -129,7 +129,7 @@ def _join_small_views(document: Document) -> Document:
     return pruner.finish()
 
 
-def _join_views(draft: Document, document: Document, views: list[View]) -> None:
+def _join_views(draft: Document, document: Document, views: list[AccessorView]) -> None:
     """Each must hold nothing but accessors."""
     items = [document.json["bufferViews"][view.number] for view in views]
     contents = [document.view_bytes(view.number) for view in views]
@@ -149,7 +149,7 @@ def _join_views(draft: Document, document: Document, views: list[View]) -> None:
         start += len(content)
 
 
-def _pack(document: Document, view: View, version: int) -> PackedView | None:
+def _pack(document: Document, view: AccessorView, version: int) -> PackedView | None:
     """None where the extension cannot describe the view."""
     item = document.json["bufferViews"][view.number]
     data = document.view_bytes(view.number)

@@ -16,7 +16,7 @@ from ..scene.reasons import UNTOUCHED
 from ..scene.table import Scene
 from ..support.arrays import Array
 from ..version import VERSION
-from .batches import Context
+from .batches import BakeContext
 from .engine_fallbacks import for_engine, quantized_accessors
 from .geometry import add_geometry
 from .instances import add_instances
@@ -37,7 +37,7 @@ class Baked(NamedTuple):
 def emit(scene: Scene, plan: Plan) -> Baked:
     source = scene.graph.document
     keep_slots = bool(scene.keeps.unknown_extensions)
-    context = Context(scene, plan, scene_precision(scene, plan))
+    context = BakeContext(scene, plan, scene_precision(scene, plan))
     draft = scene.assets.draft()
     geometry = add_geometry(draft, context)
     instances = add_instances(draft, context)

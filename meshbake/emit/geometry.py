@@ -15,7 +15,7 @@ from ..gltf.schema import Json
 from ..scene.geometry import Pool
 from ..support.arrays import Array, group_runs, members, offsets, runs
 from .batch_passes import BATCH_PASSES
-from .batches import HINT, Batches, Context
+from .batches import HINT, BakeContext, Batches
 from .merge import merge_batches
 
 FEW_INDICES = 1000  # small meshes often have the same ones, and then share them
@@ -23,7 +23,7 @@ MORPH_TARGET = re.compile(r"[0-9]+:")
 MODE_BY_CORNERS = {1: {"mode": POINTS}, 2: {"mode": LINES}, 3: {}}
 
 
-class Geometry(NamedTuple):
+class BatchGeometry(NamedTuple):
     # For each batch a primitive without a material, or an empty one where the source's passes through. Batches that
     # share a mesh have the same object.
     primitives: list[Json]
@@ -31,7 +31,7 @@ class Geometry(NamedTuple):
     error: float  # the furthest that a batch pass moved a vertex
 
 
-def add_geometry(draft: Document, context: Context) -> Geometry:
+def add_geometry(draft: Document, context: BakeContext) -> BatchGeometry:
     primitives: list[Json] = [{}] * len(context.plan.counts)
     face_origins: dict[int, Array] = {}
     error = 0.0
@@ -43,7 +43,7 @@ def add_geometry(draft: Document, context: Context) -> Geometry:
             primitives[number] = meshes[mesh]
         face_origins |= _face_origins(batches)
         error = max(error, batches.error)
-    return Geometry(primitives, face_origins, error)
+    return BatchGeometry(primitives, face_origins, error)
 
 
 def _face_origins(batches: Batches) -> dict[int, Array]:

@@ -15,7 +15,7 @@ from ..plan.vertex_layouts import PART_ID, PART_ID_FORMAT
 from ..scene import transforms
 from ..scene.table import Scene
 from ..support.arrays import Array, lookup, owners, runs
-from .batches import Context
+from .batches import BakeContext
 from .precision import least_by
 
 SCALE_NOISE = 5e-7  # what a float32 rotation leaves behind in a scale, which is not worth an attribute
@@ -34,7 +34,7 @@ class Rounded(NamedTuple):
     error: float = 0
 
 
-def add_instances(draft: Document, context: Context) -> Instances:
+def add_instances(draft: Document, context: BakeContext) -> Instances:
     scene = context.scene
     plan = context.plan
     batches = np.flatnonzero(plan.kind == BatchKind.INSTANCED)
@@ -90,7 +90,7 @@ def batch_matrices(scene: Scene, plan: Plan, rows: Array, batch: Array) -> Array
     return matrices
 
 
-def _rounded(context: Context, rows: Array, batch: Array, translation: Array, scale: Array) -> Rounded:
+def _rounded(context: BakeContext, rows: Array, batch: Array, translation: Array, scale: Array) -> Rounded:
     """All arrays have an entry for each instance. Those of one batch share their grids."""
     precision = context.precision
     if not (precision and precision.rounds_instances and precision.in_anchor.step[rows].all()):

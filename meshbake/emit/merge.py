@@ -11,14 +11,14 @@ from ..scene import transforms
 from ..scene.geometry import Layout
 from ..scene.table import Draws, Scene
 from ..support.arrays import Array, distinct, group, group_runs, lookup, members, offsets, owners, runs
-from .batches import Batches, Context, Pieces
+from .batches import BakeContext, Batches, Segments
 from .instances import batch_matrices, has_instance_colors
 from .merge_geometry import Placements, merge_geometry
 from .precision import Precision
 from .skins import joint_attributes
 
 
-def merge_batches(context: Context) -> Iterator[Batches]:
+def merge_batches(context: BakeContext) -> Iterator[Batches]:
     """Every batch that gets new accessors. They come a layout at a time, so that only those are unrounded at once."""
     scene = context.scene
     plan = context.plan
@@ -45,7 +45,7 @@ def passes_through(scene: Scene, plan: Plan) -> Array:
     return np.asarray(is_untouched | is_left_whole)
 
 
-def _unbaked_batches(context: Context, numbers: Array) -> Iterator[Batches]:
+def _unbaked_batches(context: BakeContext, numbers: Array) -> Iterator[Batches]:
     """Batches that draw a geometry of the scene as it is, on their own node or as instances."""
     plan = context.plan
     geometries = context.scene.geometries
@@ -65,12 +65,12 @@ def _unbaked_batches(context: Context, numbers: Array) -> Iterator[Batches]:
         batches = Batches(numbers[alike], own_mesh, pool)
         if precision is not None:
             one_each = np.ones(len(meshes), np.int64)
-            pieces = Pieces(one_each, pool.vertex_counts, pool.index_counts, precision.take(meshes))
-            batches = replace(batches, to_round=pieces)
+            segments = Segments(one_each, pool.vertex_counts, pool.index_counts, precision.take(meshes))
+            batches = replace(batches, to_round=segments)
         yield batches
 
 
-def _baked_batches(context: Context, numbers: Array, has_colors: Array) -> Iterator[Batches]:
+def _baked_batches(context: BakeContext, numbers: Array, has_colors: Array) -> Iterator[Batches]:
     """Batches that get new vertices: the merged ones, and instanced props that are tinted, folded or joined."""
     scene = context.scene
     plan = context.plan
@@ -129,14 +129,14 @@ def _merge(scene: Scene, plan: Plan, numbers: Array, has_colors: bool, precision
     batches = Batches(numbers, meshes.ids, replace(pool, ordered=bool(is_blended)), rigs=rigs)
     if precision is None:
         return batches
-    pieces = Pieces(
+    segments = Segments(
         per_mesh=counts,
         vertex_counts=scene.geometries.vertices[placements.geometry],
         index_counts=scene.geometries.corners[placements.geometry],
         precision=precision.take(places[chosen]),
         batch=batch[chosen] if is_merged else None,
     )
-    return replace(batches, to_round=pieces)
+    return replace(batches, to_round=segments)
 
 
 def _first_layout(scene: Scene, draws: Draws) -> Layout:

@@ -44,7 +44,7 @@ class Seams:
         self._steps = np.minimum.reduceat(np.repeat(steps[rows], pool.vertex_counts)[order], starts)
 
     def steps(self, pool: Pool, batches: Array, own_steps: Array) -> Array:
-        """For each vertex of a pool whose geometries are pieces of these batches: (V, 1), as `own_steps` is."""
+        """For each vertex of a pool whose geometries are segments of these batches: (V, 1), as `own_steps` is."""
         if not len(self._cells):
             return own_steps
         batch = np.repeat(batches, pool.vertex_counts)

@@ -13,7 +13,7 @@ from ..plan.vertex_layouts import CORNER_VERTICES
 from ..scene import transforms
 from ..scene.table import Draws, Rig, Scene
 from ..support.arrays import Array, distinct, members
-from .batches import Batches, Context
+from .batches import BakeContext, Batches
 
 BOX_CORNERS = np.array(list(product((False, True), repeat=3)))  # for each axis, whether it is at the high end
 
@@ -28,7 +28,7 @@ def joint_attributes(rigs: Sequence[Rig], draws: Draws) -> dict[str, Array]:
     return {"JOINTS_0": joints, "WEIGHTS_0": weights}
 
 
-def add_pose_bounds(batches: Batches, context: Context) -> Batches:
+def add_pose_bounds(batches: Batches, context: BakeContext) -> Batches:
     """A batch pass. three.js takes a skin's bounds once: unused vertices on the still joint make them hold any pose."""
     if not batches.rigs:
         return batches

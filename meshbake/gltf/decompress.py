@@ -20,7 +20,7 @@ from .schema import Json, without_keys
 MISCOUNT = 8  # times more that a stream may hold: encoders split vertices, and some exporters count them before that
 
 
-class MeshoptView(NamedTuple):
+class CompressedView(NamedTuple):
     number: int
     extension: str
     description: Json
@@ -36,7 +36,7 @@ class DracoPrimitive(NamedTuple):
 def decode_meshopt(document: Document) -> None:
     views = document.items("bufferViews")
     packed = [
-        MeshoptView(number, name, description)
+        CompressedView(number, name, description)
         for number, view in enumerate(views)
         if "extensions" in view
         for name in MESHOPT

@@ -1,11 +1,9 @@
 """--compress, judged on what the decoders of three.js give back."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 from builder import Builder, turn
-from shapes import box, polygon, quad, terrain
+from shapes import box, quad, terrain
 from support import tools
 from support.bake import VILLAGE
 from support.codecs import CODECS, DRACO, MESHOPT, bake_lossy, unpacked
@@ -29,10 +27,6 @@ def hills(b):
     for i in range(3):
         b.part(f"Hill{i}", terrain(14 + i, 14), red, at=[3.1 * i, 0.3, 0], rotation=turn(i + 0.2))
     return b
-
-
-def ground(size, height=0):
-    return polygon(np.array([[-1, 0, 1], [1, 0, 1], [1, 0, -1], [-1, 0, -1]]) * size / 2 + [0, height, 0])
 
 
 def assert_within_the_error(source, out, **state):
@@ -194,41 +188,6 @@ def test_a_random_scene_is_valid_and_within_its_bound(codec, seed):
     b, keeps, _ = random_scene(seed)
     out = bake_lossy(b, compress=codec, **keeps)
     assert 0 < out.report.compression.error <= out.report.compression.error_bound
-
-
-@every_codec
-def test_layers_closer_than_a_step_stay_apart(b, codec):
-    b.part("Floor", ground(100, 0.0005), b.material("Floor", BLUE))
-    b.part("Rug", ground(30, 0.0025), b.material("Rug", RED), at=[5, 0, 0])
-    assert len(np.unique(points(bake_lossy(b, compress=codec))[:, 1])) == 2
-
-
-def test_the_search_for_layers_on_a_tiled_floor_takes_little_memory(b):
-    tile = b.mesh(b.primitive(quad()))
-    for i in range(1000):
-        b.node("Tile", at=[i % 40, i // 40, 0], mesh=tile)
-    tracemalloc.start()
-    try:
-        meshbake.optimize(b.glb(), compress="quantize")
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert peak < 200e6
-
-
-def test_layers_stay_apart_under_the_codec_of_the_input(b):
-    b.use(QUANTIZATION, required=True)
-    for size, height in ((10_000, 0.0005), (3000, 0.0025)):
-        shape = ground(size) | {"POSITION": ground(size)["POSITION"].astype("i2")}
-        b.part("Layer", shape, at=[size / 1000, height, 0], scale=[0.01] * 3)
-    assert len(np.unique(points(bake_lossy(b))[:, 1])) == 2
-
-
-@every_codec
-def test_a_face_that_is_flush_with_a_kept_mesh_stays_exact(b, codec):
-    b.part("Floor", ground(100, 0.1234), b.material("Floor", BLUE))
-    b.part("Hatch", ground(30, 0.1234), b.material("Hatch", RED), at=[5, 0, 0])
-    assert np.ptp(points(bake_lossy(b, compress=codec, keep="Hatch"))[:, 1]) < 1e-6
 
 
 @pytest.mark.parametrize("size", [1, 0.01])

@@ -10,8 +10,10 @@ from support.partmaps import assert_true_map
 from support.reader import Gltf
 from support.scenes import BLUE, RED
 
+from meshbake.codecs.codec import Stored
 from meshbake.emit import geometry
 from meshbake.emit.batch_passes import BATCH_PASSES
+from meshbake.emit.batches import with_attributes
 from meshbake.gltf.formats import SHORT, Format
 from meshbake.support.arrays import owners
 
@@ -21,12 +23,10 @@ def reverse_faces(batches, context):
     return batches.with_faces_in(np.lexsort([-np.arange(len(mesh_of_face)), mesh_of_face]))
 
 
-def narrow_normals(batches, context):
-    pool = batches.pool
+def short_normals(batches, context):
     short = Format(SHORT, "VEC3", normalized=True)
-    attributes = pool.attributes | {"NORMAL": short.from_float(pool.floats("NORMAL"))}
-    narrowed = replace(pool, layout=pool.layout.with_formats({"NORMAL": short}), attributes=attributes)
-    return replace(batches, pool=narrowed)
+    normals = Stored(short.from_float(batches.pool.floats("NORMAL")), short)
+    return replace(batches, pool=with_attributes(batches.pool, {"NORMAL": normals}))
 
 
 @pytest.fixture
@@ -49,9 +49,10 @@ def test_the_part_map_follows_a_pass_that_reorders_faces(two_batches, monkeypatc
     assert_true_map(Gltf(two_batches.glb()), out, tolerance=0.02)
 
 
-def test_a_pass_can_narrow_a_format(two_batches, monkeypatch):
-    monkeypatch.setattr(geometry, "BATCH_PASSES", [*BATCH_PASSES, narrow_normals])
-    out = bake_lossy(two_batches, fold=False)
+@pytest.mark.parametrize("codec", ["none", "meshopt"])
+def test_a_pass_can_change_a_format(two_batches, monkeypatch, codec):
+    monkeypatch.setattr(geometry, "BATCH_PASSES", [*BATCH_PASSES, short_normals])
+    out = bake_lossy(two_batches, compress=codec, fold=False)
     normals = [out["accessors"][primitive["attributes"]["NORMAL"]] for primitive in out.primitives()]
     assert [accessor["componentType"] for accessor in normals] == [SHORT, SHORT]
-    assert out.required == ["KHR_mesh_quantization"]
+    assert "KHR_mesh_quantization" in out.required

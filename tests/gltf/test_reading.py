@@ -86,7 +86,7 @@ def test_quantized_attributes(dtype, normalized):
     assert_reads_as_plain(b, b)
 
 
-def test_draco():
+def test_a_draco_input_is_decoded():
     b, primitive = land()
     extra = {7: LAND["NORMAL"].astype("f4"), 3: LAND["TEXCOORD_0"].astype("f4")}
     faces = LAND["indices"].reshape(-1, 3)
@@ -102,7 +102,7 @@ def test_draco():
 
 @pytest.mark.parametrize("index_mode", ["TRIANGLES", "INDICES"])
 @pytest.mark.parametrize(("extension", "version"), [("EXT_meshopt_compression", 0), ("KHR_meshopt_compression", 1)])
-def test_meshopt(extension, version, index_mode):
+def test_a_meshopt_input_is_decoded(extension, version, index_mode):
     b, primitive = land()
     normals = np.column_stack([LAND["NORMAL"], np.zeros(20)])
     streams = {

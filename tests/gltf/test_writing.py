@@ -1,7 +1,9 @@
 """Saving as .glb and .gltf."""
 
 import shutil
+import struct
 
+import numpy as np
 import pygltflib
 import pytest
 from shapes import quad
@@ -11,6 +13,8 @@ from support.reader import Gltf
 from support.scenes import crates, pixels
 
 import meshbake
+
+METADATA = "EXT_structural_metadata"
 
 
 @pytest.fixture
@@ -78,3 +82,23 @@ def test_a_second_reader_loads_the_output():
     loaded = pygltflib.GLTF2.load_from_bytes(out.glb)
     assert [node.name for node in loaded.nodes] == out.names()
     assert len(loaded.binary_blob()) >= loaded.buffers[0].byteLength > 0
+
+
+@pytest.mark.parametrize("name", ["Box", "Crate"])
+@pytest.mark.parametrize(("suffix", "options"), [(".glb", {}), (".glb", {"compress": "meshopt"}), (".gltf", {})])
+def test_a_float64_view_stays_aligned(b, tmp_path, name, options, suffix):
+    """EXT_structural_metadata holds 64-bit numbers, so its views and a GLB's chunks lie on 8-byte boundaries."""
+    heights = np.array([1.5, 2.5]).tobytes()
+    properties = {"id": {"values": b.view(b"\1\2")}}
+    b.blob += bytes(4)
+    properties["height"] = {"values": b.view(heights)}
+    b.doc["extensions"] = {METADATA: {"propertyTables": [{"count": 2, "properties": properties}]}}
+    b.use(METADATA)
+    crates(b, count=2, name=name)
+    path = tmp_path / f"out{suffix}"
+    meshbake.optimize(b.glb(), path, **options)
+    out = Gltf(path if suffix == ".gltf" else path.read_bytes())
+    assert (out["bufferViews"][1]["byteOffset"] % 8, bytes(out.view(1))) == (0, heights)
+    if suffix == ".glb":
+        file_bytes, json_bytes = struct.unpack_from("<II", path.read_bytes(), 8)
+        assert (file_bytes % 8, (20 + json_bytes) % 8) == (0, 0)

@@ -30,7 +30,7 @@ def walls(b, extensions):
 
 
 @pytest.mark.parametrize("extensions", EXTENSIONS)
-def test_its_uv_set_is_not_pruned(b, extensions):
+def test_the_uv_set_of_an_extensions_texture_is_not_pruned(b, extensions):
     material = walls(b, extensions)
     out = Baked(meshbake.optimize(b.glb(), prune_attributes=True, verify=True))
     (batch,) = [p for node in out["nodes"] if "mesh" in node for p in out.primitives(node) if p["material"] == material]
@@ -38,7 +38,7 @@ def test_its_uv_set_is_not_pruned(b, extensions):
 
 
 @pytest.mark.parametrize("extensions", EXTENSIONS)
-def test_it_is_counted_and_scaled_with_its_alpha(b, extensions):
+def test_an_extensions_texture_is_counted_and_scaled_with_its_alpha(b, extensions):
     walls(b, extensions)
     out = Baked(meshbake.optimize(b.glb(), texture_size=16, verify=True))
     image = Image.open(BytesIO(out.image(out["textures"][0]["source"])))
