@@ -18,6 +18,8 @@ VARIANTS = "KHR_materials_variants"
 TRANSFORM = "KHR_texture_transform"
 LOD = "MSFT_lod"
 SINGLE_ROOT = "GODOT_single_root"
+DROPS_DEGENERATE_TRIANGLES = frozenset([DRACO])  # its encoder leaves out those that rounding has collapsed
+NEEDS_DECODER_ONCE_LISTED = frozenset([DRACO])  # loaders ask for its decoder, whether the file needs that or not
 IMAGE_FORMATS = ("KHR_texture_basisu", "EXT_texture_webp", "EXT_texture_avif", "MSFT_texture_dds")
 SHADING = (
     "EXT_materials_bump",
