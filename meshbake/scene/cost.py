@@ -47,6 +47,7 @@ class CostModel:
     shadow_draw: float = 0  # on top of that, where a step knows that the draw casts
     triangle: float = 36  # one that is drawn for nothing: out of view, or into a shadow too small to see
     stored_byte: float = 0  # of the file, on top of the memory that it takes
+    stored_share: float = 1  # of a buffer's bytes, what the codec expects to leave in the file
 
     # Instances need an extension, and some physics helpers ignore them. So that is priced too, as a share of a draw.
     instancing_share: float = 1 / 8
@@ -65,7 +66,12 @@ class CostModel:
     def from_options(options: Options) -> "CostModel":
         if not options.is_compressing:
             return CostModel(options.draw_cost)
-        return CostModel(options.draw_cost, spare_draws=options.spare_draws, download_per_draw=DOWNLOAD_PER_DRAW)
+        return CostModel(
+            options.draw_cost,
+            stored_share=options.stored_share,
+            spare_draws=options.spare_draws,
+            download_per_draw=DOWNLOAD_PER_DRAW,
+        )
 
     def gain(
         self,
@@ -82,7 +88,8 @@ class CostModel:
         `buffer_bytes` are those of vertices, indices and instances, which count both on the GPU and in the file.
         """
         drawing = draws * self.draw + shadow_draws * self.shadow_draw + triangles * self.triangle
-        return -(drawing + gpu_bytes + stored_bytes * self.stored_byte + buffer_bytes * (1 + self.stored_byte))
+        buffer_byte = 1 + self.stored_share * self.stored_byte
+        return -(drawing + gpu_bytes + stored_bytes * self.stored_byte + buffer_bytes * buffer_byte)
 
     def affords_for_a_draw(self, buffer_bytes: Amount) -> Any:
         """Whether adding these bytes to save one draw loses nothing."""

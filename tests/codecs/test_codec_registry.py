@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from shapes import terrain
@@ -13,6 +14,7 @@ import meshbake
 from meshbake.codecs import CODECS, load_codec
 from meshbake.gltf.formats import SHORT
 from meshbake.gltf.read import read
+from meshbake.scene.cost import CostModel
 
 NEW_FILE = """
 from meshbake.codecs.codec import Codec, Encoded
@@ -90,3 +92,11 @@ def test_only_a_codec_that_shrinks_the_download_asks_for_a_small_one():
     compressing = [name for name in ("auto", *CODECS) if meshbake.Options(compress=name).is_compressing]
     assert {"meshopt", "meshopt-khr", "draco"} <= set(compressing)
     assert not {"auto", "none", "quantize"} & set(compressing)
+
+
+def test_the_cost_model_prices_stored_geometry_by_the_codecs_estimate():
+    def price(codec):
+        cost = replace(CostModel.from_options(meshbake.Options(compress=codec)), stored_byte=1)
+        return -cost.gain(buffer_bytes=1000)
+
+    assert 1000 < price("draco") < price("meshopt") < price("none") == 2000
