@@ -43,16 +43,16 @@ def optimize(
         raise MeshbakeError("`parts` names a file to write beside `output`. Without one, read `result.parts`.")
     given = parse_fields(options, [Options])
     path = path_of(source)
-    paths = [path] if path else []
-    project = load_config(config, paths)
+    inputs = [path] if path else []
+    project = load_config(config, inputs)
     chosen = project.settings(Options, path, given)
-    also_read = project.files_read(given)
-    gate = Gate(force, [*paths, *also_read])
+    config_and_code = project.files_read(given)
+    gate = Gate(force, [*inputs, *config_and_code])
     part_map = None if parts is None else Path(parts)
     if output is not None:
         claim_outputs(gate, Path(output), part_map)
     result = bake(source, chosen)
-    result.inputs += also_read
+    result.inputs += config_and_code
     if output is not None:
         result.write(gate, Path(output), part_map)
     return result
@@ -64,24 +64,30 @@ def audit(source: Source, *, camera: bool = False, config: Choice = True, **opti
     The options are the fields of `Options` and `Frame`. `camera` also counts what each of the file's cameras sees.
     """
     given = parse_fields(options, [Options, Frame])
-    layers = _layers(source, config, given)
+    layers = _setting_layers(source, config, given)
     misses = Misses()
     chosen = merged(Options, layers)
+    frame = merged(Frame, layers)
     with working_on(source) as name:
-        found = pipeline.examine(read_source(source, chosen.root), chosen, name, merged(Frame, layers), camera, misses)
+        document = read_source(source, chosen.root)
+        findings = pipeline.examine(document, chosen, name, frame, camera, misses)
         # The config speaks of a whole project, and an audit changes nothing: only a typed pattern has to match.
-        for message in [misses[key] for key in merged(Options, [given]).pattern_keys() if key in misses]:
-            raise MeshbakeError(message)
-    return replace(found, warnings=[*found.warnings, *(f"From the config: {text}" for text in misses.values())])
+        for key in merged(Options, [given]).pattern_keys():
+            if key in misses:
+                raise MeshbakeError(misses[key])
+    config_warnings = [f"From the config: {message}" for message in misses.values()]
+    return replace(findings, warnings=[*findings.warnings, *config_warnings])
 
 
 def verify(source: Source, baked: Source, *, root: PathLike | None = None, config: Choice = True) -> Verdict:
     """Whether two files draw the same thing, however they are batched."""
     given = parse_fields({"root": root} if root else {}, [Options])
-    return _compare(source, baked, merged(Options, _layers(source, config, given)))
+    options = merged(Options, _setting_layers(source, config, given))
+    return _compare(source, baked, options)
 
 
 def bake(source: Source, options: Options, misses: Misses | None = None) -> Result:
+    """Bakes with exactly these options. With `misses`, a pattern that matches nothing is noted there, not raised."""
     with working_on(source) as name:
         result = pipeline.bake(read_source(source, options.root), options, name, misses)
     if options.verify:
@@ -92,9 +98,10 @@ def bake(source: Source, options: Options, misses: Misses | None = None) -> Resu
     return result
 
 
-def _layers(source: Source, config: Choice, given: Values) -> list[Values]:
+def _setting_layers(source: Source, config: Choice, given: Values) -> list[Values]:
     path = path_of(source)
-    return [*load_config(config, [path] if path else []).layers(path), given]
+    project = load_config(config, [path] if path else [])
+    return [*project.layers(path), given]
 
 
 def _compare(source: Source, baked: Source, options: Options) -> Verdict:

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 def claim_outputs(gate: Gate, path: Path, parts: Path | None = None, kind: FileKind = NAMED) -> None:
-    """Those that are known before the bake. Of a .gltf's images, that is the ones which it has now."""
+    """Claims the files that are known before the bake. Of a .gltf's images, those are the ones that it has now."""
     if path.suffix.lower() not in (".glb", ".gltf"):
         raise MeshbakeError(f"{label(path)}: the output must be a file that ends in .glb or .gltf.")
     gate.claim(path, kind)
@@ -44,6 +44,8 @@ def claim_outputs(gate: Gate, path: Path, parts: Path | None = None, kind: FileK
 
 
 class Result:
+    """A bake in memory, with its report."""
+
     def __init__(
         self,
         report: Report,
@@ -85,7 +87,9 @@ class Result:
         """Instances become nodes, since trimesh would drop them. It has no place for clips, skins or palettes."""
         import trimesh
 
-        glb = encode_glb(for_engine(read(self.to_bytes()), PLAINEST, self._keep_slots))
+        document = read(self.to_bytes())
+        plain = for_engine(document, PLAINEST, self._keep_slots)
+        glb = encode_glb(plain)
         return trimesh.load_scene(BytesIO(b"".join(glb)), file_type="glb")
 
     def save(self, path: PathLike, parts: PathLike | None = None, *, force: bool = False) -> None:
@@ -100,13 +104,17 @@ class Result:
         self.write(gate, Path(path), part_map)
 
     def write(self, gate: Gate, path: Path, parts: Path | None = None) -> None:
-        """After `claim_outputs`."""
+        """As `save`, through a gate that `claim_outputs` has prepared."""
         stage("writing")
         gate.protect(self.inputs)
         is_glb = path.suffix.lower() == ".glb"
         files = {path: self.pieces} if is_glb else encode_gltf(self._document, path, self._keep_slots)
         side_file = side_file_of(path)
-        for file in (file for file in files if file != path):
-            gate.claim(file, side_file, files[file])
-        gate.write(({} if parts is None else {parts: self.parts.pieces()}) | files)
-        self.report = replace(self.report, after=replace(self.report.after, file_bytes=sum(map(size, files.values()))))
+        for file, content in files.items():
+            if file != path:
+                gate.claim(file, side_file, content)
+        part_map = {} if parts is None else {parts: self.parts.pieces()}
+        gate.write(part_map | files)
+        file_bytes = sum(size(content) for content in files.values())
+        after = replace(self.report.after, file_bytes=file_bytes)
+        self.report = replace(self.report, after=after)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
 
@@ -15,7 +15,7 @@ from ..errors import MeshbakeError
 from ..gltf.meshoptimizer import simplifier
 from ..inputs.sources import Source, path_of, read_source, working_on
 from ..settings.config import Choice, Config, level_names, load_config, merged
-from ..settings.engines import ENGINES
+from ..settings.engines import ENGINES, Engine
 from ..settings.fields import Values, parse_fields
 from ..settings.levels import Render, built_in
 from ..settings.options import LEVELS, Level, Options
@@ -28,10 +28,17 @@ from ..writing.versioned import Stored
 
 
 class Tiers(Stored, frozen=True, kw_only=True):
+    """The manifest that `tiers` wrote, and the report of each level's bake."""
+
     version: int = REPORT_VERSION
     file: str  # the manifest's
     manifest: Manifest
     reports: dict[Level, Report]
+
+
+class LevelSettings(NamedTuple):
+    options: Options
+    render: RenderSettings
 
 
 def tiers(
@@ -53,57 +60,70 @@ def tiers(
     path = path_of(source)
     given = parse_fields(options, [Options])
     folder = Path(folder)
-    project = load_config(config, [path] if path else [])
+    inputs = [path] if path else []
+    project = load_config(config, inputs)
     plain = project.settings(Options, path, given)
     chosen = level_names(levels, "--levels") or project.levels or LEVELS
-    if any(_settings(project, path, level, given, "")[0].simplify for level in chosen):
-        simplifier()  # before any work, if the extra is missing
-    if not (name := name or label(path.stem if path else "")) or set(name) & set("/\\\0"):
-        raise MeshbakeError("the levels need a name, without a folder in it. Pass one as `name`.")
-    target = folder / f"{name}{SUFFIX}"
+    settings_for = partial(_level_settings, project, path, given)
+    if any(settings_for(level).options.simplify for level in chosen):
+        simplifier()  # fails before any work if the extra is missing
+
+    name = _base_name(name, path)
+    manifest_file = folder / f"{name}{SUFFIX}"
     scenes = {level: folder / f"{name}.{level}.glb" for level in chosen}
     part_maps = {level: folder / f"{name}.{level}.parts.json" for level in chosen if parts}
-    gate = Gate(force, [*([path] if path else []), *project.files_read(given)])
-    for kind, outputs in ((BAKE, scenes.values()), (PART_MAP, part_maps.values()), (MANIFEST, [target])):
-        for output in outputs:
-            gate.claim(output, kind)
+    gate = Gate(force, [*inputs, *project.files_read(given)])
+    for scene in scenes.values():
+        gate.claim(scene, BAKE)
+    for part_map in part_maps.values():
+        gate.claim(part_map, PART_MAP)
+    gate.claim(manifest_file, MANIFEST)
     with working_on(source):
-        codec = read_source(source, plain.root).codec
+        source_codec = read_source(source, plain.root).codec
 
-    files = dict[Path, Pieces]()
+    files: dict[Path, Pieces] = {}
     entries = []
     reports = {}
     run = new_run()
     for level in chosen:
         stage(f"baking the {level} level")
-        settings, render = _settings(project, path, level, given, codec)
-        result = within(run, partial(bake, source, settings))
+        settings = settings_for(level, source_codec)
+        result = within(run, partial(bake, source, settings.options))
+        gate.protect(result.inputs)
         files[scenes[level]] = result.pieces
         if parts:
             files[part_maps[level]] = result.parts.pieces()
-        file = scenes[level].name
-        part_map = part_maps[level].name if parts else ""
-        entries.append(ManifestLevel(name=level, file=file, parts=part_map, audit=result.report.after, render=render))
+        entry = ManifestLevel(
+            name=level,
+            file=scenes[level].name,
+            parts=part_maps[level].name if parts else "",
+            audit=result.report.after,
+            render=settings.render,
+        )
+        entries.append(entry)
         reports[level] = result.report
     manifest = new_manifest(entries)
-    gate.protect(result.inputs)
-    gate.write(files | {target: manifest.pieces()})
-    return Tiers(file=label(target), manifest=manifest, reports=reports)
+    gate.write(files | {manifest_file: manifest.pieces()})
+    return Tiers(file=label(manifest_file), manifest=manifest, reports=reports)
 
 
-def _settings(
-    project: Config, path: Path | None, level: Level, given: Values, codec: str
-) -> tuple[Options, RenderSettings]:
+def _base_name(name: str, path: Path | None) -> str:
+    """What the names of all the files start with."""
+    if not name and path:
+        name = label(path.stem)
+    if not name or any(character in name for character in "/\\\0"):
+        raise MeshbakeError("the levels need a name, without a folder in it. Pass one as `name`.")
+    return name
+
+
+def _level_settings(
+    project: Config, path: Path | None, given: Values, level: Level, source_codec: str = ""
+) -> LevelSettings:
     plain = project.settings(Options, path, given)
-    delivery: Values = {}
-    engine = ENGINES[merged(Options, [{"engine": plain.engine}, *project.level_layers(level), given]).engine]
-    if level != LEVELS[-1] and engine.quantization:
-        delivery = {
-            "compress": readable_choice(codec or FOR_DOWNLOADS, engine),
-            "texture_format": "webp" if engine.webp else "keep",
-            "spare_draws": 0,
-        }
-    layers = [delivery, *project.layers(path), built_in(level, plain), *project.level_layers(level), given]
+    strongest = [*project.level_layers(level), given]
+    engine_name = merged(Options, [{"engine": plain.engine}, *strongest]).engine
+    storage = _storage_defaults(level, ENGINES[engine_name], source_codec)
+    layers = [storage, *project.layers(path), built_in(level, plain), *strongest]
     options = merged(Options, layers)
     render = merged(Render, layers)
     if options.lite_materials:  # or each pane of glass would be a draw, which it is not in the plain bake
@@ -111,4 +131,16 @@ def _settings(
     if not render.shadow_cascades:  # with equal flags, more merges too
         options = replace(options, no_cast=("*",), no_receive=("*",), min_caster_size=0)
         render = replace(render, shadow_map_size=0, shadow_distance=0)
-    return options, RenderSettings(**asdict(render), materials="lite" if options.lite_materials else "full")
+    render_settings = RenderSettings(**asdict(render), materials="lite" if options.lite_materials else "full")
+    return LevelSettings(options, render_settings)
+
+
+def _storage_defaults(level: Level, engine: Engine, source_codec: str) -> Values:
+    """The levels below the highest are compressed, as far as the engine can read that."""
+    if level == LEVELS[-1] or not engine.quantization:
+        return {}
+    return {
+        "compress": readable_choice(source_codec or FOR_DOWNLOADS, engine),
+        "texture_format": "webp" if engine.webp else "keep",
+        "spare_draws": 0,
+    }

@@ -18,14 +18,20 @@ Blend = Literal["apart", "glass", "merge"]
 ImageFormat = Literal["keep", "webp", "avif", "jpeg", "png"]
 Level = Literal["basic", "low", "medium", "high", "ultra"]
 LEVELS: tuple[Level, ...] = get_args(Level)
+
+# The ends of node names that Godot's importer acts on.
 GODOT_SUFFIXES = ("col", "colonly", "convcol", "convcolonly", "navmesh", "noimp", "occ", "occonly", "rigid")
 COLLIDERS = (
     *("*collider*", "*collision*", "*navmesh*", "UBX_*", "UCP_*", "UCX_*", "USP_*"),
     *(f"*[-_$]{suffix}" for suffix in GODOT_SUFFIXES),
-    *("*[-$]vehicle", "*[-$]wheel"),  # after an underscore these are everyday names: see scene/godot.py
+    *("*[-$]vehicle", "*[-$]wheel"),  # after an underscore these are everyday names: see keep/godot_suffixes.py
 )
-LONGEST_ATLAS = 4096
+LONGEST_ATLAS = 4096  # pixels: what nearly every phone can hold as one texture
+# The extras keys that Blender and its add-ons leave behind.
 ADDON_KEYS = ("_RNA_UI", "ant_landscape", "cycles", "cycles_visibility", "hops", "yp")
+
+UNRECORDED = ("keep_from", "root", "exclude", "verify")  # paths, and what does not shape the output
+REPLACING = ("colliders", "addon_keys")  # other lists add up across the config and the flags
 
 # The groups of the help and the manual.
 KEEPING = "Keeping what the game uses"
@@ -39,6 +45,8 @@ FILES = "Files"
 
 
 class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The options of a bake. A bake's record lists them in this order."""
+
     keep: Annotated[
         Patterns,
         About(
@@ -254,7 +262,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         if self.max_vertices in (1, 2):
             raise MeshbakeError("--max-vertices: a triangle needs 3 vertices. Give 3 or more, or 0 for no limit.")
         self._check_engine()
-        self.render_order_rules()
+        self.render_order_rules()  # refuses a rule that cannot be read
 
     def _check_engine(self) -> None:
         try:
@@ -264,12 +272,13 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             raise MeshbakeError(f"--engine: there is no {self.engine!r:.40}. {choices}.") from None
         if not self.inherits_codec and (remedy := CODECS[self.compress].unmet_need(engine)):
             raise self._unreadable(f"--compress {self.compress}", remedy)
-        if not {"webp": engine.webp, "avif": engine.avif}.get(self.texture_format, True):
+        reads_format = {"webp": engine.webp, "avif": engine.avif}
+        if not reads_format.get(self.texture_format, True):
             other = "webp" if engine.webp else "jpeg"
             raise self._unreadable(f"--texture-format {self.texture_format}", f"Use {other} for {self.engine}")
 
     def _unreadable(self, choice: str, remedy: str) -> MeshbakeError:
-        """The release may have come from package.json, unknown to the user."""
+        """The error for a choice that the engine cannot read. Its release may be from package.json, unasked."""
         name, _, release = self.engine.partition("@")
         latest = f" --engine {name} bakes for the latest release, whatever package.json says." if release else ""
         return MeshbakeError(f"{choice}: {self.engine} cannot read it. {remedy}.{latest}")
@@ -303,12 +312,13 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return {name: value for name, value in changed_fields(self).items() if name not in UNRECORDED}
 
     def pattern_keys(self) -> list[str]:
-        """Each pattern with its option, as those that match nothing are noted."""
+        """Each pattern as "option pattern", which is the key that it is noted under if it matches nothing."""
         lists = {name: value for name, value in msgspec.to_builtins(self).items() if isinstance(value, tuple | list)}
         lists["render_order"] = [pattern for pattern, _ in self.render_order_rules()]
         return [f"{name} {pattern}" for name, patterns in lists.items() for pattern in patterns]
 
     def render_order_rules(self) -> list[tuple[str, float]]:
+        """Each PATTERN=N as its pattern and its order."""
         rules = []
         for rule in self.render_order:
             pattern, _, number = rule.rpartition("=")
@@ -320,7 +330,3 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
                 raise MeshbakeError(f"--render-order {rule!r}: write it as PATTERN=N, such as 'Decal*=1'.")
             rules.append((pattern, order))
         return rules
-
-
-UNRECORDED = ("keep_from", "root", "exclude", "verify")  # paths, and what does not shape the output
-REPLACING = ("colliders", "addon_keys")  # other lists add up across the config and the flags

@@ -17,20 +17,24 @@ pytestmark = pytest.mark.usefixtures("cli")
 
 @pytest.mark.parametrize("glob", [r"src\**\*.ts", r".\src\[[]id]\*.ts", r"src\{menu,x}\*.ts", r"src/\[id\]/*.ts"])
 def test_keep_from_takes_backslashes(glob):
-    asset("assets/a.glb"), write("src/[id]/main.ts", "'Crate1'"), write("src/menu/main.ts", "'Crate1'")
+    asset("assets/a.glb")
+    write("src/[id]/main.ts", "'Crate1'")
+    write("src/menu/main.ts", "'Crate1'")
     assert meshbake.optimize("assets/a.glb", keep_from=glob).report.after.draws == 2
     assert meshbake.optimize_folder("assets", keep_from=glob).files[0].after.draws == 2
 
 
 @pytest.mark.parametrize("project", ["my-game (2)", "game [old]", "{a,b}"])
 def test_also_in_a_project_with_marks_in_its_name(project, monkeypatch):
-    asset(f"{project}/a.glb"), write(f"{project}/src/ui/main.ts", "'Crate1'")
+    asset(f"{project}/a.glb")
+    write(f"{project}/src/ui/main.ts", "'Crate1'")
     monkeypatch.chdir(project)
     assert meshbake.optimize_folder(".", keep_from=r"src\**\*.ts").files[0].after.draws == 2
 
 
 def test_exclude_takes_backslashes_before_braces():
-    asset("assets/a.glb"), asset("assets/old/b.glb")
+    asset("assets/a.glb")
+    asset("assets/old/b.glb")
     assert len(meshbake.optimize_folder("assets", exclude=r"assets\{old,new}").files) == 1
 
 

@@ -88,7 +88,8 @@ def test_the_files_of_a_killed_worker_are_baked_by_another(library):
 
 
 def test_a_file_that_kills_every_worker_fails_alone(library):
-    Path("hold").unlink(), asset("assets/fatal.glb", 9)
+    Path("hold").unlink()
+    asset("assets/fatal.glb", 9)
     with started("optimize assets -o dist --jobs 2") as process:
         assert process.communicate(timeout=60)[1].startswith("meshbake: assets/fatal.glb: its worker failed")
     assert (process.returncode, files_in("dist")) == (2, library)
@@ -131,13 +132,15 @@ def test_a_terminal_shows_progress_and_is_left_clean(library, monkeypatch):
         until(lambda: shows(b"3 of 4 files"))
         Path("hold").unlink()
         until(lambda: shows(b"4 baked"))
-    os.close(reader), os.close(terminal)
+    os.close(reader)
+    os.close(terminal)
     assert shown.rpartition(b" \r")[2].startswith(b"dist/a.glb") and b"\x1b" not in shown
 
 
 @pytest.mark.parametrize("arguments", [". -o dist", "a.gltf -o dist/a.glb"])
 def test_the_watch_bakes_on_every_save_and_outlives_errors(arguments):
-    split_asset("a.gltf", "a.bin"), write("main.ts", "")
+    split_asset("a.gltf", "a.bin")
+    write("main.ts", "")
     good = Path("a.bin").read_bytes()
     output = Path("dist/a.glb")
     log = Path("log.txt")

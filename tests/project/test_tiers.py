@@ -36,7 +36,7 @@ def town():
 
 
 @pytest.fixture(scope="module")
-def made(tmp_path_factory):
+def default_levels(tmp_path_factory):
     """The manifest's entries, each with its file's `glb`."""
     folder = tmp_path_factory.mktemp("tiers")
     meshbake.tiers(town(), folder, name="town", config=False)
@@ -63,9 +63,9 @@ def checked(cli, arguments="out/town.tiers.json"):
     return code, {each["file"].split(".")[-2]: each for each in json.loads(out)["files"]}
 
 
-def test_the_render_settings(made):
+def test_each_level_has_its_built_in_render_settings(default_levels):
     keys = "materials shadow_cascades shadow_map_size shadow_distance draw_distance_scale pixel_ratio_cap"
-    assert {entry["name"]: [entry["render"][key] for key in keys.split()] for entry in made} == {
+    assert {entry["name"]: [entry["render"][key] for key in keys.split()] for entry in default_levels} == {
         "basic": ["lite", 0, 0, 0, 0.75, 1],
         "low": ["lite", 0, 0, 0, 0.825, 1],
         "medium": ["full", 2, 1024, 200, 1, 1.5],
@@ -74,8 +74,8 @@ def test_the_render_settings(made):
     }
 
 
-def test_each_file_is_valid_and_as_its_entry_says(made):
-    for entry in made:
+def test_each_file_is_valid_and_as_its_entry_says(default_levels):
+    for entry in default_levels:
         gltf = Gltf(unpacked(entry["glb"]))
         audit = entry["audit"]
         assert counts(gltf) == {"draws": audit["draws"], "shadow_draws": audit["shadow_draws"]}
@@ -87,12 +87,12 @@ def test_each_file_is_valid_and_as_its_entry_says(made):
         assert meshbake.verify(town(), entry["glb"]).same
 
 
-def test_ultra_is_the_plain_bake_and_each_level_below_is_lighter(made):
-    assert made[-1]["glb"] == meshbake.optimize(town(), config=False).to_bytes()
-    triangles = [entry["audit"]["triangles"] for entry in made]
+def test_ultra_is_the_plain_bake_and_each_level_below_is_lighter(default_levels):
+    assert default_levels[-1]["glb"] == meshbake.optimize(town(), config=False).to_bytes()
+    triangles = [entry["audit"]["triangles"] for entry in default_levels]
     assert triangles == sorted(set(triangles)) and triangles[0] < triangles[-1] / 3
-    assert [entry["audit"]["largest_texture"] for entry in made] == [512, 520, 520, 520, 520]
-    for entry in made[:-1]:
+    assert [entry["audit"]["largest_texture"] for entry in default_levels] == [512, 520, 520, 520, 520]
+    for entry in default_levels[:-1]:
         assert {"EXT_meshopt_compression", "EXT_texture_webp"} <= set(Gltf(entry["glb"])["extensionsRequired"])
 
 
@@ -107,14 +107,14 @@ def test_an_engine_without_decoders_gets_plain_files(tiers, config):
     assert Gltf(Path("out/town.low.glb").read_bytes())["extensionsRequired"] == []
 
 
-def test_the_config_changes_a_field_and_leaves_the_rest(tiers, made):
+def test_the_config_changes_a_field_and_leaves_the_rest(tiers, default_levels):
     found = tiers("[tiers]\nlevels = ['high', 'basic']\n[tiers.basic]\nshadow-cascades = 1\nsimplify = 0")
     assert list(found) == ["basic", "high"] and len(files_in("out")) == 3
-    changed = {key for key, value in found["basic"]["render"].items() if value != made[0]["render"][key]}
+    changed = {key for key, value in found["basic"]["render"].items() if value != default_levels[0]["render"][key]}
     assert changed == {"shadow_cascades", "shadow_map_size", "shadow_distance"}
     assert found["basic"]["audit"]["shadow_draws"] > 0
-    assert found["basic"]["audit"]["triangles"] == made[-1]["audit"]["triangles"] - 12
-    assert Path("out/town.high.glb").read_bytes() == made[3]["glb"]
+    assert found["basic"]["audit"]["triangles"] == default_levels[-1]["audit"]["triangles"] - 12
+    assert Path("out/town.high.glb").read_bytes() == default_levels[3]["glb"]
 
 
 def test_flags_beat_the_config_and_no_level_is_heavier_than_the_project(tiers):

@@ -1,12 +1,12 @@
+"""The config file: where it is found, which value wins, and its errors."""
+
 import json
-import tomllib
 from pathlib import Path
 
 import pytest
 from support.project import asset, write, yard
 
 import meshbake
-from meshbake import MeshbakeError
 
 pytestmark = pytest.mark.usefixtures("cli")
 
@@ -34,8 +34,10 @@ def test_the_nearest_config_above_the_input_is_used(cli, monkeypatch):
 
 
 def test_inputs_under_two_configs_are_refused(cli):
-    asset("a.glb"), asset("phone/b.glb")
-    write("meshbake.toml", "max-draws = 9"), write("phone/meshbake.toml", "max-draws = 1")
+    asset("a.glb")
+    asset("phone/b.glb")
+    write("meshbake.toml", "max-draws = 9")
+    write("phone/meshbake.toml", "max-draws = 1")
     code, _, err = cli("check a.glb phone/b.glb")
     assert code == 2 and "meshbake.toml and phone/meshbake.toml" in err
 
@@ -73,13 +75,14 @@ def test_lists_add_up_and_switches_can_be_undone(cli):
         ("x/*.glb", "../x/a.glb", False),
     ],
 )
-def test_globs(glob, file, matches):
+def test_an_override_holds_for_the_files_that_its_glob_covers(glob, file, matches):
     config = write("game/meshbake.toml", f"max-draws = 1\n[[override]]\nfiles = '{glob}'\nmax-draws = 2")
     assert limits(asset(f"game/{file}"), config=config) == {"draws": 2 if matches else 1}
 
 
 def test_paths_start_at_the_config(monkeypatch):
-    asset("a [1]/art/a.glb"), write("a [1]/src/main.ts", "find('Crate1')")
+    asset("a [1]/art/a.glb")
+    write("a [1]/src/main.ts", "find('Crate1')")
     write("a [1]/meshbake.toml", "keep-from = 'src/*.ts'\nbaseline = 'b.json'")
     monkeypatch.chdir("a [1]/art")
     Path("../.git").mkdir()
@@ -89,7 +92,8 @@ def test_paths_start_at_the_config(monkeypatch):
 
 
 def test_a_glob_that_matches_nothing_in_the_project_is_pointed_out():
-    asset("a.glb"), asset("levels/b.glb")
+    asset("a.glb")
+    asset("levels/b.glb")
     tables = "[[override]]\nfiles = 'levels'\n[[override]]\nfiles = 'levls'\n[[total]]\nfiles = 'dst'\nmax-draws = 1"
     write("meshbake.toml", f"max-draws = 9\n{tables}")
     assert [text.split()[3] for text in meshbake.check("a.glb").warnings] == ["levls", "dst"]
@@ -115,34 +119,8 @@ def test_a_glob_that_matches_nothing_in_the_project_is_pointed_out():
     ],
 )
 def test_a_faulty_config_is_told_in_one_line(cli, text, told):
-    asset("a.glb"), write("meshbake.toml", text)
+    asset("a.glb")
+    write("meshbake.toml", text)
     for command in ("check", "audit", "optimize"):
         code, _, err = cli(command, "a.glb")
         assert code == 2 and err.startswith("meshbake: meshbake.toml: ") and told in err and err.count("\n") == 1
-
-
-def test_init_writes_a_config_that_the_project_passes_but_cannot_outgrow(cli):
-    write("src/main.ts", " ".join(f"'Crate{number}'" for number in range(400)))
-    odd = "assets/l'été [1] {a,b}.glb"
-    asset(odd, 160), asset("assets/a/same.glb", 200), asset("assets/b/same.glb", 160), asset("assets/small.glb")
-    assert cli("init")[0] == cli("optimize assets -o dist --jobs 1")[0] == 0
-    config = tomllib.loads(Path("meshbake.toml").read_text("utf-8"))
-    assert (config["preset"], config["keep-from"], len(config["override"])) == ("phone", ["src/**/*.ts"], 2)
-    assert cli("check dist") == (0, "4 files checked: all within budget.\n", "")
-    asset(odd, 190)
-    assert cli("check --bake", odd)[0] == 1
-
-
-def test_init_passes_over_outputs_and_bad_files(cli):
-    asset("assets/a.glb")
-    cli("optimize assets -o dist"), write("assets/bad.glb", "")
-    text = meshbake.init().read_text()
-    assert '"assets/a.glb": 6 draws a frame' in text and '"assets/bad.glb": cannot be read' in text
-    assert "dist/" not in text
-
-
-@pytest.mark.parametrize("name", ["meshbake.toml", "pyproject.toml"])
-def test_init_never_replaces_or_hides_a_config(name):
-    write(name, "[tool.meshbake]\nmax-draws = 1")
-    with pytest.raises(MeshbakeError, match="already holds a config"):
-        meshbake.init()

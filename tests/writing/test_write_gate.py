@@ -29,7 +29,7 @@ def snapshot():
     return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
 
-def sign(name, seed=0):
+def textured_asset(name, seed=0):
     b = Builder()
     b.part("Sign", quad(), b.material("Sign", texture=b.texture(pixels(seed))))
     b.doc["images"][0]["name"] = "wood"
@@ -103,21 +103,24 @@ def test_a_file_of_the_user_is_replaced_only_by_force(cli, refuses, command, nam
 
 @pytest.mark.parametrize(("command", "name"), TAKEN_PLACES)
 def test_an_empty_file_and_then_our_own_are_replaced(cli, command, name):
-    asset("a.glb"), write(name, "")
+    asset("a.glb")
+    write(name, "")
     assert cli(command)[0] == 0 and Path(name).read_bytes()
     asset("a.glb", 4)
     assert cli(command)[0] == (2 if command == "init" else 0)
 
 
 def test_the_file_that_is_named_is_replaced(cli):
-    asset("a.glb"), asset("b.glb", 5)
+    asset("a.glb")
+    asset("b.glb", 5)
     assert cli("optimize a.glb -o b.glb")[0] == 0 and meshbake.audit("b.glb").draws == 1
 
 
 @pytest.mark.parametrize("name", ["hero.glb", "a.tiers.json", "base.json"])
 def test_an_output_replaces_only_its_own_kind(cli, refuses, name):
     meshbake.optimize(asset("a.glb"), "hero.glb")
-    cli(TIERS), cli("check a.glb --baseline base.json --update-baseline")
+    cli(TIERS)
+    cli("check a.glb --baseline base.json --update-baseline")
     assert "is no part map" in refuses(f"optimize a.glb --parts {name}")
     with pytest.raises(MeshbakeError, match="is no report"):
         meshbake.audit("a.glb").save(name)
@@ -126,7 +129,9 @@ def test_an_output_replaces_only_its_own_kind(cli, refuses, name):
 @pytest.mark.parametrize("link", [None, os.symlink, os.link])
 @pytest.mark.parametrize("name", ["a.gltf", "data.bin", "meshbake.toml", "main.ts", "menu.ts"])
 def test_what_the_run_reads_is_never_replaced(refuses, name, link):
-    split_asset("a.gltf", "data.bin"), write("main.ts", "'Crate1'"), write("menu.ts", "")
+    split_asset("a.gltf", "data.bin")
+    write("main.ts", "'Crate1'")
+    write("menu.ts", "")
     write("meshbake.toml", "keep-from = 'menu.ts'")
     if link:
         link(name, "other")
@@ -142,20 +147,22 @@ def test_what_the_run_reads_is_never_replaced(refuses, name, link):
         "check a.glb --update-baseline --baseline a.ultra.glb",
     ],
 )
-def test_nor_is_a_source_under_another_name(refuses, command):
+def test_a_source_under_another_name_is_never_replaced(refuses, command):
     Path("a.glb").symlink_to(asset("a.ultra.glb"))
     assert "is an input" in refuses(f"{command} --force")
 
 
-def test_nor_the_side_file_of_another_source(cli):
-    asset("assets/a.glb"), split_asset("assets/b.gltf", "../dist/a.glb")
+def test_the_side_file_of_another_source_is_never_replaced(cli):
+    asset("assets/a.glb")
+    split_asset("assets/b.gltf", "../dist/a.glb")
     buffer = Path("dist/a.glb").read_bytes()
     code, _, err = cli("optimize assets -o dist --force --jobs 1")
     assert code == 2 and "is an input" in err and Path("dist/a.glb").read_bytes() == buffer
 
 
-def test_nor_the_materials_of_an_obj(cli):
-    write("a.obj", "mtllib a.mtl\nusemtl Red\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"), write("a.mtl", "newmtl Red\n")
+def test_the_materials_of_an_obj_are_never_replaced(cli):
+    write("a.obj", "mtllib a.mtl\nusemtl Red\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    write("a.mtl", "newmtl Red\n")
     before = snapshot()
     assert "is an input" in cli("optimize a.obj --parts a.mtl --force")[2] and snapshot() == before
 
@@ -190,7 +197,8 @@ def test_a_bake_that_was_changed_is_the_users(cli, refuses, command, output, wha
 
 
 def test_an_edited_bake_beside_its_source_is_no_second_source(cli, refuses):
-    asset("assets/a.glb"), cli("optimize assets")
+    asset("assets/a.glb")
+    cli("optimize assets")
     edit("assets/a.baked.glb", b"Wood", b"Teak")
     assert "replace it with --force" in refuses("optimize assets")
     assert cli("optimize assets --force")[0] == 0 and files_in("assets") == ["a.baked.glb", "a.glb"]
@@ -199,19 +207,21 @@ def test_an_edited_bake_beside_its_source_is_no_second_source(cli, refuses):
 @pytest.mark.parametrize("name", ["level.bin", "level.textures/wood.png"])
 def test_a_side_file_that_was_changed_is_the_users(cli, refuses, name):
     for seed in range(2):
-        assert cli("optimize -o level.gltf", sign("a.glb", seed))[0] == 0
+        assert cli("optimize -o level.gltf", textured_asset("a.glb", seed))[0] == 0
     flip_last_byte(name)
     assert name in refuses("optimize a.glb -o level.gltf")
 
 
 def test_an_image_of_the_user_is_not_replaced(cli):
-    sign("a.glb"), write("level.textures/wood.png", "mine")
+    textured_asset("a.glb")
+    write("level.textures/wood.png", "mine")
     before = snapshot()
     assert "--force" in cli("optimize a.glb -o level.gltf")[2] and snapshot() == before
 
 
 def test_an_edited_manifest_is_the_users_but_line_ends_are_no_edit(cli, refuses):
-    asset("a.glb"), cli(TIERS)
+    asset("a.glb")
+    cli(TIERS)
     write("a.tiers.json", Path("a.tiers.json").read_bytes().replace(b"\n", b"\r\n"))
     assert cli(TIERS)[0] == 0
     edit("a.tiers.json", b'"full"', b'"lite"')
@@ -235,7 +245,10 @@ def test_an_artists_file_with_the_name_of_a_bake_is_a_source(cli):
 
 
 def test_bakes_of_any_name_are_no_sources(cli):
-    asset("a.glb"), cli(TIERS), cli("optimize a.glb -o final.gltf"), cli("optimize a.glb -o edited.glb")
+    asset("a.glb")
+    cli(TIERS)
+    cli("optimize a.glb -o final.gltf")
+    cli("optimize a.glb -o edited.glb")
     edit("edited.glb", b"Wood", b"Teak")
     report = meshbake.optimize_folder(".", "dist", jobs=1)
     assert [each.file for each in report.files] == ["a.glb", "edited.glb"]
@@ -244,14 +257,17 @@ def test_bakes_of_any_name_are_no_sources(cli):
 
 
 def test_swapped_arguments_cost_no_source(cli, refuses):
-    asset("assets/a.glb"), cli("optimize assets -o dist")
+    asset("assets/a.glb")
+    cli("optimize assets -o dist")
     Path("dist/.meshbake-cache.json").unlink()
     assert "only outputs" in refuses("optimize dist -o assets")
     assert "--force" in refuses("optimize dist/a.glb -o assets")
 
 
 def test_python_has_the_same_gate():
-    asset("a.glb"), write("main.ts", "'Crate1'"), write("notes.json", "{}")
+    asset("a.glb")
+    write("main.ts", "'Crate1'")
+    write("notes.json", "{}")
     result = meshbake.optimize("a.glb", keep_from="*.ts")
     for save in (
         lambda name, **flags: meshbake.optimize("a.glb", "b.glb", parts=name, **flags),
@@ -280,7 +296,7 @@ EARLY_COMMANDS = [
 @pytest.mark.parametrize("command", EARLY_COMMANDS)
 def test_outputs_without_checksums_are_rebuilt(cli, command):
     shutil.copytree(RELEASED, ".", dirs_exist_ok=True)
-    sign("a.glb", seed=1)
+    textured_asset("a.glb", seed=1)
     before = snapshot()
     assert cli(command)[0] == 0 and snapshot() != before
 
@@ -295,9 +311,9 @@ def test_outputs_without_checksums_are_rebuilt(cli, command):
         ("optimize a.glb -o dist", lambda: flip_last_byte("dist/a.glb")),
     ],
 )
-def test_but_not_once_they_were_changed(refuses, command, change):
+def test_outputs_without_checksums_are_the_users_once_they_were_changed(refuses, command, change):
     shutil.copytree(RELEASED, ".", dirs_exist_ok=True)
-    sign("a.glb")
+    textured_asset("a.glb")
     change()
     assert "--force" in refuses(command)
 
@@ -313,7 +329,8 @@ main(sys.argv[1:])
 @pytest.mark.skipif(sys.platform == "win32", reason="there, drafts go by their age")
 @pytest.mark.parametrize("later", ["optimize a.glb -o out/b.glb", "optimize a.glb -o out"])
 def test_drafts_are_cleared_once_their_run_is_dead(cli, later):
-    asset("a.glb"), write("out/.notes.meshbake", "mine")
+    asset("a.glb")
+    write("out/.notes.meshbake", "mine")
     command = [sys.executable, "-c", STOPS_BEFORE_RENAMING, "tiers", "a.glb", "-o", "out", "--levels", "ultra"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
         run.stdout.readline()
