@@ -1,8 +1,13 @@
-"""Scales textures down, and stores them in another format."""
+"""Scales textures down for `--texture-size`, and stores them in another format for `--texture-format`.
+
+Each image that a remaining material samples is rewritten once, as suits what it holds: colour, normals or other data.
+The passes decline for an image that cannot be decoded here, and for one that the new format would harm.
+"""
 
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +16,7 @@ from ...gltf.document import Document
 from ...gltf.extensions import IMAGE_FORMATS, extension
 from ...gltf.images import image_of, image_pixels, image_size
 from ...gltf.samplers import NEAREST
+from ...gltf.schema import Json
 from ...gltf.texture_slots import FOREIGN, sampled_textures
 from ...scene.images import (
     LARGEST_WEBP_OR_AVIF,
@@ -28,98 +34,137 @@ from ...settings.units import format_bytes, number
 from ...support.arrays import distinct
 from .pixels import Use, converted, scaled
 
+# The slots whose alpha holds data, and those whose alpha is opacity.
 ALPHA_DATA = ("specularTexture", "sheenRoughnessTexture", "specularGlossinessTexture", "diffuseTransmissionTexture")
 OPACITY = ("baseColorTexture", "diffuseTexture")
+# From an image's bytes, its use and its name in errors to its new bytes, or to None where it should stay.
 Rewrite = Callable[[memoryview, Use, str], bytes | None]
+
+
+class Sampled(NamedTuple):
+    """What the materials that remain sample."""
+
+    use_of_image: dict[int, Use]
+    image_of_texture: dict[int, int]
 
 
 def scale_textures(scene: Scene) -> Scene:
     longest = scene.options.texture_size
-
-    def rewrite(data: memoryview, use: Use, place: str) -> bytes | None:
-        return encode_image(scaled(decode_image(data, place), longest, use), format_of(data))
-
     if not longest:
         return scene
+
+    def is_too_large(data: memoryview) -> bool:
+        return max(image_size(data)) > longest
+
+    def scale(data: memoryview, use: Use, place: str) -> bytes:
+        pixels = decode_image(data, place)
+        return encode_image(scaled(pixels, longest, use), format_of(data))
+
     scene = scene.allowing(ScaleTextures(longest, option="texture_size"))
-    return _rewritten(scene, "texture_size", lambda data: max(image_size(data)) > longest, rewrite)
+    return _rewrite_images(scene, "texture_size", is_too_large, scale)
 
 
 def convert_textures(scene: Scene) -> Scene:
     wanted = scene.options.texture_format.upper()
+    if wanted == "KEEP":
+        return scene
 
-    def rewrite(data: memoryview, use: Use, place: str) -> bytes | None:
+    def has_other_format(data: memoryview) -> bool:
+        return wanted not in format_of(data).upper()
+
+    def convert(data: memoryview, use: Use, place: str) -> bytes | None:
         if wanted in ("WEBP", "AVIF") and image_pixels(data) > LARGEST_WEBP_OR_AVIF:
             return None
         return converted(decode_image(data, place), wanted, use, len(data))
 
-    if wanted == "KEEP":
-        return scene
     scene = scene.allowing(ConvertTextures(option="texture_format"))
-    return _rewritten(scene, "texture_format", lambda data: wanted not in format_of(data).upper(), rewrite)
+    return _rewrite_images(scene, "texture_format", has_other_format, convert)
 
 
-def _rewritten(scene: Scene, option: str, is_due: Callable[[memoryview], bool], rewrite: Rewrite) -> Scene:
-    assets = scene.assets.draft()
-    uses, textures = _uses(scene)
-    files = {image: assets.image_bytes(image) for image in uses}
-    due = [image for image, data in files.items() if is_due(data)]
-    jobs = [image for image in due if can_rewrite(files[image])]
-    largest = max((image_pixels(files[image]) for image in jobs), default=0)
-    done = map_images(lambda image: rewrite(files[image], uses[image], f"images[{image}]"), jobs, largest)
-    new = {image: data for image, data in zip(jobs, done, strict=True) if data}
-    # Beside an unknown extension nothing is ever removed, so an old image would stay in the file with the new one.
-    own = _unshared(assets, textures) if scene.keeps.unknown_extensions else set()
-    added = {image: _stored(assets, image, data, image in own) for image, data in new.items()}
-    for texture, image in textures.items():
-        if image in added:
-            assets.json["textures"][texture] = with_image(assets, assets.json["textures"][texture], added[image])
-    before, after = (format_bytes(sum(len(each[image]) for image in new)) for each in (files, new))
+def _rewrite_images(scene: Scene, option: str, is_due: Callable[[memoryview], bool], rewrite: Rewrite) -> Scene:
+    sampled = _sampled(scene)
+    old = {image: scene.assets.image_bytes(image) for image in sampled.use_of_image}
+    due = [image for image, data in old.items() if is_due(data)]
+    decodable = [image for image in due if can_rewrite(old[image])]
+
+    def rewrite_one(image: int) -> bytes | None:
+        return rewrite(old[image], sampled.use_of_image[image], f"images[{image}]")
+
+    most_texels = max((image_pixels(old[image]) for image in decodable), default=0)
+    rewritten = map_images(rewrite_one, decodable, most_texels)
+    new = {image: data for image, data in zip(decodable, rewritten, strict=True) if data}
+
+    before = format_bytes(sum(len(old[image]) for image in new))
+    after = format_bytes(sum(len(data) for data in new.values()))
     text = f"{number(len(new), 'image')} went from {before} to {after}" if new else "no image changed"
-    if left := len(due) - len(new):
-        text += f"; {left:,} could not without harm, or cannot be decoded here"
+    if unchanged := len(due) - len(new):
+        text += f"; {unchanged:,} could not without harm, or cannot be decoded here"
+    assets = _with_new_images(scene, new, sampled.image_of_texture)
     return replace(scene, assets=assets).with_loss(option, len(new), text)
 
 
-def _unshared(assets: Document, textures: dict[int, int]) -> set[int]:
+def _with_new_images(scene: Scene, new: dict[int, bytes], image_of_texture: dict[int, int]) -> Document:
+    """The scene's assets, in which these textures show the new bytes of their images."""
+    assets = scene.assets.draft()
+    # Beside an unknown extension nothing is ever removed, so an old image would stay in the file with the new one.
+    to_overwrite = _unshared_images(assets, image_of_texture) if scene.keeps.unknown_extensions else set()
+    new_index = {}
+    for image, data in new.items():
+        new_index[image] = add_image(assets, assets.json["images"][image], data)
+        if image in to_overwrite:
+            _move_last_image(assets, to=image)
+            new_index[image] = image
+    textures = assets.items("textures")
+    for texture, image in image_of_texture.items():
+        if image in new:
+            textures[texture] = with_image(assets, textures[texture], new_index[image])
+    return assets
+
+
+def _unshared_images(assets: Document, image_of_texture: dict[int, int]) -> set[int]:
     """The images that only these textures show, and whose bytes are no other image's."""
-    others = [texture for index, texture in enumerate(assets.items("textures")) if index not in textures]
-    shown = {holder.get("source") for each in others for holder in (each, *(extension(each, n) for n in IMAGE_FORMATS))}
-    views = Counter(image["bufferView"] for image in assets.items("images"))
-    return {image for image in set(textures.values()) - shown if views[assets.json["images"][image]["bufferView"]] == 1}
+    shown_elsewhere = set()
+    for index, texture in enumerate(assets.items("textures")):
+        if index not in image_of_texture:
+            shown_elsewhere.add(texture.get("source"))
+            shown_elsewhere.update(extension(texture, name).get("source") for name in IMAGE_FORMATS)
+    views = [image["bufferView"] for image in assets.items("images")]
+    users = Counter(views)
+    return {image for image in image_of_texture.values() if image not in shown_elsewhere and users[views[image]] == 1}
 
 
-def _stored(assets: Document, image: int, data: bytes, in_place: bool) -> int:
+def _move_last_image(assets: Document, to: int) -> None:
+    """Puts the image that was just added, and its buffer view, in the places of an older one's."""
     images = assets.json["images"]
-    view = assets.json["images"][image]["bufferView"]
-    added = add_image(assets, images[image], data)
-    if not in_place:
-        return added
-    images[image] = images.pop() | {"bufferView": view}
-    assets.json["bufferViews"][view] = assets.json["bufferViews"].pop()
-    return image
+    views = assets.json["bufferViews"]
+    view = images[to]["bufferView"]
+    images[to] = images.pop() | {"bufferView": view}
+    views[view] = views.pop()
 
 
-def _uses(scene: Scene) -> tuple[dict[int, Use], dict[int, int]]:
-    """What the materials that stay need of each image, and the image of each of their textures."""
+def _sampled(scene: Scene) -> Sampled:
     json = scene.assets.json
-    used = scene.draws.material
-    uses = dict[int, Use]()
-    textures = dict[int, int]()
-    for index in distinct(np.append(used[used >= 0], np.flatnonzero(scene.keeps.materials))).tolist():
-        is_opaque = json["materials"][index].get("alphaMode", "OPAQUE") == "OPAQUE"
-        for slot, reference in sampled_textures(json, index):
+    drawn = scene.draws.material[scene.draws.material >= 0]
+    remaining = distinct(np.append(drawn, np.flatnonzero(scene.keeps.materials)))
+    sampled = Sampled({}, {})
+    for material in remaining.tolist():
+        for slot, reference in sampled_textures(json, material):
             texture = json["textures"][reference["index"]]
             if (image := image_of(texture)) is None:
                 continue
-            use = Use(
-                color=slot in COLOR_SLOTS,
-                data=slot not in COLOR_SLOTS,
-                normals=slot.lower().endswith("normaltexture"),
-                opacity=slot in OPACITY and not is_opaque,
-                alpha_data=slot in ALPHA_DATA or slot.startswith(FOREIGN),
-                blocky="sampler" in texture and json["samplers"][texture["sampler"]].get("magFilter") == NEAREST,
-            )
-            uses[image] = Use(*map(max, use, uses.get(image, use)))
-            textures[reference["index"]] = image
-    return uses, textures
+            sampler = json["samplers"][texture["sampler"]] if "sampler" in texture else {}
+            use = _use_in_slot(json["materials"][material], slot, sampler)
+            sampled.use_of_image[image] = use.joined(sampled.use_of_image.get(image, use))
+            sampled.image_of_texture[reference["index"]] = image
+    return sampled
+
+
+def _use_in_slot(material: Json, slot: str, sampler: Json) -> Use:
+    return Use(
+        color=slot in COLOR_SLOTS,
+        data=slot not in COLOR_SLOTS,
+        normals=slot.lower().endswith("normaltexture"),
+        opacity=slot in OPACITY and material.get("alphaMode", "OPAQUE") != "OPAQUE",
+        alpha_data=slot in ALPHA_DATA or slot.startswith(FOREIGN),
+        blocky=sampler.get("magFilter") == NEAREST,
+    )
