@@ -13,7 +13,7 @@ from ..gltf.extensions import IMAGE_FORMATS, without_extension
 from ..gltf.images import KINDS, image_kind, is_cut_off, open_image
 from ..gltf.schema import Json
 from ..support.arrays import Array
-from ..support.threads import Job, Outcome, in_threads
+from ..support.threads import Item, Outcome, in_threads
 
 EXTENSION_OF_MIME_TYPE = {"image/webp": "EXT_texture_webp", "image/avif": "EXT_texture_avif"}
 LOSSLESS_WEBP = "lossless WebP"
@@ -94,7 +94,7 @@ def bands(rows: int, texels_in_a_row: float) -> list[tuple[int, int]]:
     return [(top, min(top + step, rows)) for top in range(0, rows, step)]
 
 
-def map_images(work: Callable[[Job], Outcome], jobs: Sequence[Job], most_texels: int) -> list[Outcome]:
+def map_images(work: Callable[[Item], Outcome], jobs: Sequence[Item], most_texels: int) -> list[Outcome]:
     """Side by side, unless the images are so large that several would not fit in memory."""
     return in_threads(work, jobs) if most_texels <= LARGEST_IN_THREADS else list(map(work, jobs))
 

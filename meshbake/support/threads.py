@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextvars import copy_context
 from typing import TypeVar
 
-Job = TypeVar("Job")
+Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 MOST_THREADS = 8  # each holds a large image or mesh in memory
 
@@ -17,7 +17,7 @@ def core_count() -> int:
     return os.cpu_count() or 1
 
 
-def in_threads(work: Callable[[Job], Outcome], items: Sequence[Job]) -> list[Outcome]:
+def in_threads(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
     """The outcome of `work` for each item, in order. It is faster only for work that releases the GIL."""
     if len(items) < 2:
         return [work(item) for item in items]
