@@ -33,9 +33,9 @@ SPECULAR_RANGES = ((0, 2), (0, 2), (0, 2), (0, 1), (1, 1.7))  # everyday values,
 class Factors(NamedTuple):
     """One entry for each material, and a last one for the default material."""
 
-    kind: Array  # equal for materials that differ only in their values; -1 for those that must be left alone
+    fold_group: Array  # equal for materials that differ only in their values; -1 for those to leave alone
     values: Array  # (M, 14); neutral where the factor has to stay in the material
-    rests: list[Json]  # for each kind: the material without those factors
+    fixed_properties: list[Json]  # for each fold group: the material without those factors
     takes_tints: Array  # its colour can move into vertex colours; otherwise only a palette can carry that too
 
     def tint_ids(self) -> Array:
@@ -52,7 +52,7 @@ class Factors(NamedTuple):
 
 
 def split_factors(scene: Scene, used: Array) -> Factors:
-    """Splits the materials in `used` that may change. All others get the kind -1."""
+    """Splits the materials in `used` that may change. All others get the fold group -1."""
     materials = [*scene.assets.items("materials"), {}]
     used_once = distinct(used + 1) - 1  # shifted, since the default material is -1
     changeable = [index for index in used_once.tolist() if is_changeable(scene, index)]
@@ -61,14 +61,14 @@ def split_factors(scene: Scene, used: Array) -> Factors:
     for index in changeable:
         rest, values[index] = _split(materials[index], scene.engine)
         rests.append(rest)
-    kind = np.full(len(materials), -1)
-    kind[changeable] = intern(canonical(rest, scene.options.addon_keys) for rest in rests).ids
-    rest_of_kind = dict(zip(kind[changeable].tolist(), rests, strict=True))
+    fold_group = np.full(len(materials), -1)
+    fold_group[changeable] = intern(canonical(rest, scene.options.addon_keys) for rest in rests).ids
+    rest_of_group = dict(zip(fold_group[changeable].tolist(), rests, strict=True))
 
     is_invalid = np.any((values < 0) | (values > LARGEST_FACTOR), axis=1) | np.any(values[:, UP_TO_ONE] > 1, axis=1)
-    kind[is_invalid] = -1
+    fold_group[is_invalid] = -1
     tintable = np.array([takes_tints(material, scene.engine) for material in materials])
-    return Factors(kind, values, list(rest_of_kind.values()), tintable)
+    return Factors(fold_group, values, list(rest_of_group.values()), tintable)
 
 
 def takes_tints(material: Json, engine: Engine) -> bool:

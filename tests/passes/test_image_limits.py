@@ -14,7 +14,7 @@ from support.scenes import noisy, row
 
 import meshbake
 from meshbake.gltf.images import is_cut_off
-from meshbake.passes.textures.pixels import Use, scaled
+from meshbake.passes.textures.pixels import ImageUse, scaled
 from meshbake.scene import images as scene_images
 
 EXTENSIONS = {"WEBP": "EXT_texture_webp", "AVIF": "EXT_texture_avif", "KTX2": "KHR_texture_basisu"}
@@ -61,7 +61,7 @@ def test_the_largest_images_fit_in_memory(b, images, texture_size, largest):
 @pytest.mark.parametrize("longest", [3, 37, 48])
 def test_bands_leave_no_trace_in_a_scaled_image(monkeypatch, longest):
     pixels = np.random.default_rng(0).integers(0, 256, (96, 64, 4), "u1")
-    use = Use(color=True, data=False, normals=False, opacity=True, alpha_data=False, blocky=False)
+    use = ImageUse(color=True, data=False, normals=False, opacity=True, alpha_data=False, blocky=False)
     at_once = scaled(pixels, longest, use)
     monkeypatch.setattr(scene_images, "BAND", 500)
     np.testing.assert_allclose(scaled(pixels, longest, use), at_once, atol=1)

@@ -1,4 +1,4 @@
-"""Shadow flags and render order: from extras, from rules, and into the output."""
+"""Shadow flags and render order: from extras, from rules, and into the output, whatever the extras there are."""
 
 import pytest
 from builder import Builder
@@ -157,3 +157,37 @@ def test_a_moving_mesh_stays_a_mesh_under_a_rule(b):
     b.animate(b.part("Lift", box()), "translation", [[0, 0, 0], [0, 2, 0]])
     result = meshbake.optimize(b.glb(), no_cast="Lift", verify=True)
     assert Gltf(result.to_bytes())["nodes"] == [{"name": "Lift", "mesh": 0, "extras": {"castShadow": False}}]
+
+
+def baked(b, **options):
+    result = meshbake.optimize(b.glb(), verify=True, **options)
+    return Gltf(result.to_bytes()), result.report.after.shadow_draws
+
+
+@pytest.mark.parametrize("extras", ["lever", 7, ["a"]])
+def test_the_mesh_states_what_node_and_primitive_cannot(b, extras):
+    mesh = b.mesh(b.primitive(box(), extras=extras))
+    b.node("Lever", mesh=mesh, extras=extras)
+    b.node("Other", at=[2, 0, 0], mesh=mesh, extras=extras)
+    out, shadow_draws = baked(b, no_cast=["Lever"])
+    lever = out.named("Lever")
+    assert (shadow_draws, out["meshes"][lever["mesh"]]["extras"]) == (1, {"castShadow": False})
+    assert lever["extras"] == out.primitives(lever)[0]["extras"] == extras
+
+
+@pytest.mark.parametrize("node", [{}, {"extras": "lever"}])
+def test_the_other_primitives_do_not_take_on_that_flag(b, node):
+    knob = b.primitive(box(), b.material("Knob"), extras="knob")
+    b.node("Lever", mesh=b.mesh(knob, b.primitive(box(2), b.material("Rod"))), **node)
+    out, shadow_draws = baked(b, no_cast=["Knob"])
+    assert shadow_draws == 1
+    assert [primitive["extras"] for primitive in out.primitives()] == ["knob", {"castShadow": True}]
+
+
+def test_a_rule_that_finds_no_place_is_an_error_with_a_remedy(b):
+    mesh = b.mesh(b.primitive(box(), extras="a"), extras="b")
+    b.node("Lever", b.node("Wall", extras={"receiveShadow": False}), mesh=mesh, extras="c")
+    assert baked(b)[1] == 1
+    with pytest.raises(meshbake.MeshbakeError, match=r"Lever: has no place for castShadow.*--drop-data extras"):
+        baked(b, no_cast=["Lever"])
+    assert baked(b, no_cast=["Lever"], drop_data=["extras"])[1] == 0

@@ -27,3 +27,8 @@ def open_edges(scene):
     ids = np.unique(faces(scene).reshape(-1, 3).round(6) + 0, axis=0, return_inverse=True)[1].reshape(-1, 3)
     edges = np.sort(np.stack([ids, np.roll(ids, 1, axis=1)], axis=2).reshape(-1, 2), axis=1)
     return int((np.unique(edges, axis=0, return_counts=True)[1] == 1).sum())
+
+
+def drawn_names(out):
+    """The names of the source nodes that still draw."""
+    return {part.name for part in out.result.parts.parts}

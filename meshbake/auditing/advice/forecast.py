@@ -133,7 +133,7 @@ class Forecast:
         is_kept[: len(self.scene.keeps.materials)] = self.scene.keeps.materials
         if unkept is not None:
             is_kept &= ~unkept
-        groups = self.factors.kind
+        groups = self.factors.fold_group
         folds = self.scene.options.fold if fold is None else fold
         if not folds:
             equal_materials = group(groups, *float_ids(self.factors.values)).ids

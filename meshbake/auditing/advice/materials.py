@@ -89,8 +89,8 @@ def _groups_if_opaque(forecast: Forecast) -> Array:
     if not forecast.scene.options.fold:
         return groups
     factors = forecast.factors
-    as_opaque = intern(canonical(rest | {"alphaMode": "OPAQUE"}, ()) for rest in factors.rests).ids
-    return np.where(groups < 0, groups, lookup(as_opaque, factors.kind, -1))
+    as_opaque = intern(canonical(rest | {"alphaMode": "OPAQUE"}, ()) for rest in factors.fixed_properties).ids
+    return np.where(groups < 0, groups, lookup(as_opaque, factors.fold_group, -1))
 
 
 def transmission(forecast: Forecast, held: Array) -> Iterator[Remedy]:

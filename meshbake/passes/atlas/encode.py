@@ -8,7 +8,7 @@ from ...gltf.samplers import NEAREST
 from ...scene.images import LOSSLESS_WEBP, ImageEncoding, decode_image, encode_image
 from ...scene.materials import COLOR_SLOTS
 from ...support.arrays import Array
-from ..textures.pixels import Use, converted
+from ..textures.pixels import ImageUse, converted
 from .grouping import LOSSY_FORMATS
 from .members import GRID
 from .packing import Packing
@@ -46,9 +46,9 @@ def _jpeg_like_the_sources(canvas: Array, encoding: ImageEncoding) -> bytes:
     return encode_image(canvas, "JPEG", quality=-1, qtables=tables, subsampling=encoding.subsampling, optimize=True)
 
 
-def _image_use(packing: Packing, image_slot: str) -> Use:
+def _image_use(packing: Packing, image_slot: str) -> ImageUse:
     slots = {slot for slot, sampled in packing.tiles.image_slot.items() if sampled == image_slot}
-    return Use(
+    return ImageUse(
         color=bool(slots & COLOR_SLOTS),
         data=bool(slots - COLOR_SLOTS),
         normals=NORMAL in slots,

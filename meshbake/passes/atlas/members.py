@@ -84,8 +84,8 @@ def find_members(scene: Scene) -> Iterator[list[Member]]:
     rows = rows[_may_change(scene, factors)[scene.draws.material[rows]]]
     material = scene.draws.material[rows]
     dual = dual_use_textures(scene.assets)
-    fold_group = factors.kind[material]
-    fixed = (_fixed_properties(scene.assets, properties, dual) for properties in factors.rests)
+    fold_group = factors.fold_group[material]
+    fixed = (_fixed_properties(scene.assets, properties, dual) for properties in factors.fixed_properties)
     atlas_group = intern(canonical(properties, ()) for properties in fixed).ids[fold_group]
     bucket = _buckets(scene, rows, atlas_group, factors)
 
@@ -127,7 +127,7 @@ def _rows_beside_textures(scene: Scene) -> Array:
 
 def _may_change(scene: Scene, factors: Factors) -> Array:
     """For each material, and last for the default one."""
-    may_change: Array = factors.kind >= 0
+    may_change: Array = factors.fold_group >= 0
     if not scene.engine.emissive_maps:  # an atlas would turn the emission into a texture
         for index, material in enumerate(scene.assets.items("materials")):
             may_change[index] &= "emissiveTexture" not in material and not any(emission(material))

@@ -40,7 +40,7 @@ def fold_materials(scene: Scene) -> Scene:
     if not len(rows):
         return scene
     factors = split_factors(scene, draws.material[rows])
-    rows = rows[factors.kind[draws.material[rows]] >= 0]
+    rows = rows[factors.fold_group[draws.material[rows]] >= 0]
     rows = rows[_is_affordable(scene, rows, factors)]
     folds = _choose_folds(scene, rows, factors)
     if not len(folds.rows):
@@ -62,7 +62,7 @@ def _stored_vertices(scene: Scene, rows: Array) -> Array:
 def _is_affordable(scene: Scene, rows: Array, factors: Factors) -> Array:
     """For each row, whether the colours and swatches of its batch would cost less than the draw that it has."""
     material = scene.draws.material[rows]
-    fold_group = factors.kind[material]
+    fold_group = factors.fold_group[material]
     needs_colors = variety(fold_group, factors.tint_ids()[material]) > 1
     needs_swatches = variety(fold_group, factors.swatch_ids()[material]) > 1
     added_stride = COLOR_BYTES * needs_colors + SWATCH_BYTES * needs_swatches
@@ -73,7 +73,7 @@ def _is_affordable(scene: Scene, rows: Array, factors: Factors) -> Array:
 
 def _choose_folds(scene: Scene, rows: Array, factors: Factors) -> Folds:
     """Of these rows, those that have something to fold with."""
-    material_group = group(factors.kind, _emission_range_ids(factors)).ids
+    material_group = group(factors.fold_group, _emission_range_ids(factors)).ids
     rows = rows[_meets_another_material(scene, rows, material_group[scene.draws.material[rows]])]
     material = scene.draws.material[rows]
     foldable = material_group[material]
@@ -95,8 +95,8 @@ def _emission_range_ids(factors: Factors) -> Array:
     """For each material. Of those that could fold, it is equal where one palette can hold their emissions."""
     emission = factors.values[:, EMISSION]
     ranges = np.zeros(len(emission), np.int64)
-    emitting = np.flatnonzero(emission.any(axis=1) & (factors.kind >= 0))
-    for _, places in members(factors.kind[emitting]):
+    emitting = np.flatnonzero(emission.any(axis=1) & (factors.fold_group >= 0))
+    for _, places in members(factors.fold_group[emitting]):
         ranges[emitting[places]] = emission_ranges(emission[emitting[places]])
     return ranges
 
@@ -116,7 +116,7 @@ def _folded(scene: Scene, factors: Factors, folds: Folds) -> Scene:
     palette_uv_set = np.full(len(rows), -1)
     for _, places in members(folds.fold_group):
         originals, original = np.unique(material[places], return_inverse=True)
-        shared_properties = factors.rests[factors.kind[originals[0]]]
+        shared_properties = factors.fixed_properties[factors.fold_group[originals[0]]]
         takes_tints = bool(factors.takes_tints[originals[0]])
         uv_set = int(folds.uv_set[places[0]])
         folded = fold_into_one(assets, shared_properties, factors.values[originals], uv_set, takes_tints)

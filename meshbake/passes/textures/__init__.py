@@ -32,19 +32,19 @@ from ...scene.materials import COLOR_SLOTS
 from ...scene.table import Scene
 from ...settings.units import format_bytes, number
 from ...support.arrays import distinct
-from .pixels import Use, converted, scaled
+from .pixels import ImageUse, converted, scaled
 
 # The slots whose alpha holds data, and those whose alpha is opacity.
 ALPHA_DATA = ("specularTexture", "sheenRoughnessTexture", "specularGlossinessTexture", "diffuseTransmissionTexture")
 OPACITY = ("baseColorTexture", "diffuseTexture")
 # From an image's bytes, its use and its name in errors to its new bytes, or to None where it should stay.
-Rewrite = Callable[[memoryview, Use, str], bytes | None]
+Rewrite = Callable[[memoryview, ImageUse, str], bytes | None]
 
 
 class Sampled(NamedTuple):
     """What the materials that remain sample."""
 
-    use_of_image: dict[int, Use]
+    use_of_image: dict[int, ImageUse]
     image_of_texture: dict[int, int]
 
 
@@ -56,7 +56,7 @@ def scale_textures(scene: Scene) -> Scene:
     def is_too_large(data: memoryview) -> bool:
         return max(image_size(data)) > longest
 
-    def scale(data: memoryview, use: Use, place: str) -> bytes:
+    def scale(data: memoryview, use: ImageUse, place: str) -> bytes:
         pixels = decode_image(data, place)
         return encode_image(scaled(pixels, longest, use), format_of(data))
 
@@ -72,7 +72,7 @@ def convert_textures(scene: Scene) -> Scene:
     def has_other_format(data: memoryview) -> bool:
         return wanted not in format_of(data).upper()
 
-    def convert(data: memoryview, use: Use, place: str) -> bytes | None:
+    def convert(data: memoryview, use: ImageUse, place: str) -> bytes | None:
         if wanted in ("WEBP", "AVIF") and image_pixels(data) > LARGEST_WEBP_OR_AVIF:
             return None
         return converted(decode_image(data, place), wanted, use, len(data))
@@ -159,8 +159,8 @@ def _sampled(scene: Scene) -> Sampled:
     return sampled
 
 
-def _use_in_slot(material: Json, slot: str, sampler: Json) -> Use:
-    return Use(
+def _use_in_slot(material: Json, slot: str, sampler: Json) -> ImageUse:
+    return ImageUse(
         color=slot in COLOR_SLOTS,
         data=slot not in COLOR_SLOTS,
         normals=slot.lower().endswith("normaltexture"),

@@ -23,7 +23,7 @@ LEAST_WEIGHT = np.float32(1e-3)  # of a clear texel, so that a wholly clear area
 MOST_SWATCHES = 256  # an image with no more colours is a palette or a drawing, which lossy formats smear
 
 
-class Use(NamedTuple):
+class ImageUse(NamedTuple):
     """What materials read from an image. Several may hold at once."""
 
     color: bool
@@ -33,11 +33,11 @@ class Use(NamedTuple):
     alpha_data: bool
     blocky: bool  # sampled without blending its texels
 
-    def joined(self, other: "Use") -> "Use":
-        return Use._make(mine or theirs for mine, theirs in zip(self, other, strict=True))
+    def joined(self, other: "ImageUse") -> "ImageUse":
+        return ImageUse._make(mine or theirs for mine, theirs in zip(self, other, strict=True))
 
 
-def scaled(pixels: Array, longest: int, use: Use) -> Array:
+def scaled(pixels: Array, longest: int, use: ImageUse) -> Array:
     """The image with this many texels on its longer side. Band by band, so that the largest images fit in memory."""
     old_height, old_width = pixels.shape[:2]
     old_longest = max(old_height, old_width)
@@ -58,7 +58,7 @@ def scaled(pixels: Array, longest: int, use: Use) -> Array:
     return _without_idle_alpha(small, use)
 
 
-def _averaged(pixels: Array, top: float, bottom: float, width: int, height: int, use: Use) -> Array:
+def _averaged(pixels: Array, top: float, bottom: float, width: int, height: int, use: ImageUse) -> Array:
     """The rows from `top` to `bottom`, scaled as mip levels are: colour in linear light, and only where it shows."""
     levels = np.arange(256, dtype=np.float32) / 255
     is_color = use.color and not use.data
@@ -89,7 +89,7 @@ def _resized(plane: Array, size: tuple[int, int], box: tuple[float, float, float
     return np.asarray(Image.fromarray(plane.astype(np.float32)).resize(size, Image.Resampling.BOX, box))
 
 
-def converted(pixels: Array, wanted: str, use: Use, bytes_before: int) -> bytes | None:
+def converted(pixels: Array, wanted: str, use: ImageUse, bytes_before: int) -> bytes | None:
     """The image in the wanted format. None where that cannot hold it well, or only in more bytes than it has."""
     pixels = _without_idle_alpha(pixels, use)
     if wanted == "PNG":
@@ -104,7 +104,7 @@ def converted(pixels: Array, wanted: str, use: Use, bytes_before: int) -> bytes 
     return lossless if len(lossless) <= bytes_before else None
 
 
-def _lossy(pixels: Array, wanted: str, use: Use) -> bytes | None:
+def _lossy(pixels: Array, wanted: str, use: ImageUse) -> bytes | None:
     """The image in a lossy format, or None where the loss would show."""
     from PIL import Image
 
@@ -118,7 +118,7 @@ def _lossy(pixels: Array, wanted: str, use: Use) -> bytes | None:
     return data if _loss(pixels, data) <= MOST_DATA_LOSS else None
 
 
-def _without_idle_alpha(pixels: Array, use: Use) -> Array:
+def _without_idle_alpha(pixels: Array, use: ImageUse) -> Array:
     """The pixels as RGB, unless their alpha is read and not all 255."""
     is_read = use.opacity or use.alpha_data
     return pixels if is_read and pixels[..., 3:].min(initial=255) < 255 else pixels[..., :3]
