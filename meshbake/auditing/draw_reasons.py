@@ -108,7 +108,7 @@ def _fold_groups(scene: Scene, material: Array) -> Array:
     """Equal for materials that would fold into one, had nothing else separated their meshes."""
     if not scene.options.fold or not len(material):
         return material
-    fold_group = split_factors(scene, material).kind[material]
+    fold_group = split_factors(scene, material).fold_group[material]
     unfoldable = np.where(fold_group < 0, material, 0)
     return group(fold_group, unfoldable).ids
 
