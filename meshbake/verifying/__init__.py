@@ -3,9 +3,11 @@
 It shares only the glTF reader with the bake, so that one bug cannot hide in both.
 
     compare.py      the order of the checks: start here
-    rules.py        what the bake's record says was meant, and what its passes allow
+    rules.py        what the record in the baked file says was meant
+    allowed.py      the sum of what its passes have declared; early_records.py does that for records of 0.1.0
     accounting.py   accounts for every triangle, line and point of both files
     verdict.py      the result
+    numbers.py, json_values.py   how arrays and JSON are compared
 
     reading/        one file as an engine would draw it: draws, vertices, poses, materials
     look/           how far two elements differ in normals, attributes, colours and texels

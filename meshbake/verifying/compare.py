@@ -1,4 +1,4 @@
-"""The order of the checks."""
+"""The order of the checks: the record's claims, data and nodes, geometry at rest, and then each pose."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,19 +9,22 @@ import numpy as np
 from ..errors import MeshbakeError
 from ..gltf.document import Document
 from ..support.arrays import Array, totals
-from .accounting import Geometry
-from .geometry.comparer import BAKED, ROUNDING, SOURCE, Comparer, Labels, PositionTolerance
+from .accounting import Accounting
+from .geometry.comparer import Comparer
+from .geometry.labels import Labels
+from .geometry.position_tolerance import PositionTolerance
 from .look.texels import Texels
 from .lossy.allowed_losses import AllowedLosses
 from .lossy.blob_shadows import find_discs
 from .lossy.claims import excessive_claims
 from .lossy.lite_materials import with_lite_materials
 from .nodes.pairs import NodePairs
-from .nodes.poses import trials
-from .nodes.root_data import content_differences
-from .reading.compared_file import ComparedFile, Elements
-from .reading.materials import Textures
-from .reading.parts import Parts
+from .nodes.poses import pose_pairs
+from .nodes.root_data import root_differences
+from .reading.compared_file import BAKED, SOURCE, ComparedFile
+from .reading.elements import Elements
+from .reading.parts import SourceParts
+from .reading.textures import Textures
 from .rules import Rules
 from .verdict import Checked, Difference, LeftOut, Tolerances, Verdict
 
@@ -29,89 +32,119 @@ MOST_DIFFERENCES = 50
 
 
 def compare(source: Document, baked: Document) -> Verdict:
-    textures = Textures()
     with _in_baked_file():
         rules = Rules(baked)
-    source, baked = with_lite_materials(source, baked, rules)
-    ours = ComparedFile(source, textures, rules, apply_rules=True)
-    with _in_baked_file():
-        theirs = ComparedFile(baked, textures, rules, apply_rules=False)
-    kinds = [(Elements(ours, corners), Elements(theirs, corners)) for corners in (3, 2, 1)]
-    parts = Parts([pair[SOURCE] for pair in kinds])
-    found = excessive_claims(rules, parts)
-    claimed = rules.error_bound + rules.allowed.extra_tolerance.get("position", 0)
-    error_bound = 0 if found else claimed  # a large one would make one crowd of all vertices
-    slack = PositionTolerance(ours, parts.mesh_boxes, error_bound)
-    allowances = AllowedLosses(parts, theirs, rules)
-    is_disc = np.zeros(len(kinds[0][BAKED]), bool)
-    may_stop_casting = allowances.tiny_casters()
-    if rules.allowed.blob_patterns:
-        is_disc, has_disc = find_discs(parts, allowances.blob_casters(), kinds[0][BAKED], slack.at_rest.max(initial=0))
-        may_stop_casting = may_stop_casting | has_disc
-    rest = ours.tree.rest, theirs.tree.rest
-    labels = Labels(ours, theirs, may_stop_casting)
-    texels = Texels(textures)
-    landmarks = NodePairs(ours, theirs, rules)
-    node_slack = ROUNDING * slack.reach
-
-    found += content_differences(source, baked, rules) + landmarks.differences()
-    found += landmarks.displaced(rest, node_slack, "")
-    comparers = [Comparer(pair, rest, labels, slack, rules, texels) for pair in kinds if any(map(len, pair))]
-    geometry = Geometry(comparers, parts, allowances, is_disc)
-    found += geometry.differences
-
-    poses, failed = 1, set()
-    for trial in trials(ours, theirs, landmarks, stride=slack.reach / 4 + 1000 * error_bound):
-        if trial.series not in failed and len(found) <= MOST_DIFFERENCES:
-            poses += 1
-            new = geometry.in_pose(trial)
-            known = {difference.node for difference in found + new}
-            new += [d for d in landmarks.displaced(trial.poses, node_slack, trial.when) if d.node not in known]
-            found += new
-            failed |= {trial.series} if new else set()
-
-    compared = ~geometry.absent & ~geometry.unseen
-    checked = Checked(
-        scenes=len(source.items("scenes")),
-        **_elements(ours, compared),
-        simplified_triangles=_elements(ours, compared & allowances.simplified)["triangles"],
-        nodes=len(landmarks.due),
-        moved_nodes=int(landmarks.movable.sum()),
-        clips=len(ours.clips.tracks),
-        poses=poses,
-    )
-    if len(found) > MOST_DIFFERENCES:
-        found[MOST_DIFFERENCES:] = [Difference(f"and at least {len(found) - MOST_DIFFERENCES:,} more", "more")]
-    unseen = _elements(ours, geometry.unseen)["triangles"]
-    waived = {"simplify": [f"{unseen:,} triangles that are scaled to nothing at rest"]} if unseen else {}
-    return Verdict(
-        same=not found,
-        differences=found,
-        recorded=rules.recorded,
-        checked=checked,
-        left_out=LeftOut(parts=parts.count(geometry.absent), **_elements(ours, geometry.absent)),
-        tolerances=_tolerances(rules, slack, geometry),
-        lossy=msgspec.to_builtins(rules.lossy),
-        waived=waived,
-        loosened=rules.allowed.loosened(),
-    )
+    if rules.allowed.lite_materials:
+        source, baked = with_lite_materials(source, baked, rules)
+    comparison = Comparison(source, baked, rules)
+    comparison.check_poses()
+    return comparison.verdict()
 
 
-def _elements(side: ComparedFile, draws: Array) -> dict[str, int]:
-    counts = side.document.primitives.elements[side.draws.primitive[draws]]
-    _, points, lines, triangles = totals(side.draws.corners[draws], counts, 4).tolist()
-    return {"triangles": triangles, "lines": lines, "points": points}
+class Comparison:
+    """Making one reads both files and compares them at rest."""
 
+    def __init__(self, source: Document, baked: Document, rules: Rules) -> None:
+        self._rules = rules
+        self._textures = Textures()
+        self._source = ComparedFile(source, self._textures, rules, SOURCE)
+        with _in_baked_file():
+            self._baked = ComparedFile(baked, self._textures, rules, BAKED)
+        self._rest = (self._source.rest, self._baked.rest)
+        self._elements = [(Elements(self._source, corners), Elements(self._baked, corners)) for corners in (3, 2, 1)]
+        self._parts = SourceParts([pair[SOURCE] for pair in self._elements])
+        self._losses = AllowedLosses(self._parts, self._baked, rules)
+        self._pose_count = 1
 
-def _tolerances(rules: Rules, slack: PositionTolerance, geometry: Geometry) -> Tolerances:
-    positions = slack.at_rest if len(slack.at_rest) else np.zeros(1)
-    return msgspec.structs.replace(
-        rules.tolerances,
-        least_position=float(positions.min()),
-        most_position=float(positions.max()),
-        error_bound=rules.error_bound,
-        simplified=geometry.simplified.error if geometry.simplified else 0,
-    )
+        self._found = excessive_claims(rules, self._parts)
+        claimed = rules.error_bound + rules.allowed.extra_tolerance.get("position", 0)
+        error_bound = 0 if self._found else claimed  # a large one would make one crowd of all vertices
+        self._tolerance = PositionTolerance(self._source, self._parts.mesh_boxes, error_bound)
+
+        self._found += root_differences(source, baked, rules)
+        self._nodes = NodePairs(self._source, self._baked, rules)
+        self._found += self._nodes.differences()
+        self._found += self._nodes.displaced(self._rest, self._tolerance.of_nodes, "")
+
+        _, baked_triangles = self._elements[0]
+        widest_tolerance = self._tolerance.at_rest.max(initial=0)
+        discs = find_discs(self._parts, self._losses.blob_casters(), baked_triangles, widest_tolerance)
+        comparers = self._comparers(may_stop_casting=self._losses.tiny_casters() | discs.casters)
+        self._accounting = Accounting(comparers, self._parts, self._losses)
+        self._found += self._accounting.differences(discs.triangles)
+
+    def check_poses(self) -> None:
+        stride = self._tolerance.largest_coordinate / 4 + 1000 * self._tolerance.error_bound  # far beyond any tolerance
+        failed_series = set()
+        for pose in pose_pairs(self._source, self._baked, self._nodes, stride):
+            if pose.series in failed_series or len(self._found) > MOST_DIFFERENCES:
+                continue
+            self._pose_count += 1
+            new = self._accounting.in_pose(pose)
+            named = {difference.node for difference in self._found + new}
+            displaced = self._nodes.displaced(pose.poses, self._tolerance.of_nodes, pose.when)
+            new += [difference for difference in displaced if difference.node not in named]
+            if new:
+                self._found += new
+                failed_series.add(pose.series)
+
+    def verdict(self) -> Verdict:
+        differences = self._found[:MOST_DIFFERENCES]
+        if unlisted := len(self._found) - len(differences):
+            differences.append(Difference(f"and at least {unlisted:,} more", "more"))
+        waived = {}
+        if shrunk := self._element_counts(self._accounting.shrunk)["triangles"]:
+            waived["simplify"] = [f"{shrunk:,} triangles that are scaled to nothing at rest"]
+        absent = self._accounting.absent
+        return Verdict(
+            same=not differences,
+            differences=differences,
+            recorded=self._rules.recorded,
+            checked=self._checked(),
+            left_out=LeftOut(parts=self._parts.count(absent), **self._element_counts(absent)),
+            tolerances=self._tolerances(),
+            lossy=msgspec.to_builtins(self._rules.lossy),
+            waived=waived,
+            loosened=self._rules.allowed.loosened(),
+        )
+
+    def _comparers(self, may_stop_casting: Array) -> list[Comparer]:
+        labels = Labels(self._source, self._baked, may_stop_casting)
+        texels = Texels(self._textures)
+        return [
+            Comparer((source, baked), self._rest, labels, self._tolerance, self._rules, texels)
+            for source, baked in self._elements
+            if len(source) or len(baked)
+        ]
+
+    def _checked(self) -> Checked:
+        compared = ~self._accounting.absent & ~self._accounting.shrunk
+        return Checked(
+            scenes=len(self._source.document.items("scenes")),
+            **self._element_counts(compared),
+            simplified_triangles=self._element_counts(compared & self._losses.simplified)["triangles"],
+            nodes=len(self._nodes.expected),
+            moved_nodes=int(self._nodes.movable.sum()),
+            clips=len(self._source.clips.tracks),
+            poses=self._pose_count,
+        )
+
+    def _element_counts(self, marked: Array) -> dict[str, int]:
+        """Of the marked draws of the source."""
+        draws = self._source.draws
+        counts = self._source.document.primitives.elements[draws.primitive[marked]]
+        by_corners = totals(draws.corners[marked], counts, 4).tolist()
+        return {"triangles": by_corners[3], "lines": by_corners[2], "points": by_corners[1]}
+
+    def _tolerances(self) -> Tolerances:
+        positions = self._tolerance.at_rest if len(self._tolerance.at_rest) else np.zeros(1)
+        return msgspec.structs.replace(
+            self._rules.tolerances,
+            least_position=float(positions.min()),
+            most_position=float(positions.max()),
+            error_bound=self._rules.error_bound,
+            simplified=self._accounting.simplify_error,
+        )
 
 
 @contextmanager

@@ -30,10 +30,11 @@ def rounded(value: Any) -> Any:
 
 def first_change(before: Json, after: Json) -> str:
     """The first key in which two unequal objects differ, with both values."""
-    key = next(
-        k for k in before | after if (k in before) != (k in after) or canonical(before[k]) != canonical(after[k])
-    )
+    key = next(key for key in before | after if _shown(before, key) != _shown(after, key))
     if isinstance(before.get(key), dict) and isinstance(after.get(key), dict):
         return f"{key:.60}: {first_change(before[key], after[key])}"
-    was, now = (f"{canonical(item[key]):.60}" if key in item else "absent" for item in (before, after))
-    return f"{key:.60} was {was} and is {now}"
+    return f"{key:.60} was {_shown(before, key):.60} and is {_shown(after, key):.60}"
+
+
+def _shown(item: Json, key: str) -> str:
+    return canonical(item[key]) if key in item else "absent"

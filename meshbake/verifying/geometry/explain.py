@@ -6,67 +6,78 @@ import numpy as np
 
 from ...support.arrays import Array, group
 from ..json_values import first_change
-from ..look.attributes import max_difference
-from ..reading.compared_file import Elements
+from ..numbers import max_difference
+from ..reading.compared_file import BAKED, SOURCE
+from ..reading.corners import Corners
+from ..reading.elements import Elements
 from ..verdict import Difference
-from .comparer import BAKED, SOURCE, Comparer
+from .comparer import Comparer
 
 NOUNS = {1: "point", 2: "line", 3: "triangle"}
-MOST_LISTED = 20
-CANDIDATES = 16
+MOST_LISTED = 20  # nodes
+MOST_CAUSES = 3  # in one message
+CANDIDATES = 16  # the nearest unpaired elements, of which the most alike explains a missing one
 
 
-class Finding(NamedTuple):
+class Cause(NamedTuple):
     what: str
     text: str
     amount: float | None = None
 
 
-def explain(comparer: Comparer, lost: Array, strays: Array, when: str) -> list[Difference]:
-    """Why source elements are `lost`. `strays` are the baked elements that they may have turned into."""
-    if not len(lost):
+class NodeElements(NamedTuple):
+    """Some elements of one node."""
+
+    node: int
+    first: int
+    total: int
+
+
+def explain_missing(comparer: Comparer, missing: Array, unpaired: Array, when: str) -> list[Difference]:
+    """Why source elements are `missing`. `unpaired` are the baked elements that they may have turned into."""
+    if not len(missing):
         return []
     found = []
     source = comparer.elements[SOURCE]
-    nodes = _by_node(source, lost)
-    spare = comparer.centres(BAKED, strays)
-    for node, element, count in nodes[:MOST_LISTED]:
-        finding = Finding("missing", "missing from the baked file")
-        if len(strays):
-            finding = _cause(
-                comparer, element, strays[_nearest(spare, comparer.centres(SOURCE, np.array([element]))[0])]
-            )
-        message = f"{source.file.describe(node)}, {_counted(count, source.corners)}{when}: {finding.text}"
-        found.append(Difference(message, finding.what, node, finding.amount))
-    if len(nodes) > MOST_LISTED:
-        found.append(Difference(f"{NOUNS[source.corners]}s of {len(nodes) - MOST_LISTED:,} more nodes differ", "more"))
+    by_node = _by_node(source, missing)
+    places = comparer.centres(BAKED, unpaired)
+    for node, element, total in by_node[:MOST_LISTED]:
+        cause = Cause("missing", "missing from the baked file")
+        if len(unpaired):
+            cause = _cause(comparer, element, unpaired[_nearest(places, comparer.centres(SOURCE, np.array([element])))])
+        message = f"{source.file.describe(node)}, {_counted(total, source.corners)}{when}: {cause.text}"
+        found.append(Difference(message, cause.what, node, cause.amount))
+    if (unlisted := len(by_node) - MOST_LISTED) > 0:
+        found.append(Difference(f"{NOUNS[source.corners]}s of {unlisted:,} more nodes differ", "more"))
     return found
 
 
-def added_differences(comparer: Comparer, added: Array, absent: Array) -> list[Difference]:
-    """`absent` marks the draws of the source that count as left out."""
+def explain_added(comparer: Comparer, added: Array, absent: Array) -> list[Difference]:
+    """For baked elements that the source lacks. `absent` marks the draws of the source that count as left out."""
     if not len(added):
         return []
-    (source, baked) = comparer.elements
+    source, baked = comparer.elements
     found = []
     places = comparer.centres(SOURCE, np.arange(len(source)))
-    for node, element, count in _by_node(baked, added)[:MOST_LISTED]:
-        message = f"baked {baked.file.describe(node)}, {_counted(count, baked.corners)}: not in the source"
-        near = None
+    for node, element, total in _by_node(baked, added)[:MOST_LISTED]:
+        message = f"baked {baked.file.describe(node)}, {_counted(total, baked.corners)}: not in the source"
+        nearest_node = None
         if len(source):
-            draw = source.draw[_nearest(places, comparer.centres(BAKED, np.array([element]))[0])[0]]
-            near = int(source.file.draws.node[draw])
-            message += f", or drawn twice; the nearest there is {source.file.describe(near)}"
-            message += ", which may be left out only as a whole" if absent[draw] else ""
-        found.append(Difference(message, "added", near))
+            nearest = _nearest(places, comparer.centres(BAKED, np.array([element])))
+            draw = source.draw[nearest[0]]
+            nearest_node = int(source.file.draws.node[draw])
+            message += f", or drawn twice; the nearest there is {source.file.describe(nearest_node)}"
+            if absent[draw]:
+                message += ", which may be left out only as a whole"
+        found.append(Difference(message, "added", nearest_node))
     return found
 
 
-def _by_node(elements: Elements, ids: Array) -> list[tuple[int, int, int]]:
-    """Each node that has such elements, its first, and their number."""
+def _by_node(elements: Elements, ids: Array) -> list[NodeElements]:
     node = elements.file.draws.node[elements.draw[ids]]
-    groups, first = group(node)
-    return list(zip(node[first].tolist(), ids[first].tolist(), np.bincount(groups).tolist(), strict=True))
+    nodes = group(node)
+    rows = np.column_stack([node[nodes.first], ids[nodes.first], np.bincount(nodes.ids)])
+    return [NodeElements(*row) for row in rows.tolist()]
 
 
 def _counted(count: int, corners: int) -> str:
@@ -74,52 +85,62 @@ def _counted(count: int, corners: int) -> str:
 
 
 def _nearest(points: Array, point: Array) -> Array:
-    distance = max_difference(points, point[None])
+    """The rows of the few points that are nearest to one (1, 3), the nearest first."""
+    distance = max_difference(points, point)
     few = np.argpartition(distance, min(CANDIDATES, len(points)) - 1)[:CANDIDATES]
     return few[np.argsort(distance[few])]
 
 
-def _cause(comparer: Comparer, element: int, candidates: Array) -> Finding:
-    """What sets an element apart from the most like of the unpaired ones near it."""
+def _cause(comparer: Comparer, element: int, candidates: Array) -> Cause:
+    """What sets an element apart from the most alike of the unpaired ones near it."""
     rows = np.arange(len(candidates))
-    ours = comparer.corners(SOURCE, np.full(len(rows), element))
-    theirs = comparer.corners(BAKED, candidates)
+    source = comparer.corners(SOURCE, np.full(len(rows), element))
+    baked = comparer.corners(BAKED, candidates)
     allowed = float(comparer.allowed(np.array([element]))[0])
-    turns = range(ours.vertex.shape[1])
-    accounts = []
-    least = np.inf
-    reversed_least = np.inf
-    for lined_up in (theirs.pick(rows, turn) for turn in turns):
-        distance = max_difference(ours.position, lined_up.position)
-        least = min(least, distance.min())
-        reversed_least = min(reversed_least, max_difference(ours.position, lined_up.position[:, ::-1]).min())
-        gaps = list(comparer.gaps(ours, lined_up))
-        for row in np.flatnonzero(distance <= allowed):
-            measured = [(gap.what, gap.amount[row], np.broadcast_to(gap.allowed, len(rows))[row]) for gap in gaps]
-            account = _relabelled(comparer, ours.draw[row], theirs.draw[row])
-            accounts.append(account + [_measured(*gap) for gap in measured if not gap[1] <= gap[2]])
-    if accounts:
-        account = min(accounts, key=len) or [Finding("crowd", "too many others lie within the tolerance to pair it")]
-        return account[0]._replace(text="; ".join(finding.text for finding in account[:3]))
-    if reversed_least <= allowed:
-        return Finding("facing", "facing the other way")
-    return _measured("position", least, allowed)
+    causes_by_candidate = []
+    least_distance = np.inf
+    least_reversed = np.inf
+    for turn in range(source.per_element):
+        lined_up = baked.pick(rows, turn)
+        distance = max_difference(source.position, lined_up.position)
+        least_distance = min(least_distance, distance.min())
+        least_reversed = min(least_reversed, max_difference(source.position, lined_up.position[:, ::-1]).min())
+        causes_by_candidate += _causes(comparer, source, lined_up, np.flatnonzero(distance <= allowed))
+    if not causes_by_candidate:
+        if least_reversed <= allowed:
+            return Cause("facing", "facing the other way")
+        return _measured("position", least_distance, allowed)
+    if fewest := min(causes_by_candidate, key=len):
+        return fewest[0]._replace(text="; ".join(cause.text for cause in fewest[:MOST_CAUSES]))
+    return Cause("crowd", "too many others lie within the tolerance to pair it")
 
 
-def _measured(what: str, amount: float, allowed: float) -> Finding:
-    if not np.isfinite(amount):
-        return Finding(what, f"{what} differs")
-    return Finding(what, f"{what} differs by {amount:.3g} (tolerance {allowed:.2g})", float(amount))
-
-
-def _relabelled(comparer: Comparer, ours: int, theirs: int) -> list[Finding]:
-    found = []
-    for name, column in comparer.labels.columns[SOURCE].items():
-        values: list[Any] = [column[ours].item(), comparer.labels.columns[BAKED][name][theirs].item()]
-        if values[0] == values[1]:
-            continue
-        if name == "material":
-            sides = zip((elements.file for elements in comparer.elements), (ours, theirs), strict=True)
-            values = [side.surfaces.settings[side.surface[draw]] for side, draw in sides]
-        found.append(Finding(name, first_change({name: values[0]}, {name: values[1]})))
+def _causes(comparer: Comparer, source: Corners, baked: Corners, rows: Array) -> list[list[Cause]]:
+    """All that differs in each of these pairs, which lie in one place."""
+    found = [_changed_labels(comparer, source.draw[row], baked.draw[row]) for row in rows]
+    for deviation in comparer.deviations(source, baked):
+        allowed = np.broadcast_to(deviation.allowed, len(source))
+        for causes, row in zip(found, rows, strict=True):
+            if not deviation.amount[row] <= allowed[row]:
+                causes.append(_measured(deviation.what, deviation.amount[row], allowed[row]))
     return found
+
+
+def _measured(what: str, amount: float, allowed: float) -> Cause:
+    if not np.isfinite(amount):
+        return Cause(what, f"{what} differs")
+    return Cause(what, f"{what} differs by {amount:.3g} (tolerance {allowed:.2g})", float(amount))
+
+
+def _changed_labels(comparer: Comparer, source_draw: int, baked_draw: int) -> list[Cause]:
+    properties = comparer.labels.properties
+
+    def shown(side: int, name: str, draw: int) -> Any:
+        file = comparer.elements[side].file
+        return file.surfaces.settings[file.surface[draw]] if name == "material" else properties[side][name][draw].item()
+
+    return [
+        Cause(name, first_change({name: shown(SOURCE, name, source_draw)}, {name: shown(BAKED, name, baked_draw)}))
+        for name, values in properties[SOURCE].items()
+        if values[source_draw] != properties[BAKED][name][baked_draw]
+    ]

@@ -1,137 +1,132 @@
-"""How far paired elements are apart in the data on their vertices."""
+"""How far paired elements differ in the data on their vertices."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
-from ...support.arrays import Array, row_max
+from ...support.arrays import Array
+from ..numbers import largest, max_difference
+from ..reading.compared_file import ComparedFile
 from ..reading.corners import Corners
+from ..reading.materials import NORMAL
 from ..rules import Rules
+from .deviation import Deviation, unequal
 
 COMPARED_ELSEWHERE = ("POSITION", "NORMAL", "TANGENT", "COLOR_0", "_COLOR_0", "JOINTS_", "WEIGHTS_")
-FLAT_ENOUGH = 0.05
+FLAT_ENOUGH = 0.05  # between a normal and that of its face, for the face's to stand in for it
+VOLUME_SCALE_TOLERANCE = 1e-3  # as a share
+DATA_TOLERANCE = 1e-7  # for attributes that only a game reads: no more than a change of number format costs
 
 
-class Deviation(NamedTuple):
-    what: str
-    amount: Array  # (N,); infinite where the difference is no number
-    allowed: Array | float
+def normal_deviations(source: Corners, baked: Corners, rules: Rules) -> Iterator[Deviation]:
+    had = source.has("NORMAL")
+    has = baked.has("NORMAL")
+    # An engine shades a mesh without normals flat.
+    is_derived = had & ~has & (source.per_element == 3) & rules.allowed.prunes_attributes
+    yield unequal("presence of normals", (had != has) & ~is_derived)
+    if not had.any():
+        return
+    normals = source.normals()
+    turned = np.where(is_derived, 0, _turned_by(normals, baked.normals()))
+    if source.faceted is not None and (is_faceted := source.faceted[source.primitive]).any():
+        is_flat = is_derived | (_turned_by(source.faceted_normals(), baked.normals()) <= FLAT_ENOUGH)
+        turned[is_faceted & is_flat] = 0
+        is_derived &= ~is_faceted
+    yield Deviation("normal", turned, rules.tolerances.direction)
+    if is_derived.any():
+        yield Deviation("flat normal", np.where(is_derived, _turned_by(source.face_normals(), normals), 0), FLAT_ENOUGH)
 
 
-def largest(values: Array) -> Array:
-    """The greatest value of each element."""
-    return row_max(values.reshape(len(values), np.prod(values.shape[1:])))
-
-
-def max_difference(ours: Array, theirs: Array) -> Array:
-    """The largest difference in each element. NaN equals NaN, and nothing else."""
-    gap = largest(np.abs(ours - theirs))
-    if np.isnan(gap).any():
-        equal = (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))
-        gap = largest(np.where(equal, 0, np.nan_to_num(np.abs(ours - theirs), nan=np.inf, posinf=np.inf)))
-    return gap
-
-
-def unequal(what: str, differs: Array) -> Deviation:
-    return Deviation(what, np.where(differs, np.inf, 0), 0)
-
-
-def direction_gaps(ours: Corners, theirs: Corners, rules: Rules) -> Iterator[Deviation]:
-    allowed = rules.tolerances.direction
-    shaded = ours.has("NORMAL")
-    derived = shaded & ~theirs.has("NORMAL") & (ours.vertex.shape[1] == 3) & rules.allowed.prunes_attributes
-    yield unequal("presence of normals", (shaded != theirs.has("NORMAL")) & ~derived)
-    if shaded.any():
-        normals = ours.normals()
-        turned = np.where(derived, 0, _turned_by(normals, theirs.normals()))
-        if ours.faceted is not None and (faceted := ours.faceted[ours.primitive]).any():
-            is_flat = derived | (_turned_by(ours.faceted_normals(), theirs.normals()) <= FLAT_ENOUGH)
-            turned[faceted & is_flat] = 0
-            derived &= ~faceted
-        yield Deviation("normal", turned, allowed)
-        if derived.any():  # an engine shades a mesh without normals flat
-            yield Deviation("flat normal", np.where(derived, _turned_by(ours.face_normals(), normals), 0), FLAT_ENOUGH)
-    had = ours.has("TANGENT")
-    has = theirs.has("TANGENT")
+def tangent_deviations(source: Corners, baked: Corners, rules: Rules) -> Iterator[Deviation]:
+    had = source.has("TANGENT")
+    has = baked.has("TANGENT")
     if not (had | has).any():
         return
-    read = ours.file.surfaces.reads_tangents[ours.surface]
-    may_go = _is_prunable(ours) & rules.allowed.prunes_attributes
-    may_go |= ~ours.file.surfaces.has_variants[ours.surface] & rules.allowed.lite_materials
-    yield unequal("presence of tangents", (had != has) & (read | (had & ~may_go)))
+    surfaces = source.file.surfaces
+    are_read = surfaces.reads_tangents[source.surface]
+    may_go = _is_prunable(source) & rules.allowed.prunes_attributes
+    may_go |= ~surfaces.has_variants[source.surface] & rules.allowed.lite_materials
+    yield unequal("presence of tangents", (had != has) & (are_read | (had & ~may_go)))
+
     both = had & has
-    yield Deviation("tangent", np.where(both, _turned_by(ours.tangents(), theirs.tangents()), 0), allowed)
-    by_spec, by_three = (
-        max_difference(*signs) > 0 for signs in zip(ours.bitangent_signs(), theirs.bitangent_signs(), strict=True)
-    )
-    mapped = ours.file.surfaces.slot("normalTexture").texture[ours.surface] >= 0
-    yield unequal("tangent handedness", both & (by_spec | (by_three & mapped)))
+    turned = _turned_by(source.tangents(), baked.tangents())
+    yield Deviation("tangent", np.where(both, turned, 0), rules.tolerances.direction)
+    flips_by_specification = max_difference(source.bitangent_signs(), baked.bitangent_signs()) > 0
+    flips_as_stored = max_difference(source.stored_bitangent_signs(), baked.stored_bitangent_signs()) > 0
+    has_normal_map = surfaces.slot(NORMAL).texture[source.surface] >= 0
+    yield unequal("tangent handedness", both & (flips_by_specification | (flips_as_stored & has_normal_map)))
 
 
-def _is_prunable(corners: Corners) -> Array:
-    """Skinned and morphed meshes, and those with variants, keep every attribute."""
-    side = corners.file
-    is_deformed = (side.skins.skin[corners.draw] >= 0) | side.document.primitives.morphed[corners.primitive]
-    return np.asarray(~is_deformed & ~side.surfaces.has_variants[corners.surface])
-
-
-def _was_pruned(ours: Corners, theirs: Corners, name: str) -> Array:
-    """The place of a pruned UV set may now hold the UVs of a palette or an atlas, or zeros as padding."""
-    is_gone = ~theirs.has(name)
-    if name.startswith("TEXCOORD_"):
-        is_gone |= theirs.file.surfaces.sampling(name)[theirs.surface] | ~theirs.attribute(name).any((1, 2))
-    if of_instances := ours.file.draws.columns.get(name):
-        is_gone &= ~of_instances.has(ours.node)
-    return np.asarray(is_gone & _is_prunable(ours))
-
-
-def volume_gaps(ours: Corners, theirs: Corners) -> Iterator[Deviation]:
+def volume_deviations(source: Corners, baked: Corners) -> Iterator[Deviation]:
     """Thickness is in mesh space, so the scale on the node is part of the look."""
-    if (thick := ours.file.surfaces.has_volume[ours.surface]).any():
-        before, after = (np.abs(np.linalg.det(each.matrices[:, :3, :3]))[each.draw_row] for each in (ours, theirs))
-        yield Deviation(
-            "scale of the volume", np.where(thick & (before > 0), np.abs(np.cbrt(after / before) - 1), 0), 1e-3
-        )
+    has_volume = source.file.surfaces.has_volume[source.surface]
+    if has_volume.any():
+        before = _volume_scale(source)
+        change = np.abs(np.cbrt(_volume_scale(baked) / before) - 1)
+        yield Deviation("scale of the volume", np.where(has_volume & (before > 0), change, 0), VOLUME_SCALE_TOLERANCE)
 
 
-def _turned_by(ours: Array, theirs: Array) -> Array:
-    """A source vector of no length has no direction to keep."""
-    return largest(np.abs(ours - theirs) * (np.einsum("nki,nki->nk", ours, ours) > 0)[..., None])
+def custom_deviations(source: Corners, baked: Corners, rules: Rules) -> Iterator[Deviation]:
+    tolerances = {"TEXCOORD": rules.tolerances.uv, "COLOR": rules.tolerances.factor}
+    for name in custom_attributes(source.file, rules):
+        must_stay = source.has(name) & ~source.file.surfaces.sampling(name)[source.surface]
+        if rules.allowed.prunes_attributes:
+            must_stay &= ~_was_pruned(source, baked, name)
+        if not must_stay.any():
+            continue
+        yield unequal(f"presence of {name}", must_stay & ~baked.has(name))
+        before = custom_values(source, name)
+        after = custom_values(baked, name, before.shape[2])
+        change = max_difference(_widened(before, after.shape[2]), after)
+        semantic = name.partition("_")[0]
+        yield Deviation(name, np.where(must_stay, change, 0), tolerances.get(semantic, DATA_TOLERANCE))
 
 
-def carried_names(corners: Corners, rules: Rules) -> list[str]:
-    """The attributes that only a game's own shaders read, and the UV sets."""
-    names = {*corners.file.columns, *corners.file.draws.columns} - ({"_PART_ID"} if rules.new_part_ids else set())
-    return sorted(name for name in names if ":" not in name and not name.startswith(COMPARED_ELSEWHERE))
+def custom_attributes(file: ComparedFile, rules: Rules) -> list[str]:
+    """The names of those that only a game's own shaders may read: its own, further colours, and the UV sets."""
+    names = {*file.columns, *file.draws.columns}
+    if rules.new_part_ids:
+        names.discard("_PART_ID")
+    not_of_morph_targets = (name for name in names if ":" not in name)
+    return sorted(name for name in not_of_morph_targets if not name.startswith(COMPARED_ELSEWHERE))
 
 
-def carried(corners: Corners, name: str, width: int = 1) -> Array:
-    """An attribute of the vertex, or else of the instance, at least `width` wide."""
+def custom_values(corners: Corners, name: str, width: int = 1) -> Array:
+    """An attribute of the instance, or else of the vertex, at least `width` wide."""
     values = corners.attribute(name)
     of_instance = corners.of_instance(name)
     if of_instance is not None:
         width = max(width, values.shape[2], of_instance.shape[2])
-        given = corners.file.draws.columns[name].has(corners.node)[:, None, None]
-        values = np.where(given, _widened(of_instance, width), _widened(values, width))
+        is_given = corners.file.draws.columns[name].has(corners.node)[:, None, None]
+        values = np.where(is_given, _widened(of_instance, width), _widened(values, width))
     return _widened(values, width)
+
+
+def _is_prunable(corners: Corners) -> Array:
+    """Skinned and morphed meshes, and those with variants, keep every attribute."""
+    file = corners.file
+    return np.asarray(~file.deformed_draws[corners.draw] & ~file.surfaces.has_variants[corners.surface])
+
+
+def _was_pruned(source: Corners, baked: Corners, name: str) -> Array:
+    """The place of a pruned UV set may now hold the UVs of a palette or an atlas, or zeros as padding."""
+    is_gone = ~baked.has(name)
+    if name.startswith("TEXCOORD_"):
+        is_gone |= baked.file.surfaces.sampling(name)[baked.surface] | ~baked.attribute(name).any((1, 2))
+    if of_instances := source.file.draws.columns.get(name):
+        is_gone &= ~of_instances.has(source.node)
+    return np.asarray(is_gone & _is_prunable(source))
+
+
+def _volume_scale(corners: Corners) -> Array:
+    return np.asarray(np.abs(np.linalg.det(corners.matrices[:, :3, :3]))[corners.draw_row])
+
+
+def _turned_by(before: Array, after: Array) -> Array:
+    """A source vector of no length has no direction to keep."""
+    has_length = np.einsum("nki,nki->nk", before, before) > 0
+    return largest(np.abs(before - after) * has_length[..., None])
 
 
 def _widened(values: Array, width: int) -> Array:
     return values if values.shape[2] >= width else np.pad(values, [(0, 0), (0, 0), (0, width - values.shape[2])])
-
-
-def attribute_gaps(ours: Corners, theirs: Corners, rules: Rules) -> Iterator[Deviation]:
-    for name in carried_names(ours, rules):
-        due = ours.has(name) & ~ours.file.surfaces.sampling(name)[ours.surface]
-        if rules.allowed.prunes_attributes:
-            due &= ~_was_pruned(ours, theirs, name)
-        if not due.any():
-            continue
-        yield unequal(f"presence of {name}", due & ~theirs.has(name))
-        before = carried(ours, name)
-        after = carried(theirs, name, before.shape[2])
-        allowed = {"TEXCOORD": rules.tolerances.uv, "COLOR": rules.tolerances.factor}.get(name.split("_")[0], 0)
-        yield Deviation(
-            name, np.where(due, max_difference(_widened(before, after.shape[2]), after), 0), allowed or 1e-7
-        )

@@ -6,10 +6,11 @@ import numpy as np
 
 from ...support.arrays import Array
 
-CLAMP, MIRROR = 33071, 33648
+CLAMP = 33071
+MIRROR = 33648
 PADDING = {CLAMP: "edge", MIRROR: "symmetric"}
 FIRST_SMALL_LEVEL = 4  # from this mip level on, a sample may reach across an atlas's gutter
-TIE = 1e-3  # of a texel
+TIE = 1e-3  # of a texel: a place so near a border may be rounded to either side
 DETAIL_RADIUS = 3  # in texels: of the blur that detail stands out from
 CONTRAST_RADIUS = 7  # in texels: a codec's block of 8 lies within it
 CONTRAST_STEPS = (1, 2, 4, 7)  # each widens the window, until it spans twice that radius
@@ -23,25 +24,29 @@ def to_srgb(values: Array) -> Array:
     return np.where(values <= 0.0031308, values * 12.92, 1.055 * np.abs(values) ** (1 / 2.4) - 0.055)
 
 
-def scaled_range(pixels: Array, size: tuple[int, int], roles: set[str]) -> tuple[Array, Array]:
-    """The least and the greatest value that each texel may have in an image scaled down to (width, height).
+def scaled_range(pixels: Array, width: int, height: int, roles: set[str]) -> Array:
+    """The least and the greatest value that each texel may have once an image is scaled down: (2, H, W, 4).
 
     How texels are averaged depends on what they hold, and one image may have several roles: "colour" is averaged
     in linear light, by "opacity" where it has one; "normals" get their length back; "blocks" are not averaged.
     """
-    rows, columns = (
-        _ticks(np.arange(new) * old / new + 0.5) for old, new in zip(pixels.shape, size[::-1], strict=False)
-    )
-    images = [image for starts in product(rows, columns) for image in _averages(pixels, *starts, roles)]
+    old_height, old_width = pixels.shape[:2]
+    first_rows = _texels_at(np.arange(height) * old_height / height + 0.5)
+    first_columns = _texels_at(np.arange(width) * old_width / width + 0.5)
+    images = []
+    for rows, columns in product(first_rows, first_columns):
+        images += _averages(pixels, rows, columns, roles)
     if "blocks" in roles:
-        centres = ((np.arange(new) + 0.5) * old / new for old, new in zip(pixels.shape, size[::-1], strict=False))
-        images += [pixels[np.ix_(*picked)] for picked in product(*map(_ticks, centres))]
-    return np.min(images, axis=0), np.max(images, axis=0)
+        middle_rows = _texels_at((np.arange(height) + 0.5) * old_height / height)
+        middle_columns = _texels_at((np.arange(width) + 0.5) * old_width / width)
+        images += [pixels[np.ix_(rows, columns)] for rows, columns in product(middle_rows, middle_columns)]
+    return np.stack([np.min(images, axis=0), np.max(images, axis=0)])
 
 
-def _ticks(places: Array) -> list[Array]:
+def _texels_at(places: Array) -> list[Array]:
     """The texels at these places. One on the border of two may be taken for either."""
-    down, up = (np.floor(places + nudge).astype(int) for nudge in (-TIE, TIE))
+    down = np.floor(places - TIE).astype(int)
+    up = np.floor(places + TIE).astype(int)
     return [down] if np.array_equal(down, up) else [down, up]
 
 
@@ -62,7 +67,7 @@ def _averages(pixels: Array, rows: Array, columns: Array, roles: set[str]) -> li
             weight = levels[pixels[..., 3]] + np.float32(1e-6)
             weighted = np.dstack([mean(table[pixels[..., channel]] * weight) for channel in range(3)])
             means.append(weighted / mean(weight)[..., None])
-        colours += map(to_srgb, means) if in_light else means
+        colours += [to_srgb(colour) if in_light else colour for colour in means]
     if "normals" in roles:
         vectors = 2 * colours[0] - 1
         colours.append(0.5 + 0.5 * vectors / np.linalg.norm(vectors, axis=2, keepdims=True).clip(1e-6))
@@ -81,7 +86,8 @@ def thumbnail(pixels: Array) -> Array:
     """The first small mip level."""
     from PIL import Image
 
-    width, height = (max(side >> FIRST_SMALL_LEVEL, 1) for side in pixels.shape[1::-1])
+    height = max(pixels.shape[0] >> FIRST_SMALL_LEVEL, 1)
+    width = max(pixels.shape[1] >> FIRST_SMALL_LEVEL, 1)
     planes = (Image.fromarray(pixels[..., channel]) for channel in range(4))  # as RGBA, alpha would weigh them
     return np.dstack([np.asarray(plane.resize((width, height), Image.Resampling.BOX)) for plane in planes])
 
@@ -127,6 +133,7 @@ def contrast(least: Array, greatest: Array, wrap: tuple[int, int]) -> Array:
 
 def _padded(pixels: Array, margin: int, wrap: tuple[int, int]) -> Array:
     """With what a sampler reads beyond the edges."""
-    across, down = (PADDING.get(mode, "wrap") for mode in wrap)
+    across = PADDING.get(wrap[0], "wrap")
+    down = PADDING.get(wrap[1], "wrap")
     pixels = np.pad(pixels, [(0, 0), (margin, margin), (0, 0)], across)  # type: ignore[call-overload]
     return np.asarray(np.pad(pixels, [(margin, margin), (0, 0), (0, 0)], down))  # type: ignore[call-overload]

@@ -8,13 +8,15 @@ from itertools import count
 import numpy as np
 
 from ...support.arrays import Array, members
-from ..geometry.comparer import BAKED, SOURCE, Comparer
-from ..reading.compared_file import chunks
+from ..numbers import edges, finite, largest, max_difference
 from ..reading.corners import Corners
+from ..reading.elements import Elements, chunks
+from ..rules import Rules
 from ..verdict import Difference
-from .attributes import largest, max_difference
 from .filters import FIRST_SMALL_LEVEL
-from .texture_slots import TITLES, Images, slot_uvs, spread_spots
+from .image_comparison import ImageComparison, spread_spots
+from .shader_inputs import TITLES, slot_uvs
+from .texels import Texels
 
 # A bake allows itself 64 pixels and 12/255. Both sides only sample, so these leave room.
 VISIBLE = 24 / 255
@@ -24,57 +26,73 @@ SAMPLES = 512
 THINNEST = 1 / 16  # of its length: a thinner triangle is a sliver, which no camera sees whole
 
 
-def bleeding(comparer: Comparer, source: Array, baked: Array) -> list[Difference]:
-    """Of paired triangles."""
-    ours, theirs = comparer.elements
-    if not comparer.rules.recorded or ours.corners != 3:
+class AtlasBleeding:
+    def __init__(self, source: Elements, baked: Elements, rules: Rules, texels: Texels) -> None:
+        self._source = source
+        self._baked = baked
+        self._rules = rules
+        self._texels = texels
+
+    def differences(self, source_ids: Array, baked_ids: Array) -> list[Difference]:
+        """Of paired elements: one for each surface and slot that bleeds."""
+        if not self._rules.recorded or self._source.corners != 3:
+            return []
+        found = []
+        old_surface = self._source.file.surface[self._source.draw[source_ids]]
+        new_surface = self._baked.file.surface[self._baked.draw[baked_ids]]
+        for name, slot in self._source.file.surfaces.slots.items():
+            old_size = self._texels.size(slot.texture, self._rules.allowed.texture_size)
+            new_texture = self._baked.file.surfaces.slot(name).texture
+            new_size = self._texels.size(new_texture)
+            is_new = self._texels.mipmapped[new_texture] & ~np.isin(new_texture, slot.texture)
+            replaced = np.flatnonzero((slot.texture >= 0)[old_surface] & is_new[new_surface])
+            packed = replaced[(old_size[old_surface[replaced]] != new_size[new_surface[replaced]]).any(1)]
+            for surface, places in members(old_surface[packed]):
+                rows = packed[places]
+                found += self._of_surface(name, source_ids[rows], baked_ids[rows], int(old_size[surface].prod()))
+        return found
+
+    def _of_surface(self, slot: str, source_ids: Array, baked_ids: Array, image_texels: int) -> list[Difference]:
+        areas = [_uv_areas(_at_rest(self._source, source_ids[chunk]), slot) for chunk in chunks(len(source_ids))]
+        running_texels = np.cumsum(np.concatenate(areas) * image_texels)
+        all_texels = running_texels[-1]
+        if all_texels / 4**FIRST_SMALL_LEVEL <= MOST_CHANGED:
+            return []
+        by_area = np.searchsorted(running_texels, (np.arange(SAMPLES) + 0.5) / SAMPLES * all_texels)
+        source = _at_rest(self._source, source_ids[by_area])
+        comparisons = self._lined_up(source, _at_rest(self._baked, baked_ids[by_area]), slot)
+        for level in count(FIRST_SMALL_LEVEL):
+            if (pixels := all_texels / 4**level) <= MOST_CHANGED:
+                break
+            errors = np.concatenate([largest(np.abs(images.errors_at(level, spots))) for images, spots in comparisons])
+            share = float(np.mean(errors > VISIBLE))
+            if share > LEAST_SHARE and share * pixels > MOST_CHANGED:
+                node = int(source.node[0])
+                what = f"{TITLES.get(slot, slot)} at a distance"
+                text = f"{what} differs in {share * pixels:,.0f} pixels, since mip level {level} of its atlas bleeds"
+                return [Difference(f"{source.file.describe(node)}: {text}", what, node, float(errors.max()))]
         return []
-    found = []
-    surface = ours.file.surface[ours.draw[source]]
-    new_surface = theirs.file.surface[theirs.draw[baked]]
-    for name, slot in ours.file.surfaces.slots.items():
-        size = comparer.texels.size(slot.texture, comparer.rules.allowed.texture_size)
-        after = theirs.file.surfaces.slot(name).texture
-        is_new = comparer.texels.mipmapped[after] & ~np.isin(after, slot.texture)
-        rows = np.flatnonzero((slot.texture >= 0)[surface] & is_new[new_surface])
-        rows = rows[(size[surface[rows]] != comparer.texels.size(after)[new_surface[rows]]).any(1)]
-        for number, some in members(surface[rows]):
-            found += _of_surface(comparer, name, source[rows[some]], baked[rows[some]], int(size[number].prod()))
-    return found
+
+    def _lined_up(self, source: Corners, baked: Corners, slot: str) -> list[tuple[ImageComparison, Array]]:
+        """For the samples of each rotation of the baked corners: their comparison, and a spot on each."""
+        all_rows = np.arange(SAMPLES)
+        distances = [max_difference(source.position, baked.pick(all_rows, turn).position) for turn in range(3)]
+        spots = spread_spots(SAMPLES)[:, None]
+        return [
+            (ImageComparison(source.pick(rows), baked.pick(rows, turn), slot, self._rules, self._texels), spots[rows])
+            for turn, rows in members(np.argmin(distances, axis=0))
+        ]
 
 
-def _of_surface(comparer: Comparer, slot: str, source: Array, baked: Array, texels: int) -> list[Difference]:
-    areas = (_uv_areas(comparer.corners(SOURCE, source[part]), slot) for part in chunks(len(source)))
-    running = np.cumsum(np.concatenate(list(areas)) * texels)
-    if running[-1] / 4**FIRST_SMALL_LEVEL <= MOST_CHANGED:
-        return []
-    picked = np.searchsorted(running, (np.arange(SAMPLES) + 0.5) / SAMPLES * running[-1])
-    ours = comparer.corners(SOURCE, source[picked])
-    theirs = comparer.corners(BAKED, baked[picked])
-    rows = np.arange(SAMPLES)
-    turns = np.argmin([max_difference(ours.position, theirs.pick(rows, turn).position) for turn in range(3)], axis=0)
-    spots = spread_spots(SAMPLES)[:, None]
-    lined_up = [
-        (Images(ours.pick(some), theirs.pick(some, turn), slot, comparer.rules, comparer.texels), spots[some])
-        for turn, some in members(turns)
-    ]
-    for level in count(FIRST_SMALL_LEVEL):
-        if (pixels := running[-1] / 4**level) <= MOST_CHANGED:
-            break
-        errors = np.concatenate([largest(np.abs(images.errors_at(level, own))) for images, own in lined_up])
-        share = float(np.mean(errors > VISIBLE))
-        if share > LEAST_SHARE and share * pixels > MOST_CHANGED:
-            node = int(ours.node[0])
-            what = f"{TITLES.get(slot, slot)} at a distance"
-            text = f"{what} differs in {share * pixels:,.0f} pixels, since mip level {level} of its atlas bleeds"
-            return [Difference(f"{ours.file.describe(node)}: {text}", what, node, float(errors.max()))]
-    return []
+def _at_rest(elements: Elements, ids: Array) -> Corners:
+    return Corners(elements, elements.file.rest, ids)
 
 
 def _uv_areas(corners: Corners, slot: str) -> Array:
     """Seen face-on, a triangle covers at least as many pixels as texels of the level that it samples."""
     uv = slot_uvs(corners, slot)
-    edges = corners.position - np.roll(corners.position, 1, axis=1)
-    double_area = np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1)
-    is_wide = double_area > THINNEST * np.square(edges).sum(2).max(1)
-    return np.asarray(np.nan_to_num(np.abs(np.linalg.det(uv[:, 1:] - uv[:, :1])) / 2, posinf=0) * is_wide)
+    uv_area = finite(np.abs(np.linalg.det(uv[:, 1:] - uv[:, :1])) / 2)
+    sides = edges(corners.position)
+    double_area = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1)
+    is_wide = double_area > THINNEST * np.square(sides).sum(2).max(1)
+    return np.asarray(uv_area * is_wide)

@@ -11,7 +11,7 @@ from ..nodes.roles import NodeRoles
 from ..reading.compared_file import ComparedFile
 from ..reading.flags import CAST, stated_flags
 from ..reading.names import NodeFinder, is_glob, sanitized
-from ..reading.parts import Parts
+from ..reading.parts import SourceParts
 from ..rules import Rules
 from ..verdict import Difference
 
@@ -23,14 +23,14 @@ ROUNDED_UP = 1 + 1e-4  # a size on the limit may fall either way
 class AllowedLosses:
     """Its masks are over the draws of the source: `optional` ones may be missing, `simplified` ones may be so."""
 
-    def __init__(self, parts: Parts, baked: ComparedFile, rules: Rules) -> None:
+    def __init__(self, parts: SourceParts, baked: ComparedFile, rules: Rules) -> None:
         self._parts = parts
         self._source = parts.file
         self._baked = baked
         self._rules = rules
         self._allowed = rules.allowed
         self._node = parts.file.draws.node
-        self._parent = parts.file.tree.parent
+        self._parent = parts.file.hierarchy.parent
         self._no_draws = np.zeros(len(self._node), bool)
 
         self._listed = self._dropped_by_list()

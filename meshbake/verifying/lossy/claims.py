@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ...gltf.document import Document
 from ...gltf.formats import FLOAT
-from ..reading.parts import Parts
+from ..reading.parts import SourceParts
 from ..rules import Rules
 from ..verdict import Difference
 
@@ -21,7 +21,7 @@ class Claim(NamedTuple):
     limit: float
 
 
-def excessive_claims(rules: Rules, parts: Parts) -> list[Difference]:
+def excessive_claims(rules: Rules, parts: SourceParts) -> list[Difference]:
     simplify_error = rules.allowed.simplify_error
     move = rules.allowed.extra_tolerance.get("position", 0)
     if not (rules.error_bound or simplify_error or move):

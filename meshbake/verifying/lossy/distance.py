@@ -8,85 +8,101 @@ from ...support.arrays import Array, mask, row_max
 from ...support.threads import in_threads
 from ..geometry.box_tree import BoxTree
 from ..look.filters import to_srgb
+from ..numbers import dot
+from ..reading.elements import CHUNK
 
 COLOUR_CHANGE = 4 / 255  # in sRGB
 STEPS = (1 / 64, 1 / 16, 1 / 4, 1 / 2, 1)  # of the reach. Most points are found early, among few triangles
-CHUNK = 1 << 14
+
+# The values of a point or a corner: its position, then its linear colour.
+POSITION = slice(0, 3)
+COLOUR = slice(3, 7)
+WIDTH = 7
 
 
 class Faces(NamedTuple):
     key: Array  # (T,) a point is looked for only on faces with its key
-    values: Array  # (T, 3, 7): the position and the linear colour at each corner
-
-    def take(self, rows: Array) -> "Faces":
-        return Faces(self.key[rows], self.values[rows])
-
-    def normals(self) -> Array:
-        """As long as twice the area."""
-        a, b, c = self.values[..., :3].transpose(1, 0, 2)
-        return np.asarray(np.cross(b - a, c - a))
+    values: Array  # (T, 3, WIDTH)
 
 
 class Points(NamedTuple):
     key: Array  # (N,)
-    values: Array  # (N, 7)
+    values: Array  # (N, WIDTH)
     reach: Array  # (N,)
     facing: Array  # (N, 3): a face that looks against this does not count
 
+    def take(self, rows: Array) -> "Points":
+        return Points(self.key[rows], self.values[rows], self.reach[rows], self.facing[rows])
 
-class Surface:
-    """`colour_slack` is how far linear colours may be off in any case."""
+    def plus(self, other: "Points") -> "Points":
+        return Points._make(np.concatenate(columns) for columns in zip(self, other, strict=True))
 
-    def __init__(self, faces: Faces, colour_slack: float) -> None:
+
+class FaceIndex:
+    """`colour_tolerance` is how far linear colours may be off in any case."""
+
+    def __init__(self, faces: Faces, colour_tolerance: float) -> None:
         self._faces = faces
-        self._normals = faces.normals()
-        self._colour_slack = colour_slack
-        corners = faces.values[..., :3]
+        self._colour_tolerance = colour_tolerance
+        corners = faces.values[..., POSITION]
+        self._normals = area_normals(corners)
         self._tree = BoxTree(corners.min(1), corners.max(1), faces.key)
 
     def misses(self, points: Points) -> Array:
-        """Marks the points that are not on the surface."""
-        rows = np.array_split(np.arange(len(points.key)), len(points.key) // CHUNK + 1)
-        return mask(len(points.key), np.concatenate(in_threads(lambda some: self._missing(points, some), rows)))
+        """Marks the points that are on none of the faces."""
+        count = len(points.key)
+        pieces = np.array_split(np.arange(count), count // CHUNK + 1)
+        return mask(count, np.concatenate(in_threads(lambda rows: self._missing(points, rows), pieces)))
 
     def _missing(self, points: Points, rows: Array) -> Array:
         for step in STEPS:
-            key, values, reach, facing = (column[rows] for column in points)
-            reach = step * reach[:, None]
-            is_found = np.zeros(len(rows), bool)
-            for point, face in self._tree.meeting(values[:, :3] - reach, values[:, :3] + reach, key):
-                worth = ~is_found[point] & (_dot(facing[point], self._normals[face]) >= 0)
-                point = point[worth]
-                gap = _closest(self._faces.values[face[worth]] - values[point, None])
-                is_near = _dot(gap[:, :3], gap[:, :3]) <= reach[point, 0] ** 2
-                point = point[is_near]
-                is_found[point[self._is_alike(values[point, 3:], gap[is_near, 3:])]] = True
-            rows = rows[~is_found]
+            rows = rows[~self._finds(points.take(rows), step)]
         return rows
+
+    def _finds(self, points: Points, share_of_reach: float) -> Array:
+        reach = share_of_reach * points.reach
+        position = points.values[:, POSITION]
+        is_found = np.zeros(len(reach), bool)
+        for point, face in self._tree.overlapping(position - reach[:, None], position + reach[:, None], points.key):
+            is_candidate = ~is_found[point] & (dot(points.facing[point], self._normals[face]) >= 0)
+            point = point[is_candidate]
+            change = _closest_to_origin(self._faces.values[face[is_candidate]] - points.values[point, None])
+            is_near = dot(change[:, POSITION], change[:, POSITION]) <= reach[point] ** 2
+            point = point[is_near]
+            is_alike = self._is_alike(points.values[point, COLOUR], change[is_near, COLOUR])
+            is_found[point[is_alike]] = True
+        return is_found
 
     def _is_alike(self, colour: Array, change: Array) -> Array:
         shown = np.abs(to_srgb(colour + change) - to_srgb(colour))
-        return np.asarray(row_max(shown * (np.abs(change) > self._colour_slack)) <= COLOUR_CHANGE)
+        return np.asarray(row_max(shown * (np.abs(change) > self._colour_tolerance)) <= COLOUR_CHANGE)
 
 
-def _closest(corners: Array) -> Array:
-    """The values (N, width) at the point of each triangle (N, 3, width) that is closest to the origin."""
-    a, b, c = (np.ascontiguousarray(corners[:, corner, :3]) for corner in range(3))
+def area_normals(triangles: Array) -> Array:
+    """Of triangles (N, 3, 3). Each is as long as twice the area."""
+    a, b, c = triangles.transpose(1, 0, 2)
+    return np.asarray(np.cross(b - a, c - a))
+
+
+def _closest_to_origin(corners: Array) -> Array:
+    """The values (N, WIDTH) at the point of each triangle (N, 3, WIDTH) that is closest to the origin."""
+    # A point of the triangle is a + s u + t v.
+    a, b, c = np.ascontiguousarray(corners[..., POSITION].transpose(1, 0, 2))
     u = b - a
     v = c - a
-    uu, uv, vv, au, av, aa = (_dot(*pair) for pair in ((u, u), (u, v), (v, v), (a, u), (a, v), (a, a)))
+    uu = dot(u, u)
+    uv = dot(u, v)
+    vv = dot(v, v)
+    au = dot(a, u)
+    av = dot(a, v)
     zero = np.zeros(len(a))
     with np.errstate(all="ignore"):
-        across = np.nan_to_num((uu - uv + au - av) / (uu - 2 * uv + vv)).clip(0, 1)
+        on_far_edge = np.nan_to_num((uu - uv + au - av) / (uu - 2 * uv + vv)).clip(0, 1)
         determinant = uu * vv - uv * uv
-        # The best place in the plane and on each edge, as shares of u and of v.
-        s = np.nan_to_num([(uv * av - vv * au) / determinant, -au / uu, zero, 1 - across]).clip(0, 1)
-        t = np.nan_to_num([(uv * au - uu * av) / determinant, zero, -av / vv, across]).clip(0, 1 - s)
-    squared = aa + s * (2 * au + s * uu + 2 * t * uv) + t * (2 * av + t * vv)
-    best = squared.argmin(0), np.arange(len(a))
+        # Four candidates: the best place in the plane, and that on each edge.
+        s = np.nan_to_num([(uv * av - vv * au) / determinant, -au / uu, zero, 1 - on_far_edge]).clip(0, 1)
+        t = np.nan_to_num([(uv * au - uu * av) / determinant, zero, -av / vv, on_far_edge]).clip(0, 1 - s)
+    squared_distance = dot(a, a) + s * (2 * au + s * uu + 2 * t * uv) + t * (2 * av + t * vv)
+    best = (squared_distance.argmin(0), np.arange(len(a)))
     weights = np.column_stack([1 - s[best] - t[best], s[best], t[best]])
     return np.asarray(np.einsum("nk,nkw->nw", weights, corners))
-
-
-def _dot(one: Array, other: Array) -> Array:
-    return np.asarray(np.einsum("ni,ni->n", one, other))

@@ -1,71 +1,91 @@
 """The primitives that a bake may simplify, each once and in its own space."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...support.arrays import Array, group, offsets, owners, row_max, runs
-from ..reading.compared_file import Elements
+from ..numbers import finite, unit
 from ..reading.corners import face_directions
+from ..reading.elements import Elements
 
 FLAT = 0.0101  # between each normal of a flat-shaded mesh and that of its triangle
 
 
-class Meshes:
-    """Vertices that hold the same data count as one, whose number is that of the first."""
+class Rows(NamedTuple):
+    """All vertices or all triangles of some primitives."""
+
+    owner: Array  # which of those primitives each belongs to
+    row: Array
+
+
+class SourceMeshes:
+    """Vertices that hold the same data count as one, whose number is that of the first.
+
+    `vertex` and `inward` have a row for each such vertex, and `triangles` one for each triangle.
+    """
 
     def __init__(self, elements: Elements, draws: Array) -> None:
-        self.file = side = elements.file
-        primitives = side.document.primitives
-        used, first = np.unique(side.draws.primitive[draws], return_index=True)
+        self.file = elements.file
+        primitives = self.file.document.primitives
+        used, first_draw = np.unique(self.file.draws.primitive[draws], return_index=True)
         self._triangle_counts = np.zeros(len(primitives.items), int)
         self._triangle_counts[used] = primitives.elements[used]
-        owner = owners(self._triangle_counts)
-        corners = elements.vertices(elements.of_draws(draws[first]))
-        points = self.read("POSITION", owner, corners)
-        self.is_flat = self._flat_shaded(owner, corners, points)  # of each primitive
+        primitive = owners(self._triangle_counts)
+        triangles = elements.vertices(elements.of_draws(draws[first_draw]))
+        points = self.read("POSITION", primitive, triangles)
+        self.is_flat = self._flat_shaded(primitive, triangles, points)  # of each primitive
 
-        corner_owner = np.repeat(owner, 3)
-        stored, first = group(corner_owner, corners.ravel())
-        equal, first_equal = group(corner_owner[first], self._digests(corner_owner[first], corners.ravel()[first]))
-        row = equal[stored]
-        self.vertex: Array = corners.ravel()[first[first_equal]]  # primitive by primitive
-        self.triangles: Array = self.vertex[row].reshape(-1, 3)
-        self._vertex_counts = np.bincount(corner_owner[first[first_equal]], minlength=len(primitives.items))
-        inward = unit(points.mean(1, keepdims=True) - points).reshape(-1, 3)
+        corner_primitive = np.repeat(primitive, 3)
+        corner_vertex = triangles.ravel()
+        stored = group(corner_primitive, corner_vertex)
+        stored_primitive = corner_primitive[stored.first]
+        stored_vertex = corner_vertex[stored.first]
+        welded = group(stored_primitive, self._digests(stored_primitive, stored_vertex))
+        corner_row = welded.ids[stored.ids]
+        self.vertex: Array = stored_vertex[welded.first]
+        self.triangles: Array = self.vertex[corner_row].reshape(-1, 3)
+        self._vertex_counts = np.bincount(stored_primitive[welded.first], minlength=len(primitives.items))
+
         # Towards each vertex's own triangles, which tells the sides of a seam apart.
-        self.lean = unit(np.column_stack([np.bincount(row, axis, len(self.vertex)) for axis in inward.T]))
+        sums = [np.bincount(corner_row, axis, len(self.vertex)) for axis in inward_directions(points).T]
+        self.inward = unit(np.column_stack(sums))
 
-    def vertex_rows(self, primitive: Array) -> tuple[Array, Array]:
-        """For all vertices of some primitives: which of them each belongs to, and its row."""
+    def vertex_rows(self, primitive: Array) -> Rows:
         return _rows(self._vertex_counts, primitive)
 
-    def triangle_rows(self, primitive: Array) -> tuple[Array, Array]:
+    def triangle_rows(self, primitive: Array) -> Rows:
         return _rows(self._triangle_counts, primitive)
 
     def read(self, name: str, primitive: Array, vertex: Array) -> Array:
-        values = self.file.columns[name].read(primitive, vertex).astype(float)
-        return np.asarray(np.nan_to_num(values, posinf=0, neginf=0))
+        return finite(self.file.columns[name].read(primitive, vertex).astype(float))
 
-    def _flat_shaded(self, owner: Array, corners: Array, points: Array) -> Array:
-        size = len(self._triangle_counts)
+    def _flat_shaded(self, primitive: Array, triangles: Array, points: Array) -> Array:
+        count = len(self._triangle_counts)
         if "NORMAL" not in self.file.columns:
-            return np.zeros(size, bool)
+            return np.zeros(count, bool)
         face = face_directions(points, thinnest=1e-7)
-        gap = row_max(np.abs(self.read("NORMAL", owner, corners) - face).reshape(-1, 9))
-        is_smooth = (gap > FLAT) & face.any((1, 2))
-        return np.asarray(np.bincount(owner[is_smooth], minlength=size) == 0)
+        deviation = row_max(np.abs(self.read("NORMAL", primitive, triangles) - face).reshape(-1, 9))
+        is_smooth = (deviation > FLAT) & face.any((1, 2))
+        return np.asarray(np.bincount(primitive[is_smooth], minlength=count) == 0)
 
     def _digests(self, primitive: Array, vertex: Array) -> Array:
         digests = np.zeros(len(vertex), np.uint64)
         for name in self.file.columns:
-            values = self.read(name, primitive, vertex[:, None])[:, 0] + 0.0
+            values = self.read(name, primitive, vertex[:, None])[:, 0] + 0.0  # + 0 makes -0 into 0
             if name == "NORMAL":  # those of a flat-shaded mesh are made anew
                 values[self.is_flat[primitive]] = 0
             for column in values.T:
-                digests = mixed(digests, column.view(np.uint64))
-        return (digests >> np.uint64(2)).astype(np.int64)
+                digests = hashed(digests, column.view(np.uint64))
+        return as_ids(digests)
 
 
-def mixed(*columns: Array) -> Array:
+def inward_directions(triangles: Array) -> Array:
+    """From each corner of triangles (N, 3, 3) towards the centre: (3 N, 3)."""
+    return unit(triangles.mean(1, keepdims=True) - triangles).reshape(-1, 3)
+
+
+def hashed(*columns: Array) -> Array:
     """A 64-bit hash of each row."""
     digests = np.zeros(len(columns[0]), np.uint64)
     for column in columns:
@@ -76,9 +96,10 @@ def mixed(*columns: Array) -> Array:
     return digests
 
 
-def unit(vectors: Array) -> Array:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-30))
+def as_ids(digests: Array) -> Array:
+    """Hashes as the signed numbers that `group` takes."""
+    return (digests >> np.uint64(2)).astype(np.int64)
 
 
-def _rows(counts: Array, primitive: Array) -> tuple[Array, Array]:
-    return owners(counts[primitive]), runs(offsets(counts)[primitive], counts[primitive])
+def _rows(counts: Array, primitive: Array) -> Rows:
+    return Rows(owners(counts[primitive]), runs(offsets(counts)[primitive], counts[primitive]))

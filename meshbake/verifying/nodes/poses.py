@@ -1,4 +1,4 @@
-"""The poses in which two files are compared."""
+"""The poses in which two files are compared, once they have been at rest."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,22 +14,25 @@ CLIP_SHARES = (0.137, 0.561, 0.923)  # of a clip's length; uneven, so that a sym
 
 class PosePair(NamedTuple):
     poses: tuple[Pose, Pose]
-    when: str
-    series: str  # once a trial fails, the rest of its series would only repeat it
-    surfaces: bool = False  # whether the pose can change more than geometry
+    when: str  # for messages
+    series: str  # once one pose fails, the rest of its series would only repeat it
+    changes_look: bool = False  # whether the pose can change more than geometry
 
 
-def trials(source: ComparedFile, baked: ComparedFile, landmarks: NodePairs, stride: float) -> Iterator[PosePair]:
+def pose_pairs(source: ComparedFile, baked: ComparedFile, nodes: NodePairs, stride: float) -> Iterator[PosePair]:
     """`stride` is about how far the kept nodes are moved."""
-    if len(ours := landmarks.ours[landmarks.movable]):
+    if nodes.movable.any():
         # Each goes its own way, so one pose shows a part that hangs from any wrong one.
-        shifts = np.random.default_rng(0).uniform(-stride, stride, (len(ours), 3))
-        poses = source.tree.shifted(ours, shifts), baked.tree.shifted(landmarks.theirs[landmarks.movable], shifts)
-        yield PosePair(poses, " with the kept nodes moved", "kept")
-    if source.tree.rest.weights.size or baked.tree.rest.weights.size:
-        yield PosePair((source.tree.morphed(), baked.tree.morphed()), " with every morph target set", "morphs", True)
+        shifts = np.random.default_rng(0).uniform(-stride, stride, (nodes.movable.sum(), 3))
+        before = source.hierarchy.shifted(nodes.source_nodes[nodes.movable], shifts)
+        after = baked.hierarchy.shifted(nodes.baked_nodes[nodes.movable], shifts)
+        yield PosePair((before, after), " with the kept nodes moved", "kept")
+    if source.rest.weights.size or baked.rest.weights.size:
+        poses = (source.hierarchy.morphed(), baked.hierarchy.morphed())
+        yield PosePair(poses, " with every morph target set", "morphs", changes_look=True)
     for clip, item in enumerate(source.document.items("animations")[: len(baked.clips.tracks)]):
         title = f"clip {item['name']!r:.60}" if item.get("name") else f"animations[{clip}]"
         for time in sorted({share * source.clips.duration(clip) for share in CLIP_SHARES}):
-            before, after = (side.tree.posed(side.clips.settings(clip, time)) for side in (source, baked))
+            before = source.hierarchy.posed(source.clips.node_values(clip, time))
+            after = baked.hierarchy.posed(baked.clips.node_values(clip, time))
             yield PosePair((before, after), f" at {time:.3g} s of {title}", f"clip {clip}")

@@ -1,6 +1,6 @@
 """Which nodes of a file a game relies on, and what each of them holds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 import numpy as np
@@ -11,123 +11,145 @@ from ...settings.options import COLLIDERS, GODOT_SUFFIXES
 from ...support.arrays import Array, intern, mask, members, nearest
 from ..json_values import canonical, rounded
 from ..reading.compared_file import ComparedFile
-from ..reading.extension_targets import pointer_targets
-from ..reading.names import COPY_NUMBER, NodeFinder, has_godot_suffix, matches
+from ..reading.extension_targets import extension_targets
+from ..reading.names import COPY_NUMBER, NodeFinder, has_import_suffix, matches
 from ..rules import Rules
 
-GODOT_NODE_SUFFIXES = (*GODOT_SUFFIXES, "vehicle", "wheel")
-GODOT_MESH_SUFFIXES = ("col", "convcol", "occ")
+# The ends of names by which an importer makes colliders and the like.
+NODE_SUFFIXES = (*GODOT_SUFFIXES, "vehicle", "wheel")
+MESH_SUFFIXES = ("col", "convcol", "occ")
 
 
 class NodeRoles:
-    """Both files are read by the same rules. The source also gets `baked`, to tell namesakes apart."""
+    """Masks over the nodes of a file. Both files are read by the same rules.
 
-    def __init__(self, side: ComparedFile, rules: Rules, baked: ComparedFile | None = None) -> None:
-        self._file = side
+    `kept` nodes hold their own mesh. `movable` ones may be moved by a game or a clip. `needed` ones must exist, and so
+    must `empty` ones, which mark a place. The source also gets `baked`, to tell namesakes apart.
+    """
+
+    def __init__(self, file: ComparedFile, rules: Rules, baked: ComparedFile | None = None) -> None:
+        self._file = file
         self._rules = rules
         self._baked = baked
-        nodes = side.document.items("nodes")
-        in_use = side.draws.in_use
-        self._mesh_data = [self._data_of_mesh(mesh) for mesh in side.document.items("meshes")]
-        self._target_names = list(map(_target_names, side.document.items("meshes")))
-        self.traits = [self._traits(index, node) for index, node in enumerate(nodes)]
-        self.targets = pointer_targets(side.document, rules)
-        self.kept = in_use & self._kept()
-        toggled = self._having(lambda i: "visibility" in self.traits[i] or "levels of detail" in self.traits[i])
-        animated = mask(len(nodes), [*side.clips.driven("nodes"), *side.skins.joints.tolist()])
-        self.movable = self.kept | (in_use & (toggled | (animated & rules.recorded)))
-        self.needed = self.movable | (in_use & self._having(lambda i: bool(self.traits[i])))
-        bare = self._having(lambda i: "mesh" not in nodes[i] and not nodes[i].get("children"))
-        self.empty = in_use & bare & ~self.needed & rules.recorded
+        self._nodes = file.document.items("nodes")
+        meshes = file.document.items("meshes")
+        self._mesh_data = [self._data_of_mesh(mesh) for mesh in meshes]
+        self._target_names = [_morph_target_names(mesh) for mesh in meshes]
+        self.traits = [self._traits(index, node) for index, node in enumerate(self._nodes)]
+        self.targets = extension_targets(file.document, rules)
 
-    def _having(self, holds: Callable[[int], bool]) -> Array:
-        return np.array([holds(index) for index in range(len(self.traits))], bool)
+        in_use = file.draws.in_use
+        self.kept = in_use & self._kept()
+        is_switched = self._with_trait("visibility", "levels of detail")
+        is_animated = file.animated_nodes() & rules.recorded
+        self.movable = self.kept | (in_use & (is_switched | is_animated))
+        self.needed = self.movable | (in_use & _as_mask(bool(traits) for traits in self.traits))
+        is_bare = _as_mask("mesh" not in node and not node.get("children") for node in self._nodes)
+        self.empty = in_use & is_bare & ~self.needed & rules.recorded
 
     def _kept(self) -> Array:
-        kept = self._rules.kept
+        recorded = self._rules.kept
         options = self._rules.options
-        own = self._colliders() | self._having(lambda i: bool({"game data", "mesh data"} & self.traits[i].keys()))
-        own |= self._holding(self.targets.meshes) | mask(len(own), list(self.targets.nodes))
-        tops = self._having(lambda i: self.traits[i].get("game data", {}).get("meshbake") == "keep-tree")
-        tops |= self._requested(kept.trees, options.keep_tree) | mask(len(own), list(self.targets.trees))
-        return own | self._requested(kept.nodes, options.keep) | (nearest(self._file.tree.parent, tops) >= 0)
+        count = len(self._nodes)
+        alone = self._colliders() | self._with_trait("game data", "mesh data")
+        alone |= self._with_mesh(self.targets.meshes) | mask(count, list(self.targets.nodes))
+        alone |= self._requested(recorded.nodes, options.keep)
+        tops = _as_mask(traits.get("game data", {}).get("meshbake") == "keep-tree" for traits in self.traits)
+        tops |= self._requested(recorded.trees, options.keep_tree) | mask(count, list(self.targets.trees))
+        return np.asarray(alone | (nearest(self._file.hierarchy.parent, tops) >= 0))
 
-    def _holding(self, meshes: set[int]) -> Array:
-        nodes = self._file.document.items("nodes")
-        return self._having(lambda i: nodes[i].get("mesh") in meshes)
+    def _with_trait(self, *keys: str) -> Array:
+        return _as_mask(not traits.keys().isdisjoint(keys) for traits in self.traits)
+
+    def _with_mesh(self, meshes: set[int]) -> Array:
+        return _as_mask(node.get("mesh") in meshes for node in self._nodes)
+
+    def _with_name(self, names: set[str]) -> Array:
+        return _as_mask(name in names for name in self._file.names)
 
     def _colliders(self) -> Array:
         """By their own names, in any case and with the number of a copy, or by those of their meshes."""
-        names = self._file.names
         patterns = self._rules.options.colliders if self._rules.recorded else ()
-        lowered = [pattern.lower() for pattern in patterns]
+        globs = [pattern.lower() for pattern in patterns]
 
         @cache
-        def is_named(name: str) -> bool:
-            return bool(name) and any(matches(glob, name) for glob in lowered)
+        def is_match(name: str) -> bool:
+            return bool(name) and any(matches(glob, name) for glob in globs)
 
-        named = {name for name in set(names) if is_named(name.lower()) or is_named(name.lower().rstrip(COPY_NUMBER))}
-        if tuple(patterns) != COLLIDERS:  # a list of the user's own replaces Godot's rules too
-            return self._having(lambda i: names[i] in named)
+        lowered = {name: name.lower() for name in self._file.names}
+        names = {name for name, low in lowered.items() if is_match(low) or is_match(low.rstrip(COPY_NUMBER))}
+        if tuple(patterns) != COLLIDERS:  # a list of the user's own replaces the suffixes too
+            return self._with_name(names)
         if self._rules.engine.reads_suffixes:
-            own = {node.get("name", "") for node in self._file.document.items("nodes")}
-            named |= {name for name in own if has_godot_suffix(name, GODOT_NODE_SUFFIXES)}
+            own_names = {node.get("name", "") for node in self._nodes}
+            names |= {name for name in own_names if has_import_suffix(name, NODE_SUFFIXES)}
         meshes = enumerate(self._file.document.items("meshes"))
-        suffixed = {index for index, mesh in meshes if has_godot_suffix(mesh.get("name", ""), GODOT_MESH_SUFFIXES)}
-        return np.asarray(self._having(lambda i: names[i] in named) | self._holding(suffixed))
+        suffixed = {index for index, mesh in meshes if has_import_suffix(mesh.get("name", ""), MESH_SUFFIXES)}
+        return np.asarray(self._with_name(names) | self._with_mesh(suffixed))
 
     def _requested(self, names: list[str], patterns: Sequence[str]) -> Array:
         """The record lists names. Of namesakes, its patterns say which were meant, or else what the bake left."""
-        side = self._file
-        listed = set(names)
-        found = self._having(lambda i: side.names[i] in listed)
-        bearers = np.flatnonzero(found)
-        ids, distinct_names = intern(side.names[index] for index in bearers.tolist())
+        requested = self._with_name(set(names))
+        bearers = np.flatnonzero(requested)
+        name_ids, distinct_names = intern(self._file.names[index] for index in bearers.tolist())
         if self._baked is None or len(distinct_names) == len(bearers):
-            return found
-        finder = NodeFinder(side.document)
-        nodes = side.document.items("nodes")
-        matched = mask(len(nodes), [node for pattern in patterns for node in finder.find(pattern)])
-        left = dict(zip(self._baked.loaded_names, self._baked.document.items("nodes"), strict=True))
-        for _, rows in members(ids):
+            return requested
+        finder = NodeFinder(self._file.document)
+        matched = mask(len(self._nodes), [node for pattern in patterns for node in finder.find(pattern)])
+        baked_nodes = dict(zip(self._baked.loaded_names, self._baked.document.items("nodes"), strict=True))
+        for _, rows in members(name_ids):
             namesakes = bearers[rows]
-            whole = [
-                bool(now := left.get(side.loaded_names[index])) and ("mesh" in nodes[index]) <= ("mesh" in (now or {}))
-                for index in namesakes.tolist()
-            ]
-            found[namesakes] = matched[namesakes] if matched[namesakes].any() else whole if any(whole) else True
-        return found
+            is_left = [self._is_left_whole(index, baked_nodes) for index in namesakes.tolist()]
+            if matched[namesakes].any():
+                requested[namesakes] = matched[namesakes]
+            elif any(is_left):
+                requested[namesakes] = is_left
+        return requested
+
+    def _is_left_whole(self, index: int, baked_nodes: dict[str, Json]) -> bool:
+        baked = baked_nodes.get(self._file.loaded_names[index])
+        if not baked:
+            return False
+        return "mesh" in baked or "mesh" not in self._nodes[index]
 
     def _traits(self, index: int, node: Json) -> Json:
+        """What a game may read from the node, by the names that messages give it."""
         document = self._file.document
-        clips = self._file.clips
-        found: Json = {
+        traits: Json = {
             "game data": self._rules.game_data(node),
             "mesh data": "mesh" in node and self._mesh_data[node["mesh"]],
             "morph target names": "mesh" in node and self._target_names[node["mesh"]],
-            "keyframes": clips.keyframes("nodes", index, posing=self._rules.recorded),
+            "keyframes": self._file.clips.keyframes("nodes", index, posing=self._rules.recorded),
         }
         if "camera" in node:
-            found["camera"] = self._fitting(document.items("cameras"), "cameras", node["camera"])
+            traits["camera"] = self._attachment(document.items("cameras"), "cameras", node["camera"])
         if "extensions" in node:
             if light := extension(node, LIGHTS):
-                found["light"] = self._fitting(extension(document.json, LIGHTS)["lights"], "lights", light["light"])
+                traits["light"] = self._attachment(extension(document.json, LIGHTS)["lights"], "lights", light["light"])
             if VISIBILITY in node["extensions"]:
-                found["visibility"] = {"visible": extension(node, VISIBILITY).get("visible", True)}
-            found["levels of detail"] = len(extension(node, LOD).get("ids", ()))
-        return {key: value for key, value in found.items() if value}
+                traits["visibility"] = {"visible": extension(node, VISIBILITY).get("visible", True)}
+            traits["levels of detail"] = len(extension(node, LOD).get("ids", ()))
+        return {key: value for key, value in traits.items() if value}
 
-    def _fitting(self, items: list[Json], collection: str, index: int) -> Json:
+    def _attachment(self, items: list[Json], collection: str, index: int) -> Json:
+        """A camera or a light."""
         keyframes = self._file.clips.keyframes(collection, index)
         return {**rounded(items[index]), "game data": self._rules.game_data(items[index]), "keyframes": keyframes}
 
     def _data_of_mesh(self, mesh: Json) -> Json:
-        listed = {canonical(data) for item in mesh.get("primitives", ()) if (data := self._rules.game_data(item))}
-        return self._rules.game_data(mesh) | ({"primitives": sorted(listed)} if listed else {})
+        of_primitives = (self._rules.game_data(primitive) for primitive in mesh.get("primitives", ()))
+        distinct_data = sorted({canonical(data) for data in of_primitives if data})
+        return self._rules.game_data(mesh) | ({"primitives": distinct_data} if distinct_data else {})
 
 
-def _target_names(mesh: Json) -> list[object]:
+def _as_mask(answers: Iterable[bool]) -> Array:
+    return np.fromiter(answers, bool)
+
+
+def _morph_target_names(mesh: Json) -> list[object]:
     """Games find a morph target by these. Some exporters write them on the primitives."""
     morphed = [primitive for primitive in mesh.get("primitives", ()) if primitive.get("targets")]
-    extras = (item.get("extras") for item in (mesh, *morphed) if morphed)
+    if not morphed:
+        return []
+    extras = (item.get("extras") for item in (mesh, *morphed))
     return next((each["targetNames"] for each in extras if isinstance(each, dict) and each.get("targetNames")), [])

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,13 +13,21 @@ from ...gltf.document import Document
 from ...gltf.extensions import POINTER, extension
 from ...gltf.schema import Json
 from ...support.arrays import Array
-from .hierarchy import AT_REST, Settings
+from .hierarchy import AT_REST, NodeValues
 
 POINTER_PARTS = re.compile(r"(?:/extensions/\w+)?/(\w+)/([0-9]{1,12})/(.+)")
 
 
+class ChannelTarget(NamedTuple):
+    collection: str
+    number: int
+    path: str
+
+
 @dataclass(frozen=True)
 class Track:
+    """The keyframes of one channel."""
+
     collection: str
     index: int
     path: str
@@ -45,8 +54,9 @@ class Track:
         if self.interpolation == "CUBICSPLINE":
             leaving = self.values[after - 1, 2] * span
             arriving = self.values[after, 0] * span
-            value = start + t * t * (3 - 2 * t) * (end - start) + t * (1 - t) * ((1 - t) * leaving - t * arriving)
-        elif self.path == "rotation":
+            eased = start + t * t * (3 - 2 * t) * (end - start)
+            value = eased + t * (1 - t) * ((1 - t) * leaving - t * arriving)
+        elif self.path == "rotation":  # along the shorter arc
             cosine = start @ end
             angle = max(np.arccos(min(abs(cosine), 1)), 1e-6)
             value = np.sin((1 - t) * angle) * start + np.copysign(np.sin(t * angle), cosine) * end
@@ -64,18 +74,21 @@ class Clips:
                 self._driving[track.collection, track.index].append((number, track))
 
     def driven(self, collection: str) -> list[int]:
-        return [index for kind, index in self._driving if kind == collection]
+        return [index for name, index in self._driving if name == collection]
 
     def keyframes(self, collection: str, index: int, posing: bool = True) -> dict[str, str]:
         """A digest of each track on an object. `posing` includes those that a pose shows anyway."""
-        found = self._driving.get((collection, index), ())
-        return {f"{t.path} in animations[{clip}]": t.digest() for clip, t in found if posing or not t.poses_node}
+        return {
+            f"{track.path} in animations[{clip}]": track.digest()
+            for clip, track in self._driving.get((collection, index), ())
+            if posing or not track.poses_node
+        }
 
     def duration(self, clip: int) -> float:
         return max((float(track.times[-1]) for track in self.tracks[clip]), default=0)
 
-    def settings(self, clip: int, time: float) -> Settings:
-        found: Settings = defaultdict(dict)
+    def node_values(self, clip: int, time: float) -> NodeValues:
+        found: NodeValues = defaultdict(dict)
         for track in self.tracks[clip]:
             if track.poses_node:
                 found[track.index][track.path] = track.at(time)
@@ -86,28 +99,33 @@ def _tracks(document: Document, number: int) -> list[Track]:
     clip = document.items("animations")[number]
     tracks = []
     for channel in clip["channels"]:
-        if not (target := _target(channel["target"])):
-            continue
-        sampler = clip["samplers"][channel["sampler"]]
-        place = f"animations[{number}].samplers[{channel['sampler']}]"
-        times, values = (document.accessors.floats(sampler[end]).astype(float) for end in ("input", "output"))
-        if times.shape[1] != 1 or not len(times) or not np.isfinite(times).all() or (np.diff(times, axis=0) < 0).any():
-            raise MeshbakeError(f"{place}.input: is not a list of rising times. Export again.")
-        interpolation = sampler.get("interpolation", "LINEAR")
-        per_key = 3 if interpolation == "CUBICSPLINE" else 1
-        width, spare = divmod(values.size, len(times) * per_key)
-        if spare or not width or (target[0] == "nodes" and target[2] in AT_REST and width != len(AT_REST[target[2]])):
-            raise MeshbakeError(
-                f"{place}.output: {values.size:,} numbers do not fit {len(times):,} keyframes of {target[2]:.40}. "
-                "Export again."
-            )
-        tracks.append(Track(*target, interpolation, times[:, 0], values.reshape(-1, per_key, width)))
+        if target := _target(channel["target"]):
+            place = f"animations[{number}].samplers[{channel['sampler']}]"
+            tracks.append(_track(document, target, clip["samplers"][channel["sampler"]], place))
     return tracks
 
 
-def _target(target: Json) -> tuple[str, int, str] | None:
-    if pointer := extension(target, POINTER):
-        parts = POINTER_PARTS.fullmatch(pointer["pointer"])
-        if parts and (parts[1] != "nodes" or pointer["pointer"].startswith("/nodes/")):
-            return parts[1], int(parts[2]), parts[3]
-    return ("nodes", target["node"], target["path"]) if "node" in target else None
+def _track(document: Document, target: ChannelTarget, sampler: Json, place: str) -> Track:
+    times = document.accessors.floats(sampler["input"]).astype(float)
+    values = document.accessors.floats(sampler["output"]).astype(float)
+    if times.shape[1] != 1 or not len(times) or not np.isfinite(times).all() or (np.diff(times, axis=0) < 0).any():
+        raise MeshbakeError(f"{place}.input: is not a list of rising times. Export again.")
+    interpolation = sampler.get("interpolation", "LINEAR")
+    per_key = 3 if interpolation == "CUBICSPLINE" else 1
+    width, left_over = divmod(values.size, len(times) * per_key)
+    is_transform = target.collection == "nodes" and target.path in AT_REST
+    if left_over or not width or (is_transform and width != len(AT_REST[target.path])):
+        raise MeshbakeError(
+            f"{place}.output: {values.size:,} numbers do not fit {len(times):,} keyframes of {target.path:.40}. "
+            "Export again."
+        )
+    return Track(*target, interpolation, times[:, 0], values.reshape(-1, per_key, width))
+
+
+def _target(target: Json) -> ChannelTarget | None:
+    pointer = extension(target, POINTER)
+    if pointer and (parts := POINTER_PARTS.fullmatch(pointer["pointer"])):
+        collection, index, path = parts.groups()
+        if collection != "nodes" or pointer["pointer"].startswith("/nodes/"):  # an extension may have its own "nodes"
+            return ChannelTarget(collection, int(index), path)
+    return ChannelTarget("nodes", target["node"], target["path"]) if "node" in target else None

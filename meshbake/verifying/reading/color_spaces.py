@@ -11,23 +11,19 @@ from ...gltf.images import image_of
 from ...gltf.references import texture_uses
 from ...gltf.schema import Json
 from ..rules import Rules
-
-SRGB = (
-    *("baseColorTexture", "emissiveTexture", "specularColorTexture", "sheenColorTexture"),
-    *("diffuseTexture", "specularGlossinessTexture", "diffuseTransmissionColorTexture"),
-)
+from .materials import SRGB_SLOTS
 
 
 def data_slots_read_as_colour(document: Document, rules: Rules) -> list[set[str]]:
-    """For each material, and last for the default one."""
+    """The names of such slots for each material, and last for the default one."""
     slots = [dict(_loaded_textures(document, material)) for material in (*document.items("materials"), {})]
-    colours = [{texture for name, texture in each.items() if name in SRGB} for each in slots]
+    colours = [{texture for name, texture in each.items() if name in SRGB_SLOTS} for each in slots]
     if not rules.allowed.drops_parts:  # else the other material may be gone
         drawn = set(document.primitives.material.tolist())
         anywhere = set().union(*(colours[index] for index in drawn))
         colours = [anywhere] * len(slots)
     return [
-        {name for name, texture in each.items() if name not in SRGB and texture in as_colour}
+        {name for name, texture in each.items() if name not in SRGB_SLOTS and texture in as_colour}
         for each, as_colour in zip(slots, colours, strict=True)
     ]
 

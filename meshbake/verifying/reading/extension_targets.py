@@ -21,31 +21,37 @@ VRM_COLLECTIONS = {
 }
 # By their specifications, these hold no index of a node, a mesh or a material.
 POINTING_NOWHERE = (
-    *("KHR_materials_", "MOZ_lightmap", "EXT_lights_"),
-    *("EXT_mesh_features", "EXT_instance_features", "EXT_structural_metadata"),
+    "KHR_materials_",
+    "MOZ_lightmap",
+    "EXT_lights_",
+    "EXT_mesh_features",
+    "EXT_instance_features",
+    "EXT_structural_metadata",
 )
 Reference = tuple[str, int | str | None]  # a collection, and an index, a name, or None for any of its members
 
 
-class Targets(NamedTuple):
+class ExtensionTargets(NamedTuple):
     nodes: set[int]
     meshes: set[int]
     materials: set[int]
     trees: set[int]
 
 
-def pointer_targets(document: Document, rules: Rules) -> Targets:
+def extension_targets(document: Document, rules: Rules) -> ExtensionTargets:
     references: set[Reference] = set()
     for item in extended_objects(document.json):
         for key, value in rules.unknown_extensions(item).items():
             references.update(_references(key.removeprefix("extensions."), value))
 
     def members(collection: str) -> set[int]:
-        wanted = {which for kind, which in references if kind == collection}
-        items = enumerate(document.items("nodes" if collection == TREES else collection) if wanted else ())
+        wanted = {member for name, member in references if name == collection}
+        if not wanted:
+            return set()
+        items = enumerate(document.items("nodes" if collection == TREES else collection))
         return {index for index, item in items if wanted & {None, index, item.get("name") or index}}
 
-    return Targets(*map(members, (*COLLECTIONS, TREES)))
+    return ExtensionTargets(members("nodes"), members("meshes"), members("materials"), members(TREES))
 
 
 def _references(name: str, value: Any) -> Iterator[Reference]:
@@ -100,6 +106,7 @@ def _of_pointer(text: Any, inputs: Any) -> Iterator[Reference]:
 
 
 def _constant(sockets: Any, name: str) -> Any:
+    """The value that a behavior graph gives a socket in place, or None."""
     socket = sockets.get(name) if isinstance(sockets, dict) else None
     value = socket.get("value") if isinstance(socket, dict) else None
     return next(iter(value), None) if isinstance(value, list) else value

@@ -11,28 +11,34 @@ from ...support.arrays import Array, lookup, nearest
 from ..rules import FLAG_KEYS, HUBS
 from .names import NameFinder, NodeFinder
 
-CAST, RECEIVE, ORDER = range(3)
+CAST, RECEIVE, ORDER = range(3)  # the columns of flags
 HUBS_KEYS = ("cast", "receive", None)
-UNSET = (1.0, 1.0, 0.0)
+DEFAULTS = (1.0, 1.0, 0.0)
 
 
-def stated_flags(document: Document, node: Array, primitive: Array, unset: ArrayLike = UNSET) -> Array:
-    """What the file's extras say for each draw: (D, 3)."""
+def stated_flags(document: Document, node: Array, primitive: Array, unset: ArrayLike = DEFAULTS) -> Array:
+    """What the file's extras say for each draw: (D, 3). The nearest object that sets a flag decides."""
     nodes = document.items("nodes")
     primitives = document.primitives
-    on_node = _stated(nodes)
-    on_mesh = _stated(document.items("meshes"))
     mesh = np.array([item.get("mesh", -1) for item in nodes], int)
+    on_primitive = _own_flags(primitives.items)
+    on_node = _own_flags(nodes)
+    on_mesh = _own_flags(document.items("meshes"))
     # three.js makes one object of a node and a mesh of one primitive, so the children see both.
-    fused = np.where(lookup(primitives.count_in_mesh, mesh, 0) == 1, mesh, -1)
-    handed_down = _first_set(on_node, lookup(on_mesh, fused, np.nan))
+    fused_mesh = np.where(lookup(primitives.count_in_mesh, mesh, 0) == 1, mesh, -1)
+    handed_down = _first_set(on_node, lookup(on_mesh, fused_mesh, np.nan))
     inherited = np.column_stack([_inherit(document.parents, column) for column in handed_down.T])
-    own = _stated(primitives.items)[primitive], on_node[node], on_mesh[mesh[node]]
-    on_root = np.full((len(nodes), 3), np.nan)
-    for scene, flags in reversed(list(zip(document.items("scenes"), _stated(document.items("scenes")), strict=True))):
+    own = _first_set(on_primitive[primitive], on_node[node], on_mesh[mesh[node]])
+    return _first_set(own, inherited[node], _scene_flags(document)[node], np.array(unset))
+
+
+def _scene_flags(document: Document) -> Array:
+    """For each node, those of the first scene that holds it."""
+    scenes = document.items("scenes")
+    on_root = np.full((len(document.parents), 3), np.nan)
+    for scene, flags in zip(scenes[::-1], _own_flags(scenes)[::-1], strict=True):
         on_root[scene.get("nodes", [])] = flags
-    of_scene = on_root[nearest(document.parents, document.parents < 0)[node]]
-    return _first_set(*own, inherited[node], of_scene, np.array(unset))
+    return np.asarray(on_root[nearest(document.parents, document.parents < 0)])
 
 
 def ruled_flags(document: Document, node: Array, primitive: Array, options: Options) -> Array:
@@ -48,18 +54,18 @@ def ruled_flags(document: Document, node: Array, primitive: Array, options: Opti
     finder = NodeFinder(document)
     names = [item.get("name", "") for item in document.items("materials")]
     materials = NameFinder(names)
+    material = document.primitives.material[primitive]
     for flag, listed in rules.items():
         by_node = np.full(len(document.parents), np.nan)
         by_material = np.full(len(names) + 1, np.nan)
         for pattern, value in listed:
             by_node[finder.find(pattern)] = value
             by_material[[i for i in materials.find(pattern) if names[i]]] = value
-        material = document.primitives.material[primitive]
         flags[:, flag] = _first_set(by_material[material], _inherit(document.parents, by_node)[node], flags[:, flag])
     return flags
 
 
-def _stated(items: list[Json]) -> Array:
+def _own_flags(items: list[Json]) -> Array:
     """Each object's own flags, NaN where it has none: (N, 3)."""
     flags = np.full((len(items), 3), np.nan)
     for index in [i for i, item in enumerate(items) if "extras" in item or "extensions" in item]:
@@ -78,6 +84,7 @@ def _inherit(parent: Array, values: Array) -> Array:
 
 
 def _first_set(found: Array, *others: Array) -> Array:
+    """In each place, the first value that is not NaN."""
     for other in others:
         found = np.where(np.isnan(found), other, found)
     return found

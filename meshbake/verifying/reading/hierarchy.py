@@ -9,7 +9,7 @@ from ...gltf.document import Document
 from ...support.arrays import Array, inverse, lookup, mask, nearest
 
 AT_REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
-Settings = dict[int, dict[str, Array]]  # new values of node properties, by node
+NodeValues = dict[int, dict[str, Array]]  # by node: a new translation, rotation, scale or weights
 
 
 def compose(translation: Array, rotation: Array, scale: Array) -> Array:
@@ -28,7 +28,8 @@ def compose(translation: Array, rotation: Array, scale: Array) -> Array:
 
 
 def mirrors(matrices: Array) -> Array:
-    x, y, z = (matrices[:, :3, axis] for axis in range(3))
+    """Whether each has a negative determinant."""
+    x, y, z = matrices[:, :3, :3].transpose(2, 0, 1)
     return np.asarray((np.cross(x, y) * z).sum(1) < 0)
 
 
@@ -50,49 +51,62 @@ class Pose:
     changed: Array  # (N,) whether the node may differ from its rest
 
 
-class Tree:
+class Hierarchy:
     def __init__(self, document: Document) -> None:
         nodes = document.items("nodes")
         self.parent = document.parents
-        self._parts = {
+        self._trs = {
             name: np.array([node.get(name, rest) for node in nodes], float).reshape(-1, len(rest))
             for name, rest in AT_REST.items()
         }
-        self.local = compose(*self._parts.values())
-        if given := [index for index, node in enumerate(nodes) if "matrix" in node]:
-            self.local[given, :3] = np.array([nodes[i]["matrix"] for i in given], float).reshape(-1, 4, 4).mT[:, :3]
+        self.local = compose(*self._trs.values())
+        if with_matrix := [index for index, node in enumerate(nodes) if "matrix" in node]:
+            by_columns = np.array([nodes[index]["matrix"] for index in with_matrix], float).reshape(-1, 4, 4)
+            self.local[with_matrix, :3] = by_columns.mT[:, :3]
         self.weight_row, weights = _rest_weights(document)
         world = down_the_tree(self.parent, self.local, np.matmul)
         mirrored = down_the_tree(self.parent, mirrors(self.local), np.logical_xor)
         self.rest = Pose(world, mirrored, weights, np.zeros(len(nodes), bool))
 
-    def posed(self, settings: Settings) -> Pose:
-        changed = nearest(self.parent, mask(len(self.parent), list(settings))) >= 0
+    def posed(self, values: NodeValues) -> Pose:
+        """Only the nodes with new values, and those below them, are computed again."""
+        changed = nearest(self.parent, mask(len(self.parent), list(values))) >= 0
         nodes = np.flatnonzero(changed)
-        weights = self.rest.weights.copy()
-        row = inverse(np.argsort(~changed, kind="stable"))
-        parts = {name: values[nodes] for name, values in self._parts.items()}
-        placed = []
-        for node, values in settings.items():
-            for name, value in values.items():
-                if name != "weights":
-                    parts[name][row[node]] = value
-                    placed.append(row[node])
-                elif self.weight_row[node] >= 0:
-                    weights[self.weight_row[node], : len(value)] = value[: weights.shape[1]]
-        local = self.local[nodes]
-        local[placed] = compose(*(values[placed] for values in parts.values()))
+        row = inverse(np.argsort(~changed, kind="stable"))  # of each changed node, in `nodes`
+        local = self._posed_local(values, nodes, row)
         flips = mirrors(local)
+
+        # Those whose parent stays at rest become roots, by taking on its place in the world.
         parent = self.parent[nodes]
-        hangs_still = (parent >= 0) & ~changed[parent]
-        local[hangs_still] = self.rest.world[parent[hangs_still]] @ local[hangs_still]
-        flips[hangs_still] ^= self.rest.mirrored[parent[hangs_still]]
-        parent = np.where(hangs_still, -1, lookup(row, parent, -1))
+        is_top = (parent >= 0) & ~changed[parent]
+        local[is_top] = self.rest.world[parent[is_top]] @ local[is_top]
+        flips[is_top] ^= self.rest.mirrored[parent[is_top]]
+        parent = np.where(is_top, -1, lookup(row, parent, -1))
+
         world = self.rest.world.copy()
-        mirrored = self.rest.mirrored.copy()
         world[nodes] = down_the_tree(parent, local, np.matmul)
+        mirrored = self.rest.mirrored.copy()
         mirrored[nodes] = down_the_tree(parent, flips, np.logical_xor)
-        return Pose(world, mirrored, weights, changed)
+        return Pose(world, mirrored, self._posed_weights(values), changed)
+
+    def _posed_local(self, values: NodeValues, nodes: Array, row: Array) -> Array:
+        trs = {name: of_nodes[nodes] for name, of_nodes in self._trs.items()}
+        placed = []
+        for node, properties in values.items():
+            for name in properties.keys() & trs.keys():
+                trs[name][row[node]] = properties[name]
+                placed.append(row[node])
+        local: Array = self.local[nodes]
+        local[placed] = compose(trs["translation"][placed], trs["rotation"][placed], trs["scale"][placed])
+        return local
+
+    def _posed_weights(self, values: NodeValues) -> Array:
+        weights = self.rest.weights.copy()
+        for node, properties in values.items():
+            if "weights" in properties and self.weight_row[node] >= 0:
+                given = properties["weights"][: weights.shape[1]]
+                weights[self.weight_row[node], : len(given)] = given
+        return weights
 
     def shifted(self, nodes: Array, shifts: Array) -> Pose:
         """The pose with each of some nodes carried through the world, and all below it."""
@@ -111,13 +125,13 @@ class Tree:
 
 
 def _rest_weights(document: Document) -> tuple[Array, Array]:
-    """Each node's row of the weights, or -1 for the last row, of zeros."""
+    """Each node's row of the weights, and those weights. A node without morph targets has -1, a row of zeros."""
     nodes = document.items("nodes")
     meshes = document.items("meshes")
     primitives = document.primitives
     morphed = set(primitives.mesh[primitives.morphed].tolist())
     holders = [index for index, node in enumerate(nodes) if node.get("mesh") in morphed]
-    targets = max((len(primitives.items[p]["targets"]) for p in np.flatnonzero(primitives.morphed)), default=0)
+    targets = max((len(primitives.items[i]["targets"]) for i in np.flatnonzero(primitives.morphed)), default=0)
     row = np.full(len(nodes), -1)
     weights = np.zeros((len(holders) + 1, targets))
     for at, index in enumerate(holders):

@@ -1,4 +1,4 @@
-"""Which nodes a pattern names."""
+"""The names of nodes, as the file and as three.js have them, and which of them a pattern matches."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -12,7 +12,7 @@ from ...gltf.extensions import LIGHTS, extension
 COPY_NUMBER = "0123456789._ "  # what modelling tools add to the name of a copy
 
 
-def has_godot_suffix(name: str, suffixes: tuple[str, ...]) -> bool:
+def has_import_suffix(name: str, suffixes: tuple[str, ...]) -> bool:
     """Whether Godot's importer finds one of these in a name."""
     stem = name.lower().rstrip(COPY_NUMBER)
     return any(stem.endswith((f"-{suffix}", f"_{suffix}")) or f"${suffix}" in stem for suffix in suffixes)
@@ -69,7 +69,7 @@ def loaded_names(document: Document) -> list[str]:
 
 
 class NameFinder:
-    """Each of `spellings` has one name for every item."""
+    """Finds items by a glob on any of their names. Each of `spellings` has one name for every item."""
 
     def __init__(self, *spellings: list[str]) -> None:
         self._bearers: dict[str, set[int]] = defaultdict(set)
@@ -79,12 +79,19 @@ class NameFinder:
         self._sorted = sorted(self._bearers)
 
     def find(self, glob: str) -> set[int]:
-        plain = re.split(r"[*?]|\[.*", glob, flags=re.DOTALL)  # far quicker to look for
-        start = plain[0]
-        longest = max(plain, key=len)
-        low, high = (at(self._sorted, start, key=lambda n: n[: len(start)]) for at in (bisect_left, bisect_right))
-        near = [glob] if start == glob else [name for name in self._sorted[low:high] if longest in name]
-        return {item for name in near if matches(glob, name) for item in self._bearers.get(name, ())}
+        names = (name for name in self._candidates(glob) if matches(glob, name))
+        return {item for name in names for item in self._bearers.get(name, ())}
+
+    def _candidates(self, glob: str) -> list[str]:
+        """The names that have the glob's plain text, which is far quicker to look for."""
+        literals = re.split(r"[*?]|\[.*", glob, flags=re.DOTALL)
+        prefix = literals[0]
+        if prefix == glob:
+            return [glob]
+        start = bisect_left(self._sorted, prefix)
+        stop = bisect_right(self._sorted, prefix, key=lambda name: name[: len(prefix)])
+        longest = max(literals, key=len)
+        return [name for name in self._sorted[start:stop] if longest in name]
 
 
 class NodeFinder:

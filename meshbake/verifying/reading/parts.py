@@ -1,4 +1,4 @@
-"""The parts of the source, and their sizes. A part is one copy of a node's mesh, with all its primitives."""
+"""The parts of the source, and their sizes. A *part* is one copy of a node's mesh, with all its primitives."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -6,17 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from ...support.arrays import Array, distinct, group, mask, row_max
-from .compared_file import Elements, chunks
+from ..numbers import finite
 from .corners import Corners
+from .elements import Elements, chunks
 
 
-class Parts:
+class SourceParts:
     """Arrays have a row for each draw. Boxes are (2, D, 3), in the world at rest."""
 
-    def __init__(self, kinds: Sequence[Elements]) -> None:
-        self._kinds = kinds
-        self.file = kinds[0].file
-        self.mesh_boxes: Array = np.sum([elements.boxes() for elements in kinds], 0)  # of each primitive
+    def __init__(self, all_elements: Sequence[Elements]) -> None:
+        self._all_elements = all_elements
+        self.file = all_elements[0].file
+        self.mesh_boxes: Array = np.sum([elements.boxes() for elements in all_elements], 0)  # of each primitive
 
     @cached_property
     def of_draw(self) -> Array:
@@ -24,7 +25,7 @@ class Parts:
 
     @cached_property
     def matrices(self) -> Array:
-        return self.file.matrices(self.file.tree.rest, np.arange(len(self.file.surface)))[:, :3]
+        return self.file.matrices(self.file.rest, np.arange(len(self.file.draws)))[:, :3]
 
     @cached_property
     def boxes(self) -> Array:
@@ -33,7 +34,7 @@ class Parts:
         linear = self.matrices[..., :3]
         centre = (linear @ (low + high) / 2)[..., 0] + self.matrices[..., 3]
         half = (np.abs(linear) @ (high - low) / 2)[..., 0]
-        return np.nan_to_num([centre - half, centre + half], posinf=0, neginf=0)
+        return finite([centre - half, centre + half])
 
     @cached_property
     def scene_size(self) -> float:
@@ -48,14 +49,16 @@ class Parts:
     @cached_property
     def least_size(self) -> Array:
         """The same for the tightest box. A bake that finds copies may measure a turned part so."""
-        tight = np.full(self.boxes.shape, np.inf) * [[[1]], [[-1]]]
-        for elements in self._kinds:
-            for some in chunks(len(elements)):
-                corners = Corners(elements, self.file.tree.rest, np.arange(*some.indices(len(elements))))
-                starts = np.searchsorted(corners.draw, corners.draws) * elements.corners
-                for end, pick in zip(tight, (np.minimum, np.maximum), strict=True):
-                    found = pick.reduceat(corners.position.reshape(-1, 3), starts)
-                    end[corners.draws] = pick(end[corners.draws], found)
+        tight = _empty_boxes(len(self.file.draws))
+        low, high = tight
+        for elements in self._all_elements:
+            for chunk in chunks(len(elements)):
+                corners = Corners(elements, self.file.rest, np.arange(chunk.start, chunk.stop))
+                draws = corners.draws
+                starts = np.searchsorted(corners.draw, draws) * elements.corners
+                points = corners.position.reshape(-1, 3)
+                low[draws] = np.minimum(low[draws], np.minimum.reduceat(points, starts))
+                high[draws] = np.maximum(high[draws], np.maximum.reduceat(points, starts))
         return np.asarray(np.minimum(self._longest_side(tight), self.size))
 
     def count(self, draws: Array) -> int:
@@ -73,7 +76,11 @@ class Parts:
 
 def joined_boxes(ids: Array, boxes: Array) -> Array:
     """The box around those with each id: (2, G, 3)."""
-    joined = np.full((2, ids.max(initial=-1) + 1, 3), np.inf) * [[[1]], [[-1]]]
+    joined = _empty_boxes(ids.max(initial=-1) + 1)
     np.minimum.at(joined[0], ids, boxes[0])
     np.maximum.at(joined[1], ids, boxes[1])
     return joined
+
+
+def _empty_boxes(count: int) -> Array:
+    return np.stack([np.full((count, 3), np.inf), np.full((count, 3), -np.inf)])

@@ -16,8 +16,8 @@ class Column(NamedTuple):
     """One attribute. An owner that lacks it reads the first row, which holds the padding."""
 
     values: Array  # (V, width)
-    start: Array  # (owners,)
-    last: Array  # (owners,)
+    start: Array  # (owners,) the row of its first value. Owners are primitives, or nodes for instances
+    last: Array  # (owners,) its last vertex
 
     def has(self, owner: Array) -> Array:
         return self.start[owner] > 0
@@ -34,16 +34,17 @@ def pooled(document: Document, name: str, accessor: Array) -> Column:
     is_colour = name.lstrip("_").startswith("COLOR_")
     count = lookup(accessors.count, accessor, 0)
     used, slot = np.unique(accessor[count > 0], return_inverse=True)
-    forms = [accessors.formats[kind] for kind in np.unique(accessors.format_id[accessor[accessor >= 0]])]
+    format_ids = np.unique(accessors.format_id[accessor[accessor >= 0]])
+    forms = [accessors.formats[format_id] for format_id in format_ids]
     width = max([4 if is_colour else 1, *(form.width for form in forms)])
     exact = any(form.component == UINT for form in forms)  # float32 would round large ids
-    ends = offsets(accessors.count[used]) + 1
-    values = np.full((ends[-1], width), is_colour, float if exact else np.float32)
-    for index, at in zip(used.tolist(), ends.tolist(), strict=False):
+    starts = offsets(accessors.count[used]) + 1
+    values = np.full((starts[-1], width), is_colour, float if exact else np.float32)
+    for index, at in zip(used.tolist(), starts.tolist(), strict=False):
         data = accessors.read(index) if exact and not accessors.format(index).normalized else accessors.floats(index)
         values[at : at + len(data), : data.shape[1]] = data
     start = np.zeros(len(accessor), int)
-    start[count > 0] = ends[slot]
+    start[count > 0] = starts[slot]
     return Column(values, start, np.maximum(count - 1, 0))
 
 
@@ -61,28 +62,28 @@ def vertex_columns(document: Document, drawn: Array) -> dict[str, Column]:
 def element_lists(document: Document, chosen: Array, corners: int) -> tuple[Array, Array]:
     """The vertices of each element of some primitives, (E, corners), and where each primitive's start."""
     primitives = document.primitives
-    shared, first = group(primitives.indices[chosen], primitives.mode[chosen], primitives.corners[chosen])
-    once = chosen[first]
-    lists = [
-        _as_list(document.accessors.read(index)[:, 0] if index >= 0 else np.arange(count), mode)
-        for index, mode, count in zip(
-            primitives.indices[once].tolist(),
-            primitives.mode[once].tolist(),
-            primitives.corners[once].tolist(),
-            strict=True,
-        )
-    ]
+    shared = group(primitives.indices[chosen], primitives.mode[chosen], primitives.corners[chosen])
+    once = chosen[shared.first]
+    lists = []
+    for accessor, mode, count in np.column_stack([primitives.indices, primitives.mode, primitives.corners])[
+        once
+    ].tolist():
+        order = document.accessors.read(accessor)[:, 0] if accessor >= 0 else np.arange(count)
+        lists.append(_as_list(order, mode))
     start = np.zeros(len(primitives.items), int)
-    start[chosen] = offsets(primitives.elements[once])[shared]
+    start[chosen] = offsets(primitives.elements[once])[shared.ids]
     return np.concatenate([np.empty((0, corners), int), *lists], dtype=np.uint32, casting="unsafe"), start
 
 
 def _as_list(order: Array, mode: int) -> Array:
+    """Strips, fans and loops as separate elements: (E, corners)."""
     if mode in (POINTS, LINES, TRIANGLES):
         corners = CORNERS_BY_MODE[mode]
         return order[: len(order) - len(order) % corners].reshape(-1, corners)
     if mode in (LINE_LOOP, LINE_STRIP):
         return np.column_stack([order, np.roll(order, -1)])[: len(order) - (mode == LINE_STRIP)]
     at = np.arange(len(order) - 2)
-    places = [at, at + 1 + at % 2, at + 2 - at % 2] if mode == TRIANGLE_STRIP else [at + 1, at + 2, at * 0]
-    return order[np.column_stack(places)]
+    if mode == TRIANGLE_STRIP:
+        is_odd = at % 2
+        return order[np.column_stack([at, at + 1 + is_odd, at + 2 - is_odd])]
+    return order[np.column_stack([at + 1, at + 2, np.zeros_like(at)])]
