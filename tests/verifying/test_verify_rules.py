@@ -9,6 +9,7 @@ from PIL import Image
 from shapes import box, join, polygon, quad, triangle
 from support.editing import Edited, differences, recorded, verdict_on
 from support.scenes import BLUE, RED, pixels
+from support.verifying import one_part
 
 import meshbake
 
@@ -26,12 +27,6 @@ def lifted(shape, height):
 
 def encoded(b, data):
     return b.add("textures", {"source": b.add("images", {"bufferView": b.view(data)})})
-
-
-def one_part(shape=None, make_material=lambda b: None, **more):
-    b = Builder()
-    b.part("Part", shape or quad(), make_material(b), **more)
-    return b
 
 
 def folded(roughness=(0.3, 0.9), glow=0.02, alpha=0.5):

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from builder import Builder
 from PIL import Image
-from shapes import box, quad
-from support.editing import Edited, differences
-from support.scenes import RED, morphed_mesh, noisy, picture, row
+from shapes import box, quad, terrain
+from support.editing import Edited, differences, recorded
+from support.scenes import RED, morphed_mesh, noisy, picture, row, skinned
+from support.verifying import accepted_bake
 
 import meshbake
 
@@ -20,6 +21,8 @@ REWRITES = [
     {"texture_format": "avif"},
     {"texture_size": 32, "texture_format": "webp"},
 ]
+
+
 SPOILS = {
     "swapped": lambda texels: picture(9, max(texels.shape))[: texels.shape[0], : texels.shape[1]],
     "flipped": lambda texels: texels[::-1],
@@ -27,13 +30,6 @@ SPOILS = {
     "tinted": lambda texels: texels * [1, 0.88, 1],
     "shifted": lambda texels: np.roll(texels, 5, axis=1),
 }
-
-
-def baked_with(source, **options):
-    """A bake that verify accepts, ready to be spoiled."""
-    baked = Edited(meshbake.optimize(source.glb(), **options).to_bytes())
-    assert differences(source, baked) == ""
-    return baked
 
 
 def repaint(baked, edit, use=None):
@@ -56,7 +52,7 @@ def posters(count=1, size=128):
 @pytest.mark.parametrize("options", REWRITES, ids=str)
 def test_a_rewritten_texture_is_held_to_its_texels(options, count):
     source = posters(count)
-    good = baked_with(source, **options, atlas_size=512).glb()
+    good = accepted_bake(source, **options, atlas_size=512).glb()
     for name, spoil in SPOILS.items():
         baked = Edited(good)
         repaint(baked, spoil)
@@ -65,7 +61,7 @@ def test_a_rewritten_texture_is_held_to_its_texels(options, count):
 
 def test_an_image_that_is_small_enough_stays_exact():
     source = posters(size=32)
-    baked = baked_with(source, texture_size=32)
+    baked = accepted_bake(source, texture_size=32)
     repaint(baked, lambda texels: texels + 4)
     assert "base colour" in differences(source, baked)
 
@@ -73,7 +69,7 @@ def test_an_image_that_is_small_enough_stays_exact():
 def test_a_texture_may_not_be_scaled_further_than_the_record_says(b):
     stripes = np.tile(np.repeat([0, 255], 8), (64, 4))[..., None].repeat(3, 2)
     row(b, b.material("Stripes", texture=b.texture(stripes)), shape=quad())
-    baked = baked_with(b, texture_size=8)
+    baked = accepted_bake(b, texture_size=8)
     baked.doc["asset"]["extras"]["meshbake"]["allowances"][0]["size"] = 32
     assert "base colour" in differences(b, baked)
 
@@ -98,7 +94,7 @@ def test_textures_that_are_hard_on_codecs_and_scalers_pass(b, options):
         b.material("Both", texture=both, occlusionTexture={"index": both}),
     ]
     row(b, *materials)
-    baked_with(b, **options, atlas=False)
+    accepted_bake(b, **options, atlas=False)
 
 
 def test_the_scaled_texture_of_a_variant(b):
@@ -106,7 +102,7 @@ def test_the_scaled_texture_of_a_variant(b):
     mappings = {"KHR_materials_variants": {"mappings": [{"material": other, "variants": [0]}]}}
     b.node("Sofa", mesh=b.mesh(b.primitive(quad(), b.material("Plain"), extensions=mappings)))
     b.doc["extensions"] = {"KHR_materials_variants": {"variants": [{"name": "Other"}]}}
-    baked = baked_with(b, texture_size=32)
+    baked = accepted_bake(b, texture_size=32)
     repaint(baked, SPOILS["flipped"])
     assert "baseColorTexture of variant 0" in differences(b, baked)
 
@@ -115,17 +111,17 @@ def test_the_scaled_texture_of_a_variant(b):
 def test_the_texture_and_uvs_of_an_unknown_material_extension(b, options):
     lit = {"MOZ_lightmap": {"index": b.texture(noisy(1)), "texCoord": 1}, "KHR_materials_unlit": {}}
     b.part("Wall", quad() | {"TEXCOORD_1": quad()["TEXCOORD_0"] / 2}, b.material("Lit", extensions=lit))
-    baked = baked_with(b, **options)
+    baked = accepted_bake(b, **options)
     repaint(baked, SPOILS["flipped"])
     assert "MOZ_lightmap" in differences(b, baked)
-    baked = baked_with(b, **options)
+    baked = accepted_bake(b, **options)
     del baked.part_of(baked.node_with(bool))["attributes"]["TEXCOORD_1"]
     assert "MOZ_lightmap" in differences(b, baked)
 
 
 def test_an_atlas_whose_gutters_are_too_narrow_bleeds_at_a_distance(b):
     row(b, *(b.material("Tile", texture=b.texture(noisy(seed))) for seed in range(2)), shape=quad())
-    baked = baked_with(b)
+    baked = accepted_bake(b)
     uv = baked.original.values(baked.part_of(baked.node_with(bool))["attributes"]["TEXCOORD_0"])
 
     def narrowed(texels):
@@ -182,7 +178,7 @@ LITE_SPOILS = {
 
 @pytest.mark.parametrize("name", LITE_SPOILS)
 def test_lite_materials_excuse_only_what_they_take(showroom, name):
-    baked = baked_with(showroom, lite_materials=True, keep_material=["Skin"], keep=["Door"])
+    baked = accepted_bake(showroom, lite_materials=True, keep_material=["Skin"], keep=["Door"])
     LITE_SPOILS[name](baked)
     assert differences(showroom, baked)
 
@@ -190,39 +186,39 @@ def test_lite_materials_excuse_only_what_they_take(showroom, name):
 def test_one_of_two_equal_materials_stays_whole(b):
     bumps = {"index": b.texture(noisy(1))}
     row(b, *(b.material("Stone", normalTexture=bumps) for _ in range(2)), shape=box())
-    baked_with(b, lite_materials=True, keep=["Part0_0"])
+    accepted_bake(b, lite_materials=True, keep=["Part0_0"])
 
 
 @pytest.mark.parametrize("node", ["Door", "Face"])
 @pytest.mark.parametrize("attribute", ["TANGENT", "TEXCOORD_1", "_WIND"])
 def test_pruning_takes_nothing_from_kept_and_morphed_meshes(showroom, node, attribute):
-    baked = baked_with(showroom, prune_attributes=True, keep=["Door"])
+    baked = accepted_bake(showroom, prune_attributes=True, keep=["Door"])
     del baked.part_of(baked.named(node))["attributes"][attribute]
     assert f"'{node}'" in differences(showroom, baked)
 
 
 def test_a_uv_set_that_pruning_left_is_compared(showroom):
-    baked = baked_with(showroom, prune_attributes=True, keep=["Door"])
+    baked = accepted_bake(showroom, prune_attributes=True, keep=["Door"])
     baked.change(baked.part_of(baked.named("Door"))["attributes"], "TEXCOORD_1", lambda uv: uv / 2)
     assert "TEXCOORD_1 differs" in differences(showroom, baked)
 
 
-def occluded_walls(copied, apart):
+def occluded_walls(copied, is_separate):
     """The colour of one wall is also an occlusion map: of that wall, or of another."""
     b = Builder()
     colour = b.texture(picture(1))
     occlusion = {"occlusionTexture": {"index": b.texture(picture(1)) if copied else colour}}
-    walls = [b.material("Wall", texture=colour, **({} if apart else occlusion))]
-    walls.append(b.material("Floor", texture=b.texture(picture(2)), **(occlusion if apart else {})))
+    walls = [b.material("Wall", texture=colour, **({} if is_separate else occlusion))]
+    walls.append(b.material("Floor", texture=b.texture(picture(2)), **(occlusion if is_separate else {})))
     row(b, *walls, shape=quad())
     return b
 
 
-@pytest.mark.parametrize("apart", [False, True], ids=["in one material", "across materials"])
+@pytest.mark.parametrize("is_separate", [False, True], ids=["in one material", "across materials"])
 @pytest.mark.parametrize("copied", [False, True], ids=["split", "joined"])
-def test_a_texture_that_is_both_colour_and_data(copied, apart):
-    source = occluded_walls(copied, apart)
-    assert "colour space of occlusionTexture" in differences(source, occluded_walls(not copied, apart))
+def test_a_texture_that_is_both_colour_and_data(copied, is_separate):
+    source = occluded_walls(copied, is_separate)
+    assert "colour space of occlusionTexture" in differences(source, occluded_walls(not copied, is_separate))
     assert differences(source, meshbake.optimize(source.glb()).to_bytes()) == ""
 
 
@@ -231,11 +227,19 @@ def test_an_atlas_of_clamped_textures_that_are_sampled_beyond_their_edges(b):
     framed = (np.pad(noisy(seed, 30), [(1, 1), (1, 1), (0, 0)]) for seed in range(2))
     wide = quad() | {"TEXCOORD_0": 2 * quad()["TEXCOORD_0"] - 0.5}
     row(b, *(b.material("Sign", texture=b.texture(texels, sampler=clamp)) for texels in framed), shape=wide)
-    assert len(baked_with(b).doc["images"]) == 1
+    assert len(accepted_bake(b).doc["images"]) == 1
 
 
 def test_a_jpeg_that_is_scaled_and_then_stored_without_loss(b):
     Image.fromarray(noisy(1, 128) * 7).save(file := io.BytesIO(), "JPEG")
     texture = b.add("textures", {"source": b.add("images", {"bufferView": b.view(file.getvalue())})})
     row(b, b.material("Photo", texture=texture), shape=quad())
-    baked_with(b, texture_size=64, texture_format="png")
+    accepted_bake(b, texture_size=64, texture_format="png")
+
+
+def test_a_skinned_mesh_may_lose_its_tangents_to_lite_materials(b):
+    lite = Builder()
+    skinned(b, terrain(3, 3) | {"TANGENT": np.tile([1.0, 0, 0, 1], (9, 1))})
+    skinned(lite, terrain(3, 3))
+    assert not differences(b, recorded(lite, lite_materials=True))
+    assert "tangents" in differences(b, recorded(lite, prune_attributes=True))

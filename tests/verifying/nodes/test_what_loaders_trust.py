@@ -5,14 +5,9 @@ from builder import Builder
 from shapes import box, quad, terrain
 from support.editing import Edited, differences
 from support.scenes import BLUE, RED, crates, grove, heavy_mesh, morphed_mesh, noisy
+from support.verifying import accepted_bake
 
 import meshbake
-
-
-def baked_with(source, **options):
-    baked = Edited(meshbake.optimize(source.glb(), **options).to_bytes())
-    assert differences(source, baked) == ""
-    return baked
 
 
 def respelled(glb, old, new):
@@ -24,7 +19,7 @@ def respelled(glb, old, new):
 @pytest.mark.parametrize("names", [["frown", "smile"], ["smile"], None])
 def test_the_names_of_morph_targets(b, names):
     b.node("Face", mesh=morphed_mesh(b, terrain(3, 3)))
-    baked = baked_with(b)
+    baked = accepted_bake(b)
     baked.doc["meshes"][baked.named("Face")["mesh"]]["extras"] = {"targetNames": names} if names else {}
     assert "'Face' (nodes[0]): morph target names was" in differences(b, baked)
 
@@ -35,7 +30,7 @@ def test_the_names_of_morph_targets(b, names):
 )
 def test_stated_bounds(b, bounds, morph):
     b.node("Face", mesh=morphed_mesh(b, terrain(3, 3)))
-    baked = baked_with(b)
+    baked = accepted_bake(b)
     part = baked.part_of(baked.named("Face"))
     baked.doc["accessors"][(part["targets"][1] if morph else part["attributes"])["POSITION"]] |= bounds
     assert "min and max are" in differences(b, baked)
@@ -56,7 +51,7 @@ def extended():
     b.part("Sign", quad(), b.material("Sign", texture=b.texture(noisy(1)), extensions={"KHR_materials_unlit": {}}))
     b.use("KHR_materials_unlit", required=True)
     b.use("ACME_marker")
-    return b, baked_with(b, texture_format="webp", compress="quantize").glb()
+    return b, accepted_bake(b, texture_format="webp", compress="quantize").glb()
 
 
 @pytest.mark.parametrize("listing", ["extensionsUsed", "extensionsRequired"])
@@ -110,14 +105,14 @@ def yard(node="Wall", mesh="Shape", material="Brick"):
     ids=str,
 )
 def test_a_name_that_godot_acts_on_is_merged_away(names):
-    baked_with(yard(**names))
-    assert differences(yard(**names), baked_with(yard()))
+    accepted_bake(yard(**names))
+    assert differences(yard(**names), accepted_bake(yard()))
 
 
 def test_a_name_that_counts_only_in_a_bake_for_godot():
-    assert differences(yard("cart_wheel"), baked_with(yard())) == ""
-    baked_with(yard("cart_wheel"), engine="godot")
-    assert "'cart_wheel'" in differences(yard("cart_wheel"), baked_with(yard(), engine="godot"))
+    assert differences(yard("cart_wheel"), accepted_bake(yard())) == ""
+    accepted_bake(yard("cart_wheel"), engine="godot")
+    assert "'cart_wheel'" in differences(yard("cart_wheel"), accepted_bake(yard(), engine="godot"))
 
 
 def behaviour(template, **values):
@@ -149,16 +144,16 @@ POINTING = {
 @pytest.mark.parametrize("name", POINTING)
 def test_what_an_extension_points_at_is_merged_away(name):
     source = extended_yard(POINTING[name])
-    baked_with(source)
-    careless = baked_with(extended_yard({key: {} for key in POINTING[name]}))
+    accepted_bake(source)
+    careless = accepted_bake(extended_yard({key: {} for key in POINTING[name]}))
     careless.doc["extensions"] = POINTING[name]
     assert differences(source, careless)
-    baked_with(source, drop_data=list(POINTING[name]))
+    accepted_bake(source, drop_data=list(POINTING[name]))
 
 
 def test_what_an_extension_points_at_changes_its_index():
     source = extended_yard({"ACME_doors": {"opens": "/nodes/3/rotation", "with": ["/meshes/3", "/materials/1"]}})
-    good = baked_with(source).glb()
+    good = accepted_bake(source).glb()
 
     baked = Edited(good)
     nodes = baked.doc["nodes"]
@@ -175,7 +170,7 @@ def test_what_an_extension_points_at_changes_its_index():
 
 
 def test_a_number_that_only_an_added_material_has_points_at_nothing():
-    baked_with(extended_yard({"ACME_counts": {"all": [2, 4, 5]}}))
+    accepted_bake(extended_yard({"ACME_counts": {"all": [2, 4, 5]}}))
 
 
 def test_all_below_the_root_of_a_spring_swings():
@@ -186,7 +181,7 @@ def test_all_below_the_root_of_a_spring_swings():
         return b
 
     source = hair({"secondaryAnimation": {"boneGroups": [{"bones": [0]}]}})
-    baked_with(source)
-    careless = baked_with(hair({"secondaryAnimation": {"boneGroups": [{"center": 0}]}}))
+    accepted_bake(source)
+    careless = accepted_bake(hair({"secondaryAnimation": {"boneGroups": [{"center": 0}]}}))
     careless.doc["extensions"] = source.doc["extensions"]
     assert "'Crate1'" in differences(source, careless)

@@ -1,0 +1,107 @@
+"""A simplified surface is held to its error, its colours and the vertices of its source."""
+
+import re
+
+import numpy as np
+import pytest
+from shapes import box, join, terrain
+from support.editing import Edited, differences, recorded, verdict_on
+from support.scenes import ball
+from support.verifying import one_part
+
+import meshbake
+from meshbake.report.verdict import verified_line
+
+pytest.importorskip("meshoptimizer")
+
+
+def sheet(bump=0.0, spot=1.0):
+    """A flat grid, whose middle vertex may be raised or painted."""
+    shape = terrain(5, 5)
+    points = shape["POSITION"] * [10, 0, 10]
+    points[12, 1] = bump
+    colours = np.ones((25, 3))
+    colours[12] = spot
+    return {"POSITION": points, "COLOR_0": colours, "indices": shape["indices"]}
+
+
+def bridged(shape):
+    """Without its middle vertex, which has joined a neighbour."""
+    return shape | {"indices": np.where(shape["indices"] == 12, 13, shape["indices"])}
+
+
+@pytest.mark.parametrize(
+    ("shape", "error", "same"),
+    [(sheet(0.09), 0.1, True), (sheet(0.11), 0.1, False), (sheet(spot=0.99), 0.1, True), (sheet(spot=0.9), 0.1, False)],
+)
+def test_a_simplified_surface_is_held_to_its_error_and_its_colours(shape, error, same):
+    assert verdict_on(one_part(shape), recorded(one_part(bridged(shape)), simplify=error)).same == same
+
+
+def test_the_error_is_in_world_units():
+    shape = sheet(0.06)
+    baked = recorded(one_part(bridged(shape), scale=[2, 2, 2]), simplify=0.1)
+    assert "simplified" in differences(one_part(shape, scale=[2, 2, 2]), baked)
+
+
+def test_a_simplified_surface_may_not_span_a_gap():
+    shape = sheet()
+    triangles = np.reshape(shape["indices"], (-1, 3))
+    holed = shape | {"indices": triangles[(triangles != 12).all(1)].ravel()}
+    assert "lies further than 0.1" in differences(one_part(holed), recorded(one_part(bridged(shape)), simplify=0.1))
+
+
+def test_a_leg_may_not_vanish():
+    seat = box(2, 0.1, 1)
+    leg = box(0.04, 0.45, 0.04)
+    bench = join(seat, leg | {"POSITION": leg["POSITION"] - [0, 0.275, 0]})
+    assert "no baked surface" in differences(one_part(bench), recorded(one_part(seat), simplify=0.05))
+
+
+def test_a_box_is_never_simplified():
+    holed = box() | {"indices": box()["indices"][3:]}
+    assert "1 triangle: missing" in differences(one_part(box()), recorded(one_part(holed), simplify=0.9))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"simplify": 0},
+        {"simplify": -1},
+        {"simplify": "much"},
+        {"simplify": 1e6},
+        {"thin": 7, "scatter": ["*"]},
+        {"thin": 0},
+        {"level": "none"},
+        {"drop": []},
+        {"error_bound": 1e6},
+    ],
+)
+def test_a_record_cannot_excuse_everything(options):
+    assert differences(one_part(sheet(1)), recorded(one_part(bridged(sheet(1))), **options))
+
+
+@pytest.mark.parametrize("claim", [{"error_bound": 0.5}, {"simplify": 1e6}])
+def test_a_claim_that_is_large_for_the_scene_is_a_difference(claim):
+    assert "too large for a scene" in differences(one_part(sheet()), recorded(one_part(sheet()), **claim))
+
+
+def test_a_simplified_part_that_is_scaled_to_nothing_is_named_as_unchecked(b):
+    b.part("Ground", box())
+    b.animate(b.part("Bubble", ball(), scale=[0, 0, 0]), "scale", [[0, 0, 0], [1, 1, 1]])
+    verdict = meshbake.optimize(b.glb(), simplify=0.05, verify=True).verdict
+    assert re.search(r"12 triangles compared; not [\d,]+ triangles that are scaled to nothing", verified_line(verdict))
+
+
+@pytest.mark.parametrize("scale", [[1, 0, 1], [-1, 1, 1], [5, 0.2, 1]])
+def test_flattened_mirrored_and_stretched_parts_verify_when_simplified(scale):
+    assert meshbake.optimize(one_part(ball(), scale=scale).glb(), simplify=0.1, verify=True).verdict.same
+
+
+def test_a_damaged_mesh_verifies_beside_simplified_ones(b):
+    b.part("Ball", ball())
+    b.part("Damaged", ball(2), at=[5, 0, 0])
+    damaged = Edited(b.glb())
+    attributes = damaged.part_of(damaged.named("Damaged"))["attributes"]
+    damaged.change(attributes, "POSITION", lambda points: np.vstack([points[:-1], [np.nan, 0, 0]]))
+    assert meshbake.optimize(damaged.glb(), simplify=0.1, verify=True).verdict.same
