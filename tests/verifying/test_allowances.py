@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from shapes import box, quad
 from support.editing import Edited, differences, recorded, verdict_on
+from support.verifying import one_part
 
 import meshbake
 from meshbake import pipeline
@@ -125,10 +126,36 @@ def test_a_change_beyond_the_declaration_fails(bake_with, allowance):
         bake_with(darken, allowance)
 
 
-def test_a_new_pass_drops_one_primitive_of_a_part_by_its_declaration_alone(bake_with):
-    assert "without 1 part (2 triangles) left out on purpose, allowing for --drop-glass" in first_line(
-        bake_with(drop_glass)
-    )
+@pytest.mark.parametrize("options", [{}, {"simplify": 0.01}, {"thin": 0.999, "scatter": ["Lamp"]}], ids=str)
+def test_a_new_pass_drops_one_primitive_of_a_part_by_its_declaration_alone(bake_with, options):
+    line = first_line(bake_with(drop_glass, **options))
+    assert "without 1 part (2 triangles) left out on purpose" in line
+    assert "--drop-glass" in line
+
+
+@pytest.mark.parametrize(
+    ("check", "values"),
+    [
+        ("emission", {"emissiveFactor": [0.2, 0, 0]}),
+        ("metallic or roughness", {"pbrMetallicRoughness": {"roughnessFactor": 0.8}}),
+    ],
+)
+@pytest.mark.parametrize(("amount", "same"), [(0.2, True), (0.15, False)])
+def test_a_factor_may_change_by_what_is_declared(check, values, amount, same):
+    def lamp(**values):
+        return one_part(make_material=lambda b: b.add("materials", values))
+
+    baked = recorded(lamp(**values))
+    record_of(baked)["allowances"] = [{"allow": "Tolerate", "check": check, "amount": amount}]
+    assert verdict_on(lamp(), baked).same == same
+
+
+@pytest.mark.parametrize(("amount", "same"), [(0.6, True), (0.5, False)])
+def test_normals_may_turn_by_what_is_declared(amount, same):
+    source = one_part(quad() | {"NORMAL": np.tile([0.0, 0, 1], (4, 1))})
+    baked = recorded(one_part(quad() | {"NORMAL": np.tile([0.6, 0, 0.8], (4, 1))}))
+    record_of(baked)["allowances"] = [{"allow": "Tolerate", "check": "normal", "amount": amount}]
+    assert verdict_on(source, baked).same == same
 
 
 def test_a_primitive_that_was_not_listed_must_stay(bake_with):
