@@ -87,6 +87,8 @@ def with_flags(item: Json, stated: Json) -> Json:
 
 def own_flags(item: Json) -> Json:
     """Those that a node, mesh or primitive states itself, by their plain names."""
+    if "extras" not in item and "extensions" not in item:  # as most are, and this runs for every batch
+        return {}
     return {flags.NAMES[flag]: value for flag, value in flags.own_flags(item).items()}
 
 

@@ -93,7 +93,8 @@ def _chunks(pool: Array, vertices: Array, corners: Array) -> list[Array]:
 def _windows(values: Array, length: int) -> Array:
     """Every run of that length in a contiguous array, without a copy: (starts, length, ...)."""
     shape = (len(values) - length + 1, length, *values.shape[1:])
-    return np.ndarray(shape, values.dtype, buffer=values, strides=(values.strides[0], *values.strides))
+    strides = (values.strides[0], *values.strides)
+    return np.ndarray(shape, values.dtype, values, 0, strides)
 
 
 def _reverse_winding(indices: Array, is_mirrored: Array) -> None:
