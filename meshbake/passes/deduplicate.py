@@ -35,8 +35,8 @@ def deduplicate_materials(scene: Scene) -> Scene:
         for slot, use in texture_uses(material):
             use["index"] = textures.first_like(use["index"], is_color=slot in COLOR_SLOTS)
         replacement[index] = first_with_content.setdefault(canonical(material, scene.options.addon_keys), index)
-    every_row = np.arange(len(scene.draws))
-    return replace(scene, assets=assets).with_rows(every_row, material=lookup(replacement, scene.draws.material, -1))
+    draws = scene.draws
+    return replace(scene, assets=assets).with_rows(draws.every_row, material=lookup(replacement, draws.material, -1))
 
 
 class EqualTextures:

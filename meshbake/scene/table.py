@@ -60,6 +60,10 @@ class Draws:
     def __len__(self) -> int:
         return len(self.node)
 
+    @property
+    def every_row(self) -> Array:
+        return np.arange(len(self))
+
     def take(self, rows: Array) -> "Draws":
         """The table of these rows, which may repeat."""
         columns = {column.name: getattr(self, column.name).take(rows, axis=0) for column in fields(self)}

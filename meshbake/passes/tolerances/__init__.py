@@ -49,14 +49,14 @@ def inherited_tolerances(scene: Scene) -> Scene:
         # Our own grids are powers of two. A merged mesh holds small parts on finer ones than its size would call for.
         on_own_grid = ERROR_PER_STEP * own_grids(source)[draws.primitive] * scale
         tolerance = np.minimum(_tolerances(scene, record.error_bound), on_own_grid)
-        draws = replace(draws, stays_instanced=draws.instance >= 0)  # their draws bought a small file
+        scene = scene.with_rows(draws.every_row, stays_instanced=draws.instance >= 0)  # they bought a small file
     else:
         source_step = position_steps(source)[draws.primitive] * scale
         unseen = np.nanmax(source_step, initial=0) / FINER_THAN_INPUT
         gapless = ERROR_PER_STEP * _longest_side(*world_bounds(scene)) / INHERITED_SCENE_STEPS
         tolerance = np.minimum(source_step, min(unseen, gapless))
     codec = load_codec(readable_choice(source.codec or WITHOUT_DECODER, scene.engine))
-    return replace(scene, codec=codec, draws=replace(draws, tolerance=tolerance))
+    return replace(scene, codec=codec).with_rows(draws.every_row, tolerance=tolerance)
 
 
 def chosen_tolerances(scene: Scene) -> Scene:
@@ -64,7 +64,7 @@ def chosen_tolerances(scene: Scene) -> Scene:
     options = scene.options
     if not scene.codec.rounds_vertices or (options.inherits_codec and not options.max_error):
         return scene
-    return replace(scene, draws=replace(scene.draws, tolerance=_tolerances(scene, options.max_error)))
+    return scene.with_rows(scene.draws.every_row, tolerance=_tolerances(scene, options.max_error))
 
 
 def _has_integer_positions(document: Document) -> bool:
