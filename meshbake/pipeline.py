@@ -99,13 +99,13 @@ PREPARE_FOR_STORAGE: tuple[Pass, ...] = (
 PASSES = (*REMOVE, *MATERIALS, *GEOMETRY, *PREPARE_FOR_STORAGE)
 
 
-def prepare(graph: Graph, options: Options, misses: Misses | None) -> Scene:
+def prepare(graph: Graph, options: Options, name: str, misses: Misses | None) -> Scene:
     """The scene of a file after all passes, ready to be planned."""
     stage("finding what to keep")
     earlier = read_record(graph.document.json) or Record()
     matcher = Matcher(graph, earlier.options, misses)
     graph = drop_data(graph, options.drop_data, matcher)  # first, since data is a reason to keep
-    keeps = decide_keeps(graph, matcher, options, earlier.kept)
+    keeps = decide_keeps(graph, matcher, options, earlier.kept, name)
     draft = draft_scene(graph, keeps, options, matcher)
     for early_step in BEFORE_FLATTENING:
         draft = early_step(draft)
@@ -118,7 +118,7 @@ def prepare(graph: Graph, options: Options, misses: Misses | None) -> Scene:
 
 
 def bake(source: Document, options: Options, name: str, misses: Misses | None = None) -> Result:
-    scene = prepare(Graph(source), options, misses)
+    scene = prepare(Graph(source), options, name, misses)
     plan = plan_batches(scene)
     stage("merging")
     baked = emit(scene, plan)
@@ -146,7 +146,7 @@ def bake(source: Document, options: Options, name: str, misses: Misses | None = 
 
 def examine(source: Document, options: Options, name: str, frame: Frame, camera: bool, misses: Misses) -> Audit:
     """Audits a file: what it draws, and what a bake would, without merging anything."""
-    scene = prepare(Graph(source), options, misses)
+    scene = prepare(Graph(source), options, name, misses)
     drawn = DrawnParts(scene.graph, scene.engine)
     counts = count(drawn, source.file_bytes)
     reasons = draw_reasons(scene, plan_batches(scene))

@@ -17,7 +17,7 @@ def warnings(scene: Scene) -> list[str]:
     """Each check gives its warning, or an empty text."""
     checks = (_defects, _cut_off_images, _no_scene, _over_vertex_limit, _needless_blending, _unknown_extensions)
     texts = [check(scene) for check in checks]
-    return [text for text in texts if text]
+    return [text for text in texts if text] + scene.keeps.in_code.warnings
 
 
 def _listed_nodes(scene: Scene, nodes: list[int]) -> str:

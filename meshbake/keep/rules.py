@@ -3,6 +3,7 @@
 import re
 from fnmatch import translate
 from itertools import compress
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -13,36 +14,38 @@ from ..gltf.record import Kept
 from ..gltf.references import Finder, pointed_at
 from ..scene import transforms
 from ..scene.graph import Graph
-from ..scene.keeps import Keeps
+from ..scene.keeps import CodeUses, Keeps
 from ..scene.patterns import Matcher
 from ..scene.reasons import KEEPING, UNTOUCHED, Reason
-from ..scene.three_names import earlier_namesakes
+from ..scene.three_names import earlier_namesakes, name_rivals
 from ..settings.options import Options
 from ..support.arrays import Array, first_that_holds, lookup, mask, with_ancestors
+from .code.uses import find_code_uses
 from .extension_targets import find_extension_targets
 from .game_data import KEEP_KEY, carrying_data, unknown_extension_uses
 from .godot_suffixes import COPY_NUMBER, blended_on_import, converted_materials, converted_nodes
-from .names_in_code import string_literals
+from .references_in_extras import find_named_in_extras
 
 VISIBLE_SHEAR = 1e-3  # a millimetre in a metre
 DIGITS = "0123456789"
 
 
 class Requests(NamedTuple):
-    """Masks of what is kept by name: by the options, the game's code, or an earlier bake."""
+    """Masks of what is kept by name: by the options, the game's code, the file's extras, or an earlier bake."""
 
     nodes: Array
     trees: Array  # nodes that are kept with all below them
     materials: Array
 
 
-def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept) -> Keeps:
+def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept, file_name: str) -> Keeps:
     """`earlier` is what a previous bake of this file kept, which the game still relies on."""
     materials = graph.document.items("materials")
-    requests = _requests(matcher, options, earlier)
+    in_code = find_code_uses(graph, matcher, options)
+    requests = _requests(graph, matcher, options, earlier, in_code)
     unknown_uses = unknown_extension_uses(graph.document.json)
     pointed = find_extension_targets(graph, matcher, unknown_uses)
-    own_mesh = _reasons_for_own_mesh(graph, options, requests, pointed.nodes)
+    own_mesh = _reasons_for_own_mesh(graph, options, requests, pointed.nodes, file_name)
     anchor = _reasons_for_anchor(graph, own_mesh)
     in_use = _materials_in_use(graph, own_mesh, options)
     return Keeps(
@@ -54,18 +57,23 @@ def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept
         requested=_names_of(graph, requests),
         unknown_extensions=sorted({name for name, _ in unknown_uses}),
         pointed=pointed,
+        in_code=in_code,
     )
 
 
-def _requests(matcher: Matcher, options: Options, earlier: Kept) -> Requests:
-    in_code = string_literals(options.keep_from)
+def _requests(graph: Graph, matcher: Matcher, options: Options, earlier: Kept, in_code: CodeUses) -> Requests:
     nodes = matcher.find_nodes("keep", options.keep)
     trees = matcher.find_nodes("keep_tree", options.keep_tree)
     materials = matcher.find_materials("keep_material", options.keep_material)
-    if in_code or earlier != Kept():  # otherwise the names need not be indexed
-        nodes[matcher.nodes.exactly([*in_code, *earlier.nodes])] = True
+    if earlier != Kept():  # otherwise the names need not be indexed
+        nodes[matcher.nodes.exactly(earlier.nodes)] = True
         trees[matcher.nodes.exactly(earlier.trees)] = True
-        materials[matcher.materials.exactly([*in_code, *earlier.materials])] = True
+        materials[matcher.materials.exactly(earlier.materials)] = True
+    in_extras = find_named_in_extras(graph, matcher, options.addon_keys)
+    nodes[[*in_code.nodes, *in_extras.nodes]] = True
+    trees[list(in_code.trees)] = True
+    materials[[*in_code.materials, *in_extras.materials]] = True
+    nodes[name_rivals(graph, np.flatnonzero(nodes).tolist())] = True
     return Requests(nodes, trees, materials)
 
 
@@ -81,18 +89,23 @@ def _names_of(graph: Graph, requests: Requests) -> Kept:
     )
 
 
-def _reasons_for_own_mesh(graph: Graph, options: Options, requests: Requests, pointed_nodes: Array) -> Array:
+def _reasons_for_own_mesh(
+    graph: Graph, options: Options, requests: Requests, pointed_nodes: Array, file_name: str
+) -> Array:
     """For each node, why its mesh must stay on it."""
     marks = _keep_marks(graph)
     marked_nodes = mask(graph.size, [node for node, mark in marks.items() if mark == "keep"])
     marked_trees = mask(graph.size, [node for node, mark in marks.items() if mark == "keep-tree"])
     is_lower_lod = graph.referenced_by(f"nodes.*.extensions.{LOD}.ids.*")
     in_no_scene = graph.scene_set == 0
+    is_collider = _are_collider_names(graph.names, options) | converted_nodes(graph, options)
+    if _are_collider_names([PurePath(file_name).stem], options)[0]:
+        is_collider |= graph.mesh >= 0
     return first_that_holds(
         (Reason.UNUSED, in_no_scene & ~graph.below(is_lower_lod)),
         (Reason.KEPT_TREE, graph.below(requests.trees | marked_trees)),
         (Reason.KEPT, requests.nodes | marked_nodes),
-        (Reason.COLLIDER, _named_as_colliders(graph, options) | converted_nodes(graph, options)),
+        (Reason.COLLIDER, is_collider),
         (Reason.GAME_DATA, _nodes_carrying_data(graph, options) | pointed_nodes),
         (Reason.LOD, graph.with_extension(LOD) | is_lower_lod | in_no_scene),
         (Reason.MORPHED, np.isin(graph.mesh, pointed_at(graph.document.find, "meshes"))),
@@ -134,15 +147,15 @@ def _keep_marks(graph: Graph) -> dict[int, str]:
     return marks
 
 
-def _named_as_colliders(graph: Graph, options: Options) -> Array:
+def _are_collider_names(names: list[str], options: Options) -> Array:
     """Names are matched in any case, and without the number that a modelling tool adds to a copy."""
     patterns = [translate(pattern) for pattern in options.colliders if pattern]
     if not patterns:
-        return np.zeros(graph.size, bool)
+        return np.zeros(len(names), bool)
     matches = re.compile("|".join(patterns), re.IGNORECASE).match
     # Names that differ only in their numbers are tried once, unless a pattern may be about the number.
     number_matters = any(re.search(r"[\d?]|\[!", pattern) for pattern in options.colliders)
-    stems = graph.names if number_matters else [name.rstrip(DIGITS) for name in graph.names]
+    stems = names if number_matters else [name.rstrip(DIGITS) for name in names]
     colliders = {stem for stem in set(stems) if matches(stem) or matches(stem.rstrip(COPY_NUMBER))}
     return np.array([stem in colliders for stem in stems], bool)
 

@@ -60,14 +60,14 @@ def origin_digest(source: Path, output: Path) -> str:
     return digest([way_to_source.encode()])[:16]
 
 
-def recipe_digest(source: Path, options: Options, names_digest: str) -> str:
+def recipe_digest(source: Path, options: Options, code_digest: str) -> str:
     """A digest of all that shapes a bake, besides the source's contents. It is the same on every machine.
 
-    `names_digest` stands for the names that --keep-from finds.
+    `code_digest` stands for the game's scripts.
     """
     root = relative(options.root, source.parent)
-    portable = msgspec.structs.replace(options, keep_from=(), exclude=(), root=root)
-    recipe = [VERSION, label(source.name), portable, names_digest]
+    portable = msgspec.structs.replace(options, keep_from=(), project="", exclude=(), root=root)
+    recipe = [VERSION, label(source.name), portable, code_digest]
     return digest([msgspec.json.encode(recipe)])
 
 

@@ -10,19 +10,19 @@ from msgspec.structs import replace
 
 from ..errors import MeshbakeError, MismatchError
 from ..inputs.assets import as_paths, idle_override_warnings
-from ..keep.names_in_code import string_literals
+from ..keep.code.scripts import game_scripts
 from ..settings.config import Choice, Config, load_config
-from ..settings.fields import Patterns, Values, parse_fields
+from ..settings.fields import Values, parse_fields
 from ..settings.options import Options
 from ..support.files import PathLike, default_root, label
 from ..support.globs import escape
 from ..support.progress import stage
-from ..support.run_context import new_run
+from ..support.run_context import new_run, within
 from ..support.threads import core_count
 from ..writing.drafts import clear_left_over_drafts
 from ..writing.gate import Gate
 from ..writing.kinds import BAKE
-from .cache import Cache, CacheEntry, digest, recipe_digest
+from .cache import Cache, CacheEntry, recipe_digest
 from .jobs import BakeJob, FinishedJobs, JobResult, in_this_process, on_executor
 from .outputs import clashes, common_folder, pair_outputs
 from .process_pool import in_processes
@@ -89,16 +89,12 @@ def optimize_folder(
 
 
 def _make_jobs(outputs: dict[Path, Path], project: Config, given: Values, force: bool) -> list[BakeJob]:
-    @functools.cache
-    def names_digest(globs: Patterns) -> str:
-        names = sorted(string_literals(globs))
-        return digest(f"{name}\n".encode(errors="replace") for name in names)
-
     run = new_run()
     jobs = []
     for source, output in outputs.items():
         options = _with_absolute_paths(project.settings(Options, source, given), source)
-        recipe = recipe_digest(source, options, names_digest(options.keep_from))
+        scripts = within(run, functools.partial(game_scripts, options))
+        recipe = recipe_digest(source, options, str(scripts and scripts.checksum))
         jobs.append(BakeJob(source, output, options, recipe, run, force))
     return jobs
 
@@ -107,7 +103,8 @@ def _with_absolute_paths(options: Options, source: Path) -> Options:
     """A worker elsewhere has another current folder."""
     root = Path(options.root).resolve() if options.root else default_root(source.parent.resolve())
     globs = tuple(glob if Path(glob).is_absolute() else f"{escape(Path.cwd())}/{glob}" for glob in options.keep_from)
-    return replace(options, root=str(root), keep_from=globs)
+    game = str(Path(options.project).absolute()) if options.project else ""
+    return replace(options, root=str(root), keep_from=globs, project=game)
 
 
 def _settle_without_baking(jobs: Sequence[BakeJob], gate: Gate, cache: Cache) -> dict[Path, JobResult]:

@@ -1,6 +1,7 @@
 """What a game relies on in a file. keep/ finds it, and every later step respects it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..gltf.record import Kept
@@ -16,6 +17,29 @@ class ExtensionTargets(NamedTuple):
     extensions: list[str]  # the names of those that point at any
 
 
+class Use(NamedTuple):
+    """The place where a script looks up a node or a material."""
+
+    file: str
+    line: int
+    text: str  # a name, or else a glob such as Torch_*
+    is_exact: bool
+    ignores_case: bool = False
+    is_from_gltfjsx: bool = False
+
+
+@dataclass
+class CodeUses:
+    """What the game's code looks up in one file. The keys are indices in the source."""
+
+    scripts: int | None = None  # how many were read. None without a project, or if reading is off
+    nodes: dict[int, Use] = field(default_factory=dict)
+    trees: dict[int, Use] = field(default_factory=dict)  # those of the nodes whose children it goes on to
+    materials: dict[int, Use] = field(default_factory=dict)
+    mentions: Callable[[str], bool] = lambda _: False  # whether a word, such as an extras key, stands in any script
+    warnings: list[str] = field(default_factory=list)
+
+
 @dataclass(frozen=True)
 class Keeps:
     own_mesh: Array  # per node: the Reason why its mesh stays on it, or NONE
@@ -23,9 +47,10 @@ class Keeps:
     pinned: Array  # per node: it survives whatever becomes of its mesh
     materials: Array  # per material: it keeps its name, values and textures
     blended_on_import: Array  # per material: the engine's importer blends it, whatever its alpha mode
-    requested: Kept  # the names that the user asked for, which the bake record passes on to the next bake
+    requested: Kept  # the names that were asked for or looked up, which the bake record passes on to the next bake
     unknown_extensions: list[str]  # with any of these, every object keeps its index
     pointed: ExtensionTargets
+    in_code: CodeUses
 
     def keeps_material(self, material: int) -> bool:
         """False also of the default material, and of one that a pass added."""

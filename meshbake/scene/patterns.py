@@ -53,10 +53,10 @@ class NameIndex:
         if plain_stretches == [pattern]:
             return self.exactly([pattern])
         glob = re.compile(translate(pattern))
-        matching = filter(glob.match, self._containing(max(plain_stretches, key=len)))
+        matching = filter(glob.match, self.containing(max(plain_stretches, key=len)))
         return self.exactly([pattern]) + [item for name in matching for item in self.items[name]]
 
-    def _containing(self, text: str) -> list[str]:
+    def containing(self, text: str) -> list[str]:
         if not text:
             return self._names
         to_end_of_name = re.escape(text) + "[^\0]*"  # so that each name is found once

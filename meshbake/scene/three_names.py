@@ -52,6 +52,28 @@ def earlier_namesakes(graph: Graph, nodes: list[int]) -> list[int]:
     return namesakes
 
 
+def name_rivals(graph: Graph, nodes: list[int]) -> list[int]:
+    """The nodes that must stay, with their meshes, for the primitives of these to load under the names that they had.
+
+    A primitive is named after its mesh, and numbered after all nodes and earlier meshes of that name: Cube001_1.
+    """
+    meshes = graph.document.items("meshes")
+    shown = {
+        mesh
+        for node in nodes
+        if (mesh := int(graph.mesh[node])) >= 0
+        if len(meshes[mesh].get("primitives", ())) > 1 or not graph.nodes[node].get("name")
+    }
+    mesh_names = sanitized([mesh.get("name", "") for mesh in meshes]) if shown else []
+    contested = {mesh_names[mesh] for mesh in shown} - {""}
+    if not contested:
+        return []
+    node_names = sanitized([node.get("name", "") for node in graph.nodes])
+    rivals = [node for node, name in enumerate(node_names) if name in contested]
+    users = {mesh: node for node, mesh in reversed(list(enumerate(graph.mesh.tolist()))) if mesh >= 0}
+    return rivals + [node for mesh, node in users.items() if mesh_names[mesh] in contested]
+
+
 def _reserved_names(graph: Graph) -> Iterator[tuple[int, str]]:
     """(node, name) for each name as three.js reserves it, with node -1 where no node or part of one gets the name."""
     json = graph.document.json

@@ -14,7 +14,7 @@ from ..support.files import PathLike, absolute, default_root, label, read_text, 
 from ..support.globs import covers, escape, matching_files
 from .budgets import PRESETS, Budget, Frame, limits_of
 from .fields import Values, key_name, parse_fields
-from .game_engine import game_engine
+from .game_engine import game_engine, game_project
 from .levels import Render
 from .options import LEVELS, REPLACING, Level, Options
 
@@ -57,8 +57,8 @@ class Config(NamedTuple):
 
     def layers(self, file: Path | None) -> list[Values]:
         """All that the project sets for a file, the weakest first."""
-        engine = game_engine(file)
-        detected = {"engine": engine} if engine else {}
+        found = {"engine": game_engine(file), "project": game_project(file)}
+        detected = {name: value for name, value in found.items() if value}
         names = self._names(file) if file and self.overrides else []
         overrides = [override.values for override in self.overrides if covers(override.files, names)]
         return [detected, self.top, *overrides]
@@ -260,7 +260,7 @@ def _parse_values(table: Values, structs: Iterable[type[msgspec.Struct]], folder
     if "keep_from" in values:
         globs = [glob.replace("\\", "/") for glob in values["keep_from"]]
         values["keep_from"] = tuple(f"{escape(folder)}/{glob}" for glob in globs)
-    for name in ("root", "baseline"):
+    for name in ("root", "project", "baseline"):
         if values.get(name):
             values[name] = _path_in_project(name, values[name], folder)
     return values

@@ -1,4 +1,4 @@
-"""Finds the game's engine in its package.json."""
+"""Finds the game that a scene belongs to: its folder, and its engine."""
 
 import json
 import os
@@ -7,20 +7,31 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ..support.files import absolute
 from .engines import ENGINES
 
+PROJECT_MARKS = ("package.json", "project.godot", "Cargo.toml")
 SECTIONS = ("dependencies", "devDependencies", "peerDependencies")
 LOWEST_RELEASE = re.compile(r"(?:npm:.+@)?[~^>=v ]*(?P<release>[0-9]{1,4}\.[0-9]{1,4})")  # of a range of versions
 
 
 def game_engine(scene: Path | None) -> str | None:
     """As `--engine` takes it, from the nearest package.json that names one: above the scene, or else above here."""
-    starts = [scene.absolute().parent, Path.cwd()] if scene else [Path.cwd()]
-    for start in starts:
-        for folder in _up_to_repository_root(start):
-            if engine := _engine_in(folder):
-                return engine
+    return next(filter(None, map(_engine_in, _folders_around(scene))), None)
+
+
+def game_project(scene: Path | None) -> str | None:
+    """The nearest folder that is a project: above the scene, or else above here."""
+    for folder in _folders_around(scene):
+        if any(os.path.isfile(folder / mark) for mark in PROJECT_MARKS):  # noqa: PTH113  # Path's can raise
+            return str(folder)
     return None
+
+
+def _folders_around(scene: Path | None) -> Iterator[Path]:
+    if scene:
+        yield from _up_to_repository_root(absolute(scene).parent)
+    yield from _up_to_repository_root(Path.cwd())
 
 
 def _engine_in(folder: Path) -> str | None:

@@ -30,7 +30,14 @@ LONGEST_ATLAS = 4096  # pixels: what nearly every phone can hold as one texture
 # The extras keys that Blender and its add-ons leave behind.
 ADDON_KEYS = ("_RNA_UI", "ant_landscape", "cycles", "cycles_visibility", "hops", "yp")
 
-UNRECORDED = ("keep_from", "root", "exclude", "verify")  # paths, and what does not shape the output
+UNRECORDED = (
+    "keep_from",
+    "project",
+    "read_code",
+    "root",
+    "exclude",
+    "verify",
+)  # paths, and what does not shape the output
 REPLACING = ("colliders", "addon_keys")  # other lists add up across the config and the flags
 
 # The groups of the help and the manual.
@@ -66,8 +73,21 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     ] = ()
     keep_from: Annotated[
         Patterns,
-        About(KEEPING, "GLOB", "Keep the nodes and materials that these scripts name in a string.", is_common=True),
+        About(KEEPING, "GLOB", "Keep what these scripts look up, in place of what the project's scripts do."),
     ] = ()
+    project: Annotated[
+        str,
+        About(
+            KEEPING,
+            "DIR",
+            "The game's folder. The nodes and materials that its scripts look up are kept.",
+            shown_default="the nearest with a package.json, project.godot or Cargo.toml",
+        ),
+    ] = ""
+    read_code: Annotated[
+        bool,
+        About(KEEPING, "", "Do not read the project's scripts for the names that they look up."),
+    ] = True
     drop_data: Annotated[
         Patterns,
         About(KEEPING, "PATTERN", "Discard these extras keys and unknown extensions, so that their nodes can merge."),

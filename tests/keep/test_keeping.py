@@ -250,10 +250,7 @@ def test_the_output_records_what_was_kept_and_no_paths(b, tmp_path):
     assert tmp_path.name not in record
 
 
-def test_keep_from_takes_each_name_of_a_path_and_refuses_utf16(b, tmp_path):
+def test_keep_from_takes_each_name_of_a_path(b, tmp_path):
     b.part("Door", box(), parent=b.part("House", box()))
     (code := tmp_path / "level.gd").write_text('get_node("House/Door")')
     assert Gltf(meshbake.optimize(b.glb(), keep_from=code).to_bytes()).path("Door") == "House/Door"
-    code.write_text('get_node("Door")', encoding="utf-16")
-    with pytest.raises(meshbake.MeshbakeError, match="UTF-16"):
-        meshbake.optimize(b.glb(), keep_from=code)

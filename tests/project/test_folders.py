@@ -12,7 +12,7 @@ from support.project import asset, files_in, split_asset, write
 
 import meshbake
 from meshbake import api
-from meshbake.keep import names_in_code
+from meshbake.keep.code import scripts
 from meshbake.project import cache
 
 pytestmark = pytest.mark.usefixtures("cli")
@@ -122,11 +122,11 @@ def test_the_games_code_is_not_read_again_for_each_file(monkeypatch):
         asset(f"assets/{number}.glb")
     write("main.ts", "'Crate1'")
     searches = []
-    code_files = names_in_code.code_files
-    monkeypatch.setattr(names_in_code, "code_files", lambda glob: searches.append(glob) or code_files(glob))
+    code_files = scripts.matching_files
+    monkeypatch.setattr(scripts, "matching_files", lambda glob: searches.append(glob) or code_files(glob))
     statuses(keep_from="*.ts")
     meshbake.check("assets", bake=True, keep_from="*.ts", max_draws=9)
-    assert len(searches) == 3
+    assert len(searches) == 2  # once for each run
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")

@@ -1,0 +1,171 @@
+"""What a game's own code looks up is kept, with no option."""
+
+import json
+from pathlib import Path
+
+import pytest
+from shapes import box
+from support.bake import Baked
+
+import meshbake
+from meshbake.keep.code import scripts
+
+NAMES = ["Door", "Old Gate", "Tür", "Torch_0", "Torch_1", "Coin.001", "Coin.002", "BigSpike", "wheel_L", "P1", "Plane"]
+TORCHES = {"Torch_0", "Torch_1"}
+COINS = {"Coin.001", "Coin.002"}
+
+
+@pytest.fixture
+def game(b, tmp_path, monkeypatch):
+    """Takes the project's files, and gives the plain bake of its level."""
+    stone = b.material("Stone", [0.5, 0.5, 0.5, 1])
+    for number, name in enumerate([*NAMES, "Rubble", "Rubble.001"]):
+        b.part(name, box(), stone, at=[2 * number, 0, 0])
+    b.part("Lamp", box(), b.material("HeadLight", [1, 1, 0, 1]), at=[0, 3, 0])
+    monkeypatch.chdir(tmp_path)
+
+    def bake(files, mark="package.json", **options):
+        for name, text in ({mark: "{}"} | files).items():
+            Path("game", name).parent.mkdir(parents=True, exist_ok=True)
+            Path("game", name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        Path("game/assets").mkdir(exist_ok=True)
+        return Baked(meshbake.optimize(b.save(Path("game/assets/level.glb")), verify=True, **options))
+
+    return bake
+
+
+def kept(out):
+    nodes = {node["name"] for node in out["nodes"] if "mesh" in node and not node["name"].startswith("batch")}
+    return (nodes - {"Lamp"}) | ({"HeadLight"} & set(out["asset"]["extras"]["meshbake"]["kept"].get("materials", ())))
+
+
+@pytest.mark.parametrize(
+    ("code", "names"),
+    [
+        ("scene.getObjectByName('Door')", {"Door"}),
+        ("find('Old_Gate'); find(`Coin001`)", {"Old Gate", "Coin.001"}),
+        ("find('T\\u00fcr')", {"Tür"}),
+        ("nodes.Tür.visible = false", {"Tür"}),
+        ("new VectorKeyframeTrack('Door.position', t, v)", {"Door"}),
+        ("const n = gltf.nodes; use(n.Door.geometry, n?.Old_Gate, m.HeadLight)", {"Door", "Old Gate", "HeadLight"}),
+        ("const {\n  Door,\n  Torch_1: torch,\n  P1 = null,\n} = nodes", {"Door", "Torch_1", "P1"}),
+        ("const actions = { Door: open }; actions[part.name]()", {"Door"}),
+        ("find(`Torch_${i}`)", TORCHES),
+        ("find('Torch_' + i)", TORCHES),
+        ("find(`P${i}`)", {"P1"}),
+        ("find(size + 'Spike')", {"BigSpike"}),
+        ("part.name.startsWith('Tor')", TORCHES),
+        ("part.name.endsWith('_L')", {"wheel_L"}),
+        ("part.name.includes('Spike')", {"BigSpike"}),
+        ("part.name.indexOf('Spike') >= 0", {"BigSpike"}),
+        ("part.name.toLowerCase().includes('spike')", {"BigSpike"}),
+        ("const upper = part.name.toUpperCase()\nif (upper === 'DOOR') open()", {"Door"}),
+        ("part.material.name.startsWith('Head') || part.material.name.includes('Torch')", {"HeadLight"}),
+        ("/^coin\\.?\\d+$/i.test(part.name)", COINS),
+        ("part.name.match(/(Spikes?|Door)$/)", {"BigSpike", "Door"}),
+        ("new RegExp('^Torch_\\\\d+')", TORCHES),
+        ("part.name.replace(/\\d+$/, '') === 'Coin'", COINS),
+        ("['Big', 'whe'].some((start) => part.name.startsWith(start))", {"BigSpike", "wheel_L"}),
+        ("switch (part.name.split('_')[0]) { case 'wheel': spin() }", {"wheel_L"}),
+        ("const model = gltf.scene.children[1]", {"Door", "Old Gate"}),
+        ("/[a-z]/.test(part.name) || part.name.includes('e') || part.name.startsWith('D')", set()),
+        ("style.width = `${width}px`; say('The Door creaks') // nodes.Door", set()),
+        ("import Door from 'Door'; new THREE.Plane(); part.type === 'Plane'", set()),
+        ("part.name.includes('spike')", set()),
+    ],
+)
+def test_the_ways_in_which_javascript_names_a_part(game, code, names):
+    assert kept(game({"src/main.js": code})) == names
+
+
+@pytest.mark.parametrize(
+    ("file", "code", "names"),
+    [
+        ("a.ts", "type Nodes = { P1: Mesh }; const door = <Mesh>nodes.Door!", {"Door"}),
+        ("a.tsx", 'const A = () => <Part name="P1" geometry={nodes.Door.geometry}>It\'s</Part>', {"Door", "P1"}),
+        ("a.html", "<p>Plane</p><script type=module>find('Door')</script><a-entity part='id: P1'>", {"Door", "P1"}),
+        ("a.vue", '<template><Mesh :of="nodes.Door" /></template><script setup>find("P1")</script>', {"Door", "P1"}),
+        ("a.svelte", "{#await gltf then g}<T.Mesh of={g.nodes.Door.geometry} at={[0, 1]} />{/await}", {"Door"}),
+        ("a.gd", 'func f():\n\t$Level/Door.hide()\n\tget_node("Torch_%d" % i)\n', {"Door", *TORCHES}),
+        ("a.gd", 'func f():\n\tfind_children("Coi*")\n\tname.to_lower().begins_with("big")\n', {"BigSpike", *COINS}),
+        ("a.rs", 'fn f() { name.as_str().starts_with("Big"); format!("Torch_{i}"); }', {"BigSpike", *TORCHES}),
+        ("a.rs", 'fn f() { gltf.named_nodes["Door"]; Regex::new(r"^Coin\\.\\d+"); }', {"Door", *COINS}),
+    ],
+)
+def test_other_languages(game, file, code, names):
+    mark = {"gd": "project.godot", "rs": "Cargo.toml"}.get(file[2:], "package.json")
+    out = game({file: code}, mark)
+    assert (kept(out), out.result.report.warnings) == (names, [])
+
+
+def test_a_helper_in_one_file_takes_the_strings_of_another(game):
+    helper = "export const all = (start) => parts.filter((part) => part.name.toLowerCase().startsWith(start))"
+    assert kept(game({"find.js": helper, "level.js": "all('big')"})) == {"BigSpike"}
+
+
+def test_what_is_not_the_games_own_code_is_left_out(game):
+    lookup = "find('Door');"
+    files = dict.fromkeys(["node_modules/x/a.js", "dist/a.js", "src/old/a.js", ".cache/a.js", "lib.min.js"], lookup)
+    files |= {".gitignore": "dist/\n*.gen.js\n", "src/.gitignore": "old\n!keep.gen.js\n", "src/keep.gen.js": "n.P1"}
+    files |= {"bundle.js": lookup * 1000, "runtime.js": f"// Written by `meshbake runtime` 0.1.0\n{lookup}"}
+    assert kept(game(files)) == {"P1"}
+
+
+def test_keep_from_replaces_the_project_and_a_switch_turns_it_off(game):
+    files = {"a.js": "nodes.Door", "b.lua": "find('P1')"}
+    assert kept(game(files, keep_from="game/*.lua")) == {"P1"}
+    assert kept(game(files, read_code=False)) == set()
+
+
+def test_a_scene_outside_the_project_is_baked_for_the_game_that_the_command_runs_in(b, game, monkeypatch):
+    game({"a.js": "nodes.Door"})
+    level = b.save(Path("level.glb").absolute())
+    assert kept(Baked(meshbake.optimize(level))) == set()
+    assert kept(Baked(meshbake.optimize(level, project="game"))) == {"Door"}
+    monkeypatch.chdir("game")
+    assert kept(Baked(meshbake.optimize(level))) == {"Door"}
+
+
+def test_a_script_that_cannot_be_read_or_parsed_is_a_warning(game):
+    out = game({"broken.js": "if (( { ` find('Door')", "wide.js": "find('P1')".encode("utf-16")})
+    assert kept(out) == {"Door"}
+    assert [warning.split()[0] for warning in out.result.report.warnings] == ["wide.js", "broken.js"]
+
+
+def test_scripts_that_are_about_something_else_are_not_parsed(game, monkeypatch):
+    parsed = []
+    find_lookups = scripts.find_lookups
+    monkeypatch.setattr(scripts, "find_lookups", lambda *script: parsed.append(script) or find_lookups(*script))
+    files = {f"ui/{number}.js": f"export const label{number} = (x) => x.title + 'item';" for number in range(20)}
+    assert kept(game(files | {"a.js": "nodes.Door"})) == {"Door"}
+    assert len(parsed) == 1
+
+
+def test_the_children_of_a_node_stay_where_the_code_goes_on_to_them(b, game):
+    car = b.node("Car")
+    for number in range(2):
+        b.part(f"Piece{number}", box(), parent=car, at=[number, 5, 0])
+    assert kept(game({"a.js": "nodes.Car.position.x = 1"})) == set()
+    assert kept(game({"a.js": "scene.getObjectByName('Car').children[1]"})) == {"Piece0", "Piece1"}
+
+
+def test_a_primitive_keeps_the_number_that_three_js_gives_it(b, game):
+    b.part("Cube.001", box(), at=[0, 7, 0])
+    b.node("Chassis", mesh=b.mesh(b.primitive(box(), 0), b.primitive(box(2), 1), name="Cube.001"))
+    assert kept(game({"a.jsx": "<mesh geometry={nodes.Cube001_2.geometry} />"})) == {"Cube.001", "Chassis"}
+
+
+@pytest.mark.parametrize(
+    "value", ["Door", ["x", "Door"], "x; Door", {"targets": [{"name": "Door"}]}, json.dumps(["Door", "x"])]
+)
+def test_a_name_in_the_files_own_extras_is_kept(b, game, value):
+    b.node("Lever", extras={"opens": value, "lights": "HeadLight"})
+    assert kept(game({})) == {"Door", "HeadLight"}
+    assert kept(game({}, drop_data="opens")) == {"HeadLight"}
+
+
+@pytest.mark.parametrize(("name", "draws"), [("level_collision.glb", 3), ("NavMesh.glb", 3), ("level.glb", 1)])
+def test_a_file_that_is_named_as_a_collider_keeps_its_meshes(b, tmp_path, name, draws):
+    for number in range(3):
+        b.part(f"Cube{number}", box(), at=[2 * number, 0, 0])
+    assert meshbake.optimize(b.save(tmp_path / name), verify=True).report.after.draws == draws
