@@ -47,6 +47,7 @@ def source_copy(tmp_path, monkeypatch):
     ("heading", "effect"),
     [
         ("Add a pass", "--snap: vertices moved by at most"),
+        ("Add a pass on materials", "--darken: base colours lost 10%"),
         ("Add a codec", "stored with smooth"),
         ("Add an engine", "In Tiny (--engine tiny)"),
     ],
