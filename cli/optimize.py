@@ -62,7 +62,9 @@ def optimize(
     jobs: Annotated[
         int | None,
         typer.Option(
-            metavar="N", description="Bake so many files at a time. Without it: one a core.", rich_help_panel=FOLDERS
+            metavar="N",
+            description="How many files to bake at once. Without it: one for each core.",
+            rich_help_panel=FOLDERS,
         ),
     ] = None,
     scheduler: Annotated[

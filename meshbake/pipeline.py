@@ -22,6 +22,7 @@ from .gltf.write import encode_glb
 from .keep.rules import decide_keeps
 from .passes.atlas import pack_atlases
 from .passes.blob_shadows import add_blob_shadows
+from .passes.choose_codec import choose_codec
 from .passes.deduplicate import deduplicate_materials
 from .passes.drop_data import drop_data
 from .passes.drop_flat_normals import drop_flat_normals
@@ -62,9 +63,13 @@ BEFORE_FLATTENING: tuple[Callable[[SceneDraft], SceneDraft], ...] = (
 # A pass takes a Scene and returns one. To add one, write it in passes/ and name it in the phase where it belongs.
 Pass = Callable[[Scene], Scene]
 
-# First, so that no later pass works on what will not be drawn, or counts it in a price.
+# These read how the source is stored, while every row is still there and has its own geometry.
+INSPECT: tuple[Pass, ...] = (
+    choose_codec,
+    inherited_tolerances,
+)
+# Early, so that no later pass works on what will not be drawn, or counts it in a price.
 REMOVE: tuple[Pass, ...] = (
-    inherited_tolerances,  # reads the source's precision while every row is still there
     thin_scatter,  # before the other drops, so that its ranks do not depend on them
     drop_named,
     drop_above_level,
@@ -96,7 +101,7 @@ PREPARE_FOR_STORAGE: tuple[Pass, ...] = (
     restore_bounds,
     chosen_tolerances,
 )
-PASSES = (*REMOVE, *MATERIALS, *GEOMETRY, *PREPARE_FOR_STORAGE)
+PASSES = (*INSPECT, *REMOVE, *MATERIALS, *GEOMETRY, *PREPARE_FOR_STORAGE)
 
 
 def prepare(graph: Graph, options: Options, name: str, misses: Misses | None) -> Scene:

@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..gltf.document import Document, MeshoptFilter
-from ..gltf.formats import BYTE, SHORT, UBYTE, USHORT, VEC2, VEC3, Format, linear_to_srgb
+from ..gltf.formats import BYTE, INDEX_BYTES, SHORT, UBYTE, USHORT, VEC2, VEC3, Format, linear_to_srgb
 from ..gltf.meshoptimizer import octahedral
 from ..support.arrays import Array
 
-INDEX_BYTES = 2  # on the GPU, under the default vertex limit
 BYTE_COLOR_ERROR = 2 / 255  # in sRGB: the most that storing a colour in 8 bits may change it
 FINEST_SHORT_UV_STEP = 2.0**-15  # that 16 bits between 0 and 1 can honour
 # What rounding leaves of an attribute as a rule. Positions stay floats on a grid.
@@ -19,7 +18,7 @@ TYPICAL_FORMATS = {"POSITION": VEC3, "NORMAL": VEC3, "TEXCOORD_0": VEC2}
 TYPICAL_INDICES = 3  # for each vertex
 
 
-class Stored(NamedTuple):
+class StoredAttribute(NamedTuple):
     """A vertex attribute as the GPU gets it."""
 
     values: Array  # (V, width), of the format's type
@@ -85,15 +84,15 @@ class Codec:
         on_gpu = self.vertex_bytes(TYPICAL_FORMATS) + TYPICAL_INDICES * INDEX_BYTES
         return self.estimate_bytes(TYPICAL_FORMATS, vertices=1, indices=TYPICAL_INDICES) / on_gpu
 
-    def store_positions(self, points: Array, step: Array) -> Stored:
+    def store_positions(self, points: Array, step: Array) -> StoredAttribute:
         """`step` is (V, 1), a power of two. No coordinate may move by more than half of it."""
-        return Stored(on_grid(points, step), VEC3)
+        return StoredAttribute(on_grid(points, step), VEC3)
 
-    def store_directions(self, directions: Array, bits: int) -> Stored:
+    def store_directions(self, directions: Array, bits: int) -> StoredAttribute:
         """Normals, (V, 3), or tangents, (V, 4). They need this many bits in octahedral form."""
         return as_octahedral(directions, bits)._replace(hint=None)
 
-    def store_colors(self, colors: Stored, is_asked_for: bool) -> Stored:
+    def store_colors(self, colors: StoredAttribute, is_asked_for: bool) -> StoredAttribute:
         """Colours are linear, where 8 bits are too few for the dark ones."""
         values = colors.format.to_float(colors.values)
         byte = Format(UBYTE, colors.format.type, normalized=True)
@@ -102,14 +101,14 @@ class Codec:
         as_bytes = byte.to_float(byte.from_float(values))
         error = np.abs(linear_to_srgb(as_bytes) - linear_to_srgb(values)).max()
         form = byte if is_asked_for and error <= BYTE_COLOR_ERROR else byte._replace(component=USHORT)
-        return Stored(form.from_float(values), form)
+        return StoredAttribute(form.from_float(values), form)
 
-    def store_uvs(self, name: str, uvs: Array, step: Array, is_asked_for: bool) -> Stored:
+    def store_uvs(self, name: str, uvs: Array, step: Array, is_asked_for: bool) -> StoredAttribute:
         """`uvs` are finite floats, and `step` is as for positions. A codec that the input brought is not asked for."""
         if is_asked_for and step.min() >= FINEST_SHORT_UV_STEP and np.abs(uvs - 0.5).max() <= 0.5:
             short = Format(USHORT, "VEC2", normalized=True)
-            return Stored(short.from_float(uvs), short)
-        return Stored(uvs, VEC2)
+            return StoredAttribute(short.from_float(uvs), short)
+        return StoredAttribute(uvs, VEC2)
 
     def store_instances(self, values: Array, step: Array) -> Filtered:
         """Translations or scales, (N, 3), with `step` as for positions."""
@@ -128,14 +127,14 @@ def on_grid(values: Array, step: Array) -> Array:
     return rounded.astype(np.float32)
 
 
-def as_octahedral(directions: Array, bits: int) -> Stored:
+def as_octahedral(directions: Array, bits: int) -> StoredAttribute:
     """The normalized integers that meshopt's octahedral filter gives back. The hint is what the filter stores."""
     width = directions.shape[1]
     padded = np.ones((len(directions), 4), np.float32)
     padded[:, :width] = directions
     rounded = octahedral(padded, bits)
     form = Format(BYTE if bits <= 8 else SHORT, f"VEC{width}", normalized=True)
-    return Stored(np.ascontiguousarray(rounded.decoded[:, :width]), form, hint=rounded.encoded)
+    return StoredAttribute(np.ascontiguousarray(rounded.decoded[:, :width]), form, hint=rounded.encoded)
 
 
 def _is_within_0_and_1(values: Array) -> bool:

@@ -18,7 +18,7 @@ from ..gltf.repack import repack
 from ..gltf.schema import Json, copied, without_keys
 from ..support.arrays import Array
 from ..support.threads import in_threads
-from .codec import BatchFacts, Codec, Encoded, Encoding, Stored
+from .codec import BatchFacts, Codec, Encoded, Encoding, StoredAttribute
 from .draco_mesh import DracoMesh, MeshNeeds, encode_mesh
 
 
@@ -29,14 +29,14 @@ class Draco(Codec):
     vertex_share = 0.15
     index_bytes = 0.1
 
-    def store_directions(self, directions: Array, bits: int) -> Stored:
+    def store_directions(self, directions: Array, bits: int) -> StoredAttribute:
         """It rounds normals itself, and takes no signed integers."""
-        return Stored(directions, Format(FLOAT, f"VEC{directions.shape[1]}"))
+        return StoredAttribute(directions, Format(FLOAT, f"VEC{directions.shape[1]}"))
 
-    def store_uvs(self, name: str, uvs: Array, step: Array, is_asked_for: bool) -> Stored:
+    def store_uvs(self, name: str, uvs: Array, step: Array, is_asked_for: bool) -> StoredAttribute:
         """It rounds the first set itself, and would store the others as whole floats."""
         if name == "TEXCOORD_0":
-            return Stored(uvs, VEC2)
+            return StoredAttribute(uvs, VEC2)
         return super().store_uvs(name, uvs, step, is_asked_for=True)
 
     def encode(self, encoding: Encoding) -> Encoded:

@@ -19,7 +19,7 @@ from ..gltf.prune import Pruner
 from ..gltf.schema import Json
 from ..support.arrays import Array, members
 from ..support.threads import in_threads
-from .codec import Codec, Encoded, Encoding, Filtered, Stored, as_octahedral, on_grid
+from .codec import Codec, Encoded, Encoding, Filtered, StoredAttribute, as_octahedral, on_grid
 
 DESCRIPTION_BYTES = 130  # what the extension adds to the JSON of a view
 SMALL_VIEW_BYTES = 2**17  # beside a larger view, its JSON weighs nothing
@@ -50,14 +50,14 @@ class ExtMeshopt(Codec):
     index_bytes = 0.25
     vertex_codec_version = 0
 
-    def store_positions(self, points: Array, step: Array) -> Stored:
+    def store_positions(self, points: Array, step: Array) -> StoredAttribute:
         return _with_exponents(points, step, VEC3)
 
-    def store_directions(self, directions: Array, bits: int) -> Stored:
+    def store_directions(self, directions: Array, bits: int) -> StoredAttribute:
         return as_octahedral(directions, bits)
 
-    def store_uvs(self, name: str, uvs: Array, step: Array, is_asked_for: bool) -> Stored:
-        return _with_exponents(uvs, step, VEC2) if is_asked_for else Stored(uvs, VEC2)
+    def store_uvs(self, name: str, uvs: Array, step: Array, is_asked_for: bool) -> StoredAttribute:
+        return _with_exponents(uvs, step, VEC2) if is_asked_for else StoredAttribute(uvs, VEC2)
 
     def store_instances(self, values: Array, step: Array) -> Filtered:
         return _exponential(values, np.log2(step))
@@ -87,12 +87,12 @@ class KhrMeshopt(ExtMeshopt):
     vertex_codec_version = 1
 
 
-def _with_exponents(values: Array, step: Array, form: Format) -> Stored:
+def _with_exponents(values: Array, step: Array, form: Format) -> StoredAttribute:
     """On the grid, with the exponent of each vertex as the hint if the exponential filter can hold them."""
     rounded = on_grid(values, step)
     exponents = np.log2(step)
     fits = np.abs(rounded / step).max() < MANTISSA_LIMIT and np.abs(exponents).max() < EXPONENT_LIMIT
-    return Stored(rounded, form, hint=exponents.astype(np.int8) if fits else None)
+    return StoredAttribute(rounded, form, hint=exponents.astype(np.int8) if fits else None)
 
 
 def _exponential(values: Array, exponents: Array) -> Filtered:

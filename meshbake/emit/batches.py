@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..codecs.codec import Stored
+from ..codecs.codec import StoredAttribute
 from ..plan.planner import Plan
 from ..scene.geometry import Pool
 from ..scene.table import Rig, Scene
@@ -52,7 +52,7 @@ class Batches:
         return replace(self, pool=replace(self.pool, indices=faces[order].ravel()), face_origins=origins[order])
 
 
-def with_attributes(pool: Pool, stored: dict[str, Stored]) -> Pool:
+def with_attributes(pool: Pool, stored: dict[str, StoredAttribute]) -> Pool:
     """With these in place of their namesakes, whose hints no longer hold."""
     attributes = dict(pool.attributes)
     for name, attribute in stored.items():

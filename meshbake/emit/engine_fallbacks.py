@@ -1,13 +1,12 @@
 """Rewrites a document without the extensions that an engine cannot read."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 
 from ..gltf.append import VERTICES, add_accessor, replace_attribute
 from ..gltf.document import Document
-from ..gltf.extensions import INSTANCING, POINTER, extension, without_extension
+from ..gltf.extensions import INSTANCING, POINTER, WEIGHTS_POINTER, extension, without_extension
 from ..gltf.formats import FLOAT, UBYTE, USHORT, VEC3, Format
 from ..gltf.primitives import split_target
 from ..gltf.prune import Pruner, referenced
@@ -19,7 +18,6 @@ from ..support.arrays import Array, intern, ints, members
 
 NODE_KEYS = {"TRANSLATION": "translation", "ROTATION": "rotation", "SCALE": "scale"}  # by instance attribute
 NOT_GAME_DATA = (*NODE_KEYS, "_COLOR_0", "_PART_ID")
-WEIGHTS_POINTER = re.compile(r"/nodes/([0-9]{1,12})(/weights.*)")
 Color = tuple[float, ...]
 
 

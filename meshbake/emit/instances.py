@@ -23,7 +23,7 @@ COARSEST_SCALE_STEP = 2.0**-11  # relative: an uneven error in a scale turns nor
 ATTRIBUTE_SHARE = 1 / 4  # of the tolerance, for the translation and for the scale. The mesh has the other half
 
 
-class Instances(NamedTuple):
+class InstanceAttributes(NamedTuple):
     attributes: dict[int, Json]  # by batch
     error: float  # the furthest that rounding moved a vertex of theirs
 
@@ -34,13 +34,13 @@ class Rounded(NamedTuple):
     error: float = 0
 
 
-def add_instances(draft: Document, context: BakeContext) -> Instances:
+def add_instances(draft: Document, context: BakeContext) -> InstanceAttributes:
     scene = context.scene
     plan = context.plan
     batches = np.flatnonzero(plan.kind == BatchKind.INSTANCED)
     attributes: dict[int, Json] = {batch: {} for batch in batches.tolist()}
     if not len(batches):
-        return Instances(attributes, error=0)
+        return InstanceAttributes(attributes, error=0)
     counts = (plan.counts // plan.rows_per_instance)[batches]
     owner = owners(counts)
     batch = batches[owner]
@@ -71,7 +71,7 @@ def add_instances(draft: Document, context: BakeContext) -> Instances:
     add("_COLOR_0", Filtered(scene.draws.tint[rows, :3]), VEC3, has_instance_colors(scene, plan)[batches])
     if scene.options.part_ids:
         add(PART_ID, Filtered(scene.draws.part[rows]), PART_ID_FORMAT, always)
-    return Instances(attributes, rounded.error)
+    return InstanceAttributes(attributes, rounded.error)
 
 
 def has_instance_colors(scene: Scene, plan: Plan) -> Array:

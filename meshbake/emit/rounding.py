@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..codecs.codec import Codec, Stored
+from ..codecs.codec import Codec, StoredAttribute
 from ..gltf.formats import FLOAT
 from ..scene.geometry import Pool
 from ..scene.welding import weld_pool
@@ -57,7 +57,7 @@ def _for_each_vertex(of_segment: Array, pool: Pool) -> Array:
     return np.repeat(of_segment, pool.vertex_counts)[:, None]
 
 
-def _other_attributes(pool: Pool, codec: Codec, precision: Precision, is_asked_for: bool) -> dict[str, Stored]:
+def _other_attributes(pool: Pool, codec: Codec, precision: Precision, is_asked_for: bool) -> dict[str, StoredAttribute]:
     stored = {}
     for name, form in pool.layout.attributes:
         values = pool.attributes[name]
@@ -65,7 +65,7 @@ def _other_attributes(pool: Pool, codec: Codec, precision: Precision, is_asked_f
         if name in ("NORMAL", "TANGENT"):
             stored[name] = codec.store_directions(np.nan_to_num(form.to_float(values)), precision.direction_bits())
         elif semantic == "COLOR":
-            stored[name] = codec.store_colors(Stored(values, form), is_asked_for)
+            stored[name] = codec.store_colors(StoredAttribute(values, form), is_asked_for)
         elif semantic == "TEXCOORD" and form.component == FLOAT and np.isfinite(values).all():
             stored[name] = codec.store_uvs(name, values, _for_each_vertex(precision.uv_step, pool), is_asked_for)
     return stored

@@ -1,5 +1,6 @@
 """The extensions that meshbake understands, and the objects that can carry one."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +15,7 @@ INSTANCING = "EXT_mesh_gpu_instancing"
 LIGHTS = "KHR_lights_punctual"
 VISIBILITY = "KHR_node_visibility"
 POINTER = "KHR_animation_pointer"
+WEIGHTS_POINTER = re.compile(r"/nodes/(?P<node>[0-9]{1,12})(/weights.*)")  # of that extension, at morph weights
 VARIANTS = "KHR_materials_variants"
 TRANSFORM = "KHR_texture_transform"
 LOD = "MSFT_lod"

@@ -17,6 +17,7 @@ WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "M
 # Each column of a matrix starts on a four-byte boundary. The padding is carried as if it were data.
 PADDED_WIDTHS = {("MAT2", 1): 8, ("MAT3", 1): 12, ("MAT3", 2): 12}
 MOST_SHORT_VERTICES = 0xFFFF  # index 65535 restarts a strip, so 16 bits number one vertex fewer than they could
+INDEX_BYTES = 2  # on the GPU, under the default vertex limit
 
 
 class Format(NamedTuple):

@@ -17,11 +17,11 @@ Vec4 = tuple[float, float, float, float]
 ABSENT: Any = None  # the default of a field that may be left out, but may not be null
 
 
-class Checked(msgspec.Struct, gc=False, kw_only=True):
+class Extensible(msgspec.Struct, gc=False, kw_only=True):
     extensions: Json = ABSENT
 
 
-class Named(Checked, kw_only=True):
+class Named(Extensible, kw_only=True):
     name: str = ""
 
 
@@ -30,7 +30,7 @@ class Buffer(Named):
     uri: str = ""
 
 
-class MeshoptView(Checked):
+class MeshoptView(Extensible):
     buffer: Count
     byteLength: Count
     byteStride: Count
@@ -40,7 +40,7 @@ class MeshoptView(Checked):
     filter: Literal["NONE", "OCTAHEDRAL", "QUATERNION", "EXPONENTIAL", "COLOR"] = "NONE"
 
 
-class ViewExtensions(Checked):
+class ViewExtensions(Extensible):
     EXT_meshopt_compression: MeshoptView = ABSENT
     KHR_meshopt_compression: MeshoptView = ABSENT
 
@@ -53,7 +53,7 @@ class View(msgspec.Struct, gc=False):
     extensions: ViewExtensions = ABSENT
 
 
-class SparseValues(Checked):
+class SparseValues(Extensible):
     bufferView: Count
     byteOffset: Count = 0
 
@@ -62,13 +62,13 @@ class SparseIndices(SparseValues, kw_only=True):
     componentType: Literal[5121, 5123, 5125]
 
 
-class Sparse(Checked):
+class Sparse(Extensible):
     count: Count
     indices: SparseIndices
     values: SparseValues
 
 
-class Accessor(Checked):
+class Accessor(Extensible):
     componentType: Literal[5120, 5121, 5122, 5123, 5125, 5126]
     count: Count
     type: Literal["SCALAR", "VEC2", "VEC3", "VEC4", "MAT2", "MAT3", "MAT4"]
@@ -80,21 +80,21 @@ class Accessor(Checked):
     sparse: Sparse = ABSENT
 
 
-class Draco(Checked):
+class Draco(Extensible):
     bufferView: Count
     attributes: dict[str, Count]
 
 
-class Mapping(Checked):
+class Mapping(Extensible):
     material: Count
     variants: list[Count]
 
 
-class Variants(Checked):
+class Variants(Extensible):
     mappings: list[Mapping]
 
 
-class PrimitiveExtensions(Checked):
+class PrimitiveExtensions(Extensible):
     KHR_draco_mesh_compression: Draco = ABSENT
     KHR_materials_variants: Variants = ABSENT
 
@@ -113,23 +113,23 @@ class Mesh(Named):
     weights: list[float] = ABSENT
 
 
-class Instancing(Checked):
+class Instancing(Extensible):
     attributes: dict[str, Count]
 
 
-class Lod(Checked):
+class Lod(Extensible):
     ids: list[Count]
 
 
-class Visibility(Checked):
+class Visibility(Extensible):
     visible: bool = True
 
 
-class LightUse(Checked):
+class LightUse(Extensible):
     light: Count
 
 
-class NodeExtensions(Checked):
+class NodeExtensions(Extensible):
     EXT_mesh_gpu_instancing: Instancing = ABSENT
     KHR_lights_punctual: LightUse = ABSENT
     KHR_node_visibility: Visibility = ABSENT
@@ -156,11 +156,11 @@ class Skin(Named):
     joints: list[Count]
 
 
-class Pointer(Checked):
+class Pointer(Extensible):
     pointer: str
 
 
-class TargetExtensions(Checked):
+class TargetExtensions(Extensible):
     KHR_animation_pointer: Pointer = ABSENT
 
 
@@ -169,12 +169,12 @@ class Target(msgspec.Struct, gc=False):
     extensions: TargetExtensions = ABSENT
 
 
-class Channel(Checked):
+class Channel(Extensible):
     sampler: Count
     target: Target
 
 
-class Keyframes(Checked):
+class Keyframes(Extensible):
     input: Count
     output: Count
     interpolation: Literal["LINEAR", "STEP", "CUBICSPLINE"] = "LINEAR"
@@ -185,14 +185,14 @@ class Animation(Named):
     samplers: list[Keyframes]
 
 
-class TextureTransform(Checked):
+class TextureTransform(Extensible):
     offset: Vec2 = ABSENT
     rotation: float = 0
     scale: Vec2 = ABSENT
     texCoord: Count = 0
 
 
-class TextureUseExtensions(Checked):
+class TextureUseExtensions(Extensible):
     KHR_texture_transform: TextureTransform = ABSENT
 
 
@@ -204,19 +204,19 @@ class TextureUse(msgspec.Struct, gc=False):
     extensions: TextureUseExtensions = ABSENT
 
 
-class Pbr(Checked):
+class Pbr(Extensible):
     baseColorFactor: Vec4 = ABSENT
     metallicFactor: float = 1
     roughnessFactor: float = 1
 
 
-class Factors(Checked):
+class Factors(Extensible):
     transmissionFactor: float = 0
     thicknessFactor: float = 0
     emissiveStrength: float = 1
 
 
-class MaterialExtensions(Checked):
+class MaterialExtensions(Extensible):
     KHR_materials_emissive_strength: Factors = ABSENT
     KHR_materials_transmission: Factors = ABSENT
     KHR_materials_volume: Factors = ABSENT
@@ -245,16 +245,16 @@ class Image(Named):
     mimeType: str = ""
 
 
-class Lights(Checked):
+class Lights(Extensible):
     lights: list[Named] = ABSENT
 
 
-class RootExtensions(Checked):
+class RootExtensions(Extensible):
     KHR_lights_punctual: Lights = ABSENT
 
 
 class Gltf(msgspec.Struct, gc=False):
-    asset: Checked
+    asset: Extensible
     accessors: list[Accessor] = ABSENT
     animations: list[Animation] = ABSENT
     buffers: list[Buffer] = ABSENT

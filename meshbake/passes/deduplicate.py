@@ -13,13 +13,13 @@ import numpy as np
 from ..gltf.document import Document
 from ..gltf.extensions import IMAGE_FORMATS, extension
 from ..gltf.references import texture_uses
+from ..gltf.samplers import REPEAT
 from ..gltf.schema import Json, copied
 from ..scene.color_spaces import dual_use_textures
 from ..scene.materials import COLOR_SLOTS, canonical
 from ..scene.table import Scene
 from ..support.arrays import lookup
 
-REPEAT = 10497
 DEFAULT_SAMPLER = {"wrapS": REPEAT, "wrapT": REPEAT}
 
 

@@ -4,14 +4,13 @@ Their rows go, but their nodes stay as empties wherever a game may rely on them.
 named exactly or marked itself, and a level of detail never is, since another of them would show instead.
 """
 
-import re
 from dataclasses import replace
 
 import numpy as np
 
 from ..errors import MeshbakeError
 from ..gltf.allowances import DropLevels, DropNamed, DropSmall
-from ..gltf.extensions import POINTER, extension
+from ..gltf.extensions import POINTER, WEIGHTS_POINTER, extension
 from ..gltf.schema import Json
 from ..keep.game_data import LEVEL_KEY
 from ..scene.extents import part_sizes, world_bounds
@@ -22,7 +21,6 @@ from ..settings.options import LEVELS
 from ..settings.units import number
 from ..support.arrays import Array, distinct, lookup, mask, nearest
 
-WEIGHTS_POINTER = re.compile(r"/nodes/(?P<node>[0-9]+)/weights")
 GLOB_CHARACTERS = frozenset("*?[")
 
 

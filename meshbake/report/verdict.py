@@ -2,7 +2,7 @@
 
 from ..settings.fields import flag_name
 from ..settings.units import number
-from ..verifying.verdict import Checked, LeftOut, Tolerances, Verdict
+from ..verifying.verdict import Compared, LeftOut, Tolerances, Verdict
 from .terminal import as_text, wrapped
 
 NO_RECORD = "The baked file has no record of a bake, so nothing counts as dropped or flagged on purpose."
@@ -47,7 +47,7 @@ def _counted(**amounts: int) -> str:
     return ", ".join(number(amount, noun) for noun, amount in amounts.items() if amount)
 
 
-def _geometry(amounts: Checked | LeftOut) -> str:
+def _geometry(amounts: Compared | LeftOut) -> str:
     return _counted(triangle=amounts.triangles, line=amounts.lines, point=amounts.points) or "no geometry"
 
 
@@ -71,7 +71,7 @@ def _caveats(verdict: Verdict) -> str:
     return f"{', '.join(clauses)}: {_geometry(verdict.checked)} compared{not_compared}"
 
 
-def _checked(checked: Checked) -> str:
+def _checked(checked: Compared) -> str:
     geometry = _geometry(checked)
     if checked.simplified_triangles:
         geometry += f" ({checked.simplified_triangles:,} by distance)"

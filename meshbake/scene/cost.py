@@ -31,7 +31,7 @@ CELLS_PER_ROOT = 6  # a camera sees a fixed share of the cells, so many cells gr
 
 
 @dataclass(frozen=True)
-class Allowance:
+class GrowthLimit:
     """How much something may grow: by a share of its size, and by a fixed amount that frees small scenes."""
 
     share: float
@@ -57,10 +57,10 @@ class CostModel:
     download_per_draw: float = math.inf
 
     # However many draws they save, all atlases together may add only this much to the scene's texels and to its file.
-    atlas_texels: Allowance = Allowance(share=0.4, fixed=200_000)
-    atlas_file_bytes: Allowance = Allowance(share=0.5, fixed=2**17)
+    atlas_texels: GrowthLimit = GrowthLimit(share=0.4, fixed=200_000)
+    atlas_file_bytes: GrowthLimit = GrowthLimit(share=0.5, fixed=2**17)
     # Lossy images can grow many times over when they are stored again, so their own size limits each atlas too.
-    atlas_lossy_bytes: Allowance = Allowance(share=0.25, fixed=2**12)
+    atlas_lossy_bytes: GrowthLimit = GrowthLimit(share=0.25, fixed=2**12)
 
     @staticmethod
     def from_options(options: Options) -> "CostModel":

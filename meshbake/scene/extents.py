@@ -33,7 +33,7 @@ def largest_scales(graph: Graph) -> Array:
     for node, scales in key_values(graph, "scale").items():
         own[node] = np.fmax(own[node], np.abs(scales).max())
     own = np.where((own > 0) & np.isfinite(own), own, 1)
-    world = transforms.world_matrices(own[:, None, None] * transforms.IDENTITY, graph.parent)
+    world = transforms.chained(own[:, None, None] * transforms.IDENTITY, graph.parent)
     return world[:, 0, 0]
 
 

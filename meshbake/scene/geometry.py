@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..gltf.formats import Format
+from ..gltf.formats import INDEX_BYTES, Format
 from ..support.arrays import Array, bounds, intern, ints, members, offsets, owners, runs
 
 NO_FREE_SET = 99  # more UV sets than any engine reads
-INDEX_BYTES = 2  # within the usual vertex limit
 
 
 class Layout(NamedTuple):

@@ -105,7 +105,7 @@ class Graph:
 
     @cached_property
     def world(self) -> Array:
-        return transforms.world_matrices(self.local, self.parent)
+        return transforms.chained(self.local, self.parent)
 
     @cached_property
     def shown(self) -> Array:

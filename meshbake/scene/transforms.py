@@ -85,7 +85,7 @@ def relative_matrices(local: Array, parent: Array, is_anchor: Array) -> Array:
     return matrices
 
 
-def world_matrices(local: Array, parent: Array) -> Array:
+def chained(local: Array, parent: Array) -> Array:
     return relative_matrices(local, parent, is_anchor=np.zeros(len(parent), bool))
 
 

@@ -177,7 +177,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             FEWER_DRAWS,
             "MODE",
             "Whether transparent parts stay apart or merge. "
-            "With glass, only those merge that --lite-materials makes transparent.",
+            "glass merges only the glass that --lite-materials turns transparent.",
         ),
     ] = "apart"
     merge_blended: Annotated[
@@ -208,7 +208,12 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     ] = 0
     spare_draws: Annotated[
         int,
-        About(SMALLER_FILES, "N", "The draw calls that --compress may add to make the file smaller."),
+        About(
+            SMALLER_FILES,
+            "N",
+            "How many repeated props --compress may instance, at a draw call or more each, for a smaller file. "
+            "Unless 0, it also skips atlases that would add much to the file.",
+        ),
     ] = 6
     texture_size: Annotated[
         int,

@@ -26,7 +26,7 @@ from .reading.elements import Elements
 from .reading.parts import SourceParts
 from .reading.textures import Textures
 from .rules import Rules
-from .verdict import Checked, Difference, LeftOut, Tolerances, Verdict
+from .verdict import Compared, Difference, LeftOut, Tolerances, Verdict
 
 MOST_DIFFERENCES = 50
 
@@ -117,9 +117,9 @@ class Comparison:
             if len(source) or len(baked)
         ]
 
-    def _checked(self) -> Checked:
+    def _checked(self) -> Compared:
         compared = ~self._accounting.absent & ~self._accounting.shrunk
-        return Checked(
+        return Compared(
             scenes=len(self._source.document.items("scenes")),
             **self._element_counts(compared),
             simplified_triangles=self._element_counts(compared & self._losses.simplified)["triangles"],

@@ -14,7 +14,7 @@ class Difference(msgspec.Struct, frozen=True):
     amount: float | None = None  # by how much, where that is a number
 
 
-class Checked(msgspec.Struct, frozen=True, kw_only=True):
+class Compared(msgspec.Struct, frozen=True, kw_only=True):
     """How much of the source was compared."""
 
     scenes: int
@@ -58,7 +58,7 @@ class Verdict(Stored, frozen=True, kw_only=True):
     same: bool  # but for what `left_out`, `tolerances`, `lossy`, `loosened` and `waived` say
     differences: list[Difference]
     recorded: bool  # whether the baked file says what its bake meant to do
-    checked: Checked
+    checked: Compared
     left_out: LeftOut
     tolerances: Tolerances
     lossy: dict[str, Any]  # the options that were allowed for, with their values

@@ -18,3 +18,13 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     listed = set(re.findall(r"\]\(docs/([\w-]+\.md)\)", README.read_text()))
     assert listed == {page.name for page in PAGES if page != README}
+
+
+def test_the_names_in_the_prose_of_the_development_page_are_in_the_code():
+    page = (README.parent / "docs" / "development.md").read_text()
+    prose = re.sub(r"(?s)```.*?```", "", page)
+    functions = set(re.findall(r"`(?:[\w.]+\.)?(\w+)\(", prose))
+    files = [*README.parent.glob("meshbake/**/*.py"), *README.parent.glob("tests/support/*.py")]
+    defined = {name for file in files for name in re.findall(r"(?:def|class) (\w+)", file.read_text())}
+    assert functions
+    assert functions <= defined

@@ -10,7 +10,7 @@ from support.partmaps import assert_true_map
 from support.reader import Gltf
 from support.scenes import BLUE, RED
 
-from meshbake.codecs.codec import Stored
+from meshbake.codecs.codec import StoredAttribute
 from meshbake.emit import geometry
 from meshbake.emit.batch_passes import BATCH_PASSES
 from meshbake.emit.batches import with_attributes
@@ -25,7 +25,7 @@ def reverse_faces(batches, context):
 
 def short_normals(batches, context):
     short = Format(SHORT, "VEC3", normalized=True)
-    normals = Stored(short.from_float(batches.pool.floats("NORMAL")), short)
+    normals = StoredAttribute(short.from_float(batches.pool.floats("NORMAL")), short)
     return replace(batches, pool=with_attributes(batches.pool, {"NORMAL": normals}))
 
 

@@ -9,7 +9,7 @@ from support.posters import poster
 from support.scenes import crates, grove, heavy_mesh, row
 
 import meshbake
-from meshbake.scene.cost import Allowance, CostModel
+from meshbake.scene.cost import CostModel, GrowthLimit
 
 
 @pytest.fixture
@@ -53,8 +53,8 @@ def test_a_price_on_shadow_draws_merges_only_copies_that_cast(orchard, set_price
     [
         ({}, 1),
         ({"stored_byte": 1e6}, 2),
-        ({"atlas_texels": Allowance(0, 0)}, 2),
-        ({"atlas_file_bytes": Allowance(0, 0)}, 2),
+        ({"atlas_texels": GrowthLimit(0, 0)}, 2),
+        ({"atlas_file_bytes": GrowthLimit(0, 0)}, 2),
     ],
     ids=str,
 )

@@ -14,11 +14,11 @@ from ...gltf.container import impostor
 from ...gltf.document import Document
 from ...gltf.extensions import TRANSFORM
 from ...gltf.images import check_image, known_kind, open_image
+from ...gltf.samplers import CLAMP_TO_EDGE
 from ...gltf.schema import Json
 from ...gltf.side_files import SideFiles
 
 OPTION = re.compile(r"-(\w+)((?:\s+(?:on|off|[-+.\d]+(?:e[-+]?\d+)?|[rgbmlz])(?=\s))+)\s+", re.IGNORECASE)
-CLAMP_TO_EDGE = 33071
 CONVERTED_FORMATS = ("BMP", "TGA", "TIFF", "GIF", "WEBP", "DDS")
 BLUE_LEAD = 32  # of 255: a normal map is bluer than this on average, and a height map is grey
 

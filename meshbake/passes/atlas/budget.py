@@ -30,7 +30,7 @@ class PaintedAtlas(NamedTuple):
     images: dict[str, EncodedImage]  # by slot
 
 
-class Budget:
+class AtlasBudget:
     """What the atlases may still add. An image that loses its last row to an atlas is given back."""
 
     def __init__(self, scene: Scene) -> None:
@@ -85,7 +85,7 @@ def affordable_atlases(scene: Scene, atlases: list[Atlas]) -> list[PaintedAtlas]
     """Those that are within the budget, whole or with fewer members. The best gain goes first."""
     if not atlases:
         return []
-    budget = Budget(scene)
+    budget = AtlasBudget(scene)
     texels = Texels(scene.assets, min(budget.largest_image, LARGEST_SOURCE))
     affordable = []
     pending = sorted(atlases, key=lambda atlas: atlas.gain)

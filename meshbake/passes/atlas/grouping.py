@@ -18,14 +18,14 @@ OPEN_ATLASES = 8  # the latest ones, which a member is offered to: all of them w
 LOSSY_FORMATS = ("webp", "avif", "jpeg")  # of --texture-format
 
 
-class Offer(NamedTuple):
+class Benefit(NamedTuple):
     """What one more member would bring an atlas."""
 
     draws_saved: int
     gain: float
 
 
-REFUSED = Offer(0, -math.inf)
+REFUSED = Benefit(0, -math.inf)
 
 
 @dataclass
@@ -50,18 +50,18 @@ class Atlas:
     def uses(self) -> Iterator[tuple[Member, MaterialUse]]:
         return ((member, use) for member in self.members for use in member.uses)
 
-    def offer(self, scene: Scene, member: Member) -> Offer:
+    def benefit_of(self, scene: Scene, member: Member) -> Benefit:
         if not (self._has_room_for(member, scene.options) and self._goes_with(member, scene.options)):
             return REFUSED
         saved = self._draws_saved_by(member, scene.options.vertex_limit)
         texture_bytes = max(self._texels_added_by(member), 0) * TEXEL_BYTES
         gain = scene.cost.gain(draws=-saved, gpu_bytes=texture_bytes, buffer_bytes=member.uv_bytes[self.uv_set])
-        return Offer(saved, gain)
+        return Benefit(saved, gain)
 
-    def add(self, member: Member, offer: Offer) -> None:
+    def add(self, member: Member, benefit: Benefit) -> None:
         self.members.append(member)
-        self.draws_saved += offer.draws_saved
-        self.gain += offer.gain
+        self.draws_saved += benefit.draws_saved
+        self.gain += benefit.gain
         self.area += member.crop.area
         for bucket, vertices in member.bucket_vertices.items():
             self.bucket_vertices[bucket] = self.bucket_vertices.get(bucket, 0) + vertices
@@ -130,15 +130,15 @@ def fill_atlases(scene: Scene, members: list[Member], uv_set: int) -> list[Atlas
     """Each member in turn joins the atlas where it gains most, or opens a new one. Returns those that gain."""
     atlases: list[Atlas] = []
     for member in members:
-        offers = [(atlas.offer(scene, member), atlas) for atlas in atlases[-OPEN_ATLASES:]]
-        offer, atlas = max(offers, key=lambda pair: pair[0].gain, default=(REFUSED, None))
-        if atlas and offer.gain > 0 and offer.draws_saved:
-            atlas.add(member, offer)
+        benefits = [(atlas.benefit_of(scene, member), atlas) for atlas in atlases[-OPEN_ATLASES:]]
+        benefit, atlas = max(benefits, key=lambda pair: pair[0].gain, default=(REFUSED, None))
+        if atlas and benefit.gain > 0 and benefit.draws_saved:
+            atlas.add(member, benefit)
         elif member.textures:
             atlas = Atlas(uv_set, member.textures.sampling.filters)
-            offer = atlas.offer(scene, member)
-            if offer.gain > -math.inf:
-                atlas.add(member, offer)
+            benefit = atlas.benefit_of(scene, member)
+            if benefit.gain > -math.inf:
+                atlas.add(member, benefit)
                 atlases.append(atlas)
     return [atlas for atlas in atlases if atlas.gain > 0]
 

@@ -1,17 +1,12 @@
-"""Picks the codec, and how far rounding may move the vertices of each row.
+"""Decides how far rounding may move the vertices of each row.
 
-Two passes set `Scene.codec` and `Draws.tolerance`; the rounding itself comes after merging. A codec that was asked
+Two passes set `Draws.tolerance`; the rounding itself comes after merging. A codec that was asked
 for gets one grid for the whole scene, finer for small parts. A codec that came with the input adds only an error that
 is small beside the input's own. With no codec, every tolerance stays 0.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
-from ...codecs import WITHOUT_DECODER, load_codec, readable_choice
-from ...gltf.document import Document
-from ...gltf.formats import FLOAT, VEC3
 from ...gltf.quantization import ERROR_PER_STEP, own_grids, position_steps, power_below
 from ...gltf.record import read_record
 from ...scene import transforms
@@ -36,12 +31,10 @@ BYTES_PER_BIT = 3 / 8  # of each vertex
 
 def inherited_tolerances(scene: Scene) -> Scene:
     """While the rows still have their source's geometry: what the file's own rounding allows to add."""
-    if not scene.options.inherits_codec:
-        return replace(scene, codec=load_codec(scene.options.compress))
-    source = scene.graph.document
-    if not scene.engine.quantization or not (source.codec or _has_integer_positions(source)):
+    if not scene.options.inherits_codec or not scene.codec.rounds_vertices:
         return scene
 
+    source = scene.graph.document
     draws = scene.draws
     scale = transforms.axis_lengths(world_matrices(scene)).max(axis=1, initial=0)
     record = read_record(source.json)
@@ -55,8 +48,7 @@ def inherited_tolerances(scene: Scene) -> Scene:
         unseen = np.nanmax(source_step, initial=0) / FINER_THAN_INPUT
         gapless = ERROR_PER_STEP * _longest_side(*world_bounds(scene)) / INHERITED_SCENE_STEPS
         tolerance = np.minimum(source_step, min(unseen, gapless))
-    codec = load_codec(readable_choice(source.codec or WITHOUT_DECODER, scene.engine))
-    return replace(scene, codec=codec).with_rows(draws.every_row, tolerance=tolerance)
+    return scene.with_rows(draws.every_row, tolerance=tolerance)
 
 
 def chosen_tolerances(scene: Scene) -> Scene:
@@ -65,11 +57,6 @@ def chosen_tolerances(scene: Scene) -> Scene:
     if not scene.codec.rounds_vertices or (options.inherits_codec and not options.max_error):
         return scene
     return scene.with_rows(scene.draws.every_row, tolerance=_tolerances(scene, options.max_error))
-
-
-def _has_integer_positions(document: Document) -> bool:
-    formats = (each.formats.get("POSITION", VEC3) for each in document.primitives.attribute_sets)
-    return any(form.component != FLOAT for form in formats)
 
 
 def _tolerances(scene: Scene, max_error: float) -> Array:

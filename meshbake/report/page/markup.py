@@ -83,7 +83,7 @@ def document(command: str, title: str, status: Content, summary: str, *content: 
         tag("style", Html(style)),
     ]
     header = tag("header", tag("p.brand", f"meshbake {command}"), tag("h1", title), status, tag("p.summary", summary))
-    footer = f"meshbake {VERSION}. Draws are those of three.js's WebGLRenderer with everything in view."
+    footer = f"meshbake {VERSION}. Draws are those that the game's engine issues with everything in view."
     body = tag("body", header, tag("main", content), tag("footer", footer))
     html = tag("html", tag("head", head), body, lang="en")
     return f"{PAGE_MARK}\n{html}\n"
