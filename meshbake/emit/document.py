@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from ..gltf.document import Document
@@ -53,7 +54,7 @@ def emit(scene: Scene, plan: Plan) -> Baked:
     _separate_primitives_with_extras(document)
     _list_extensions(document, source)
     error_bound = float(scene.draws.tolerance[scene.draws.geometry >= 0].max(initial=0))
-    _add_record(document, scene, error_bound)
+    _add_record(document, scene, error_bound, nodes.group_names())
     return Baked(
         document=document.draft(),  # without the columns that were worked out before these last changes
         survives=nodes.survives,
@@ -129,10 +130,10 @@ def _list_extensions(document: Document, source: Document) -> None:
     json["extensionsRequired"] = sorted(required_if_used & used)
 
 
-def _add_record(document: Document, scene: Scene, error_bound: float) -> None:
+def _add_record(document: Document, scene: Scene, error_bound: float, group_names: list[str]) -> None:
     record = Record(
         options=scene.options.recorded(),
-        kept=scene.keeps.requested,
+        kept=msgspec.structs.replace(scene.keeps.requested, groups=group_names),
         error_bound=error_bound,
         allowances=list(scene.allowances),
     )

@@ -21,6 +21,7 @@ class BatchPrimitive(NamedTuple):
     source_primitive: int
     material: int
     reason: int
+    group: int
     geometry: Json  # its attributes, indices and mode. Empty where the source's pass through
     flags: Json
 

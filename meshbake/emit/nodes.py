@@ -1,7 +1,6 @@
 """Builds the output's node tree: the source nodes that survive, and a node for each new batch."""
 
-from collections.abc import Iterator
-from itertools import count, groupby
+from itertools import groupby
 from operator import attrgetter
 
 import numpy as np
@@ -13,9 +12,9 @@ from ..plan.planner import BatchKind, Plan
 from ..scene import transforms
 from ..scene.reasons import Reason
 from ..scene.table import Scene
-from ..scene.three_names import sanitized
 from ..support.arrays import mask, with_ancestors
 from .batch_flags import BatchFlags, has_room_for_flags, own_flags, with_flags
+from .batch_names import BatchNames
 from .engine_fallbacks import without_mesh
 from .meshes import BatchPrimitive, MeshBuilder
 from .skins import add_skins
@@ -33,11 +32,11 @@ class NodeBuilder:
         self._graph = scene.graph
         self._flags = BatchFlags(scene, plan)
         self._meshes = MeshBuilder(draft, scene, self._flags)
-        self._names = _batch_names(scene.graph.names)
         left_rows = plan.first_rows[plan.kind == BatchKind.LEFT]
         self._keeps_mesh = mask(self._graph.size, scene.draws.node[left_rows])
         self.survives = with_ancestors(self._graph.parent, scene.keeps.pinned | self._keeps_mesh)
         self.survives |= bool(scene.keeps.unknown_extensions)
+        self._names = BatchNames(scene, self.survives)
         self.holders = np.zeros((len(plan.counts), 2), np.int64)  # each batch's node, and its primitive there
 
     def build(self, geometry: list[Json], instances: dict[int, Json]) -> None:
@@ -64,10 +63,16 @@ class NodeBuilder:
                 fields["skin"] = skins[rigs[batch]]
             self._hang_from_anchor(primitives[batch], fields, anchors[batch])
 
+    def group_names(self) -> list[str]:
+        """Once built: those of the batches of groups, and of the members that stayed."""
+        stayed = np.flatnonzero(self._scene.keeps.groups.goes_by_name & self._keeps_mesh).tolist()
+        return sorted({*self._names.of_groups, *(self._graph.names[node] for node in stayed)} - {""})
+
     def _primitives(self, geometry: list[Json]) -> list[BatchPrimitive]:
         draws = self._scene.draws
         rows = self._plan.first_rows
-        columns = [column[rows].tolist() for column in (draws.node, draws.primitive, draws.material, draws.reason)]
+        wanted = (draws.node, draws.primitive, draws.material, draws.reason, draws.node_group)
+        columns = [column[rows].tolist() for column in wanted]
         return list(map(BatchPrimitive, range(len(rows)), *columns, geometry, self._flags.stated))
 
     def _copy_survivors(self) -> None:
@@ -112,6 +117,7 @@ class NodeBuilder:
             and any(primitive.flags for primitive in primitives)
             and all(primitive.reason in MOVABLE for primitive in primitives)
             and not self._graph.instanced[index]
+            and primitives[0].group < 0
         )
 
     def _common_flags(self, node: Json, primitives: list[BatchPrimitive]) -> Json:
@@ -137,7 +143,7 @@ class NodeBuilder:
     def _hang_from_anchor(self, primitive: BatchPrimitive, fields: Json, anchor: int) -> None:
         mesh = self._meshes.new_mesh(primitive)
         # A moving node that was a mesh stays one, since a game may reach for its material.
-        if fields or not self._can_hold(anchor, primitive.flags):
+        if fields or primitive.group >= 0 or not self._can_hold(anchor, primitive.flags):
             self._add_node(primitive, {"mesh": mesh, **fields}, parent=anchor)
             return
         node = self._draft.json["nodes"][anchor]
@@ -159,9 +165,10 @@ class NodeBuilder:
         return not any(self._flags.would_be_inherited(name, anchor) for name in new_flags)
 
     def _add_node(self, primitive: BatchPrimitive, fields: Json, parent: int) -> None:
-        node = {"name": next(self._names), **fields}
-        if primitive.flags:
-            node["extras"] = primitive.flags
+        node = {"name": self._names.take(primitive.group), **fields}
+        data = self._scene.keeps.groups.all[primitive.group].data if primitive.group >= 0 else {}
+        if extras := data | primitive.flags:
+            node["extras"] = extras
         index = self._draft.add("nodes", node)
         self.holders[primitive.batch] = index, 0
         if parent >= 0:
@@ -169,14 +176,6 @@ class NodeBuilder:
             return
         for scene in self._graph.scene_sets[self._graph.scene_set[primitive.source_node]]:
             self._draft.json["scenes"][scene].setdefault("nodes", []).append(index)
-
-
-def _batch_names(source_names: list[str]) -> Iterator[str]:
-    """Plain, so that no rule that goes by a name takes a batch for one of its parts."""
-    taken = set(sanitized([name for name in source_names if "batch" in name]))
-    for number in count():
-        if (name := f"batch_{number}") not in taken:
-            yield name
 
 
 def _new_flags(node: Json, wanted: Json) -> Json:

@@ -18,6 +18,7 @@ class Kept(msgspec.Struct, omit_defaults=True):
     nodes: list[str] = []
     trees: list[str] = []
     materials: list[str] = []
+    groups: list[str] = []  # the nodes of the output that bear the name of a group
 
 
 class Record(msgspec.Struct):

@@ -22,8 +22,9 @@ from ..settings.options import Options
 from ..support.arrays import Array, first_that_holds, lookup, mask, with_ancestors
 from .code.uses import find_code_uses
 from .extension_targets import find_extension_targets
-from .game_data import KEEP_KEY, carrying_data, unknown_extension_uses
+from .game_data import KEEP_KEY, NEVER_DROPPED, carrying_data, unknown_extension_uses
 from .godot_suffixes import COPY_NUMBER, blended_on_import, converted_materials, converted_nodes
+from .groups import find_members, form_groups, plain_members
 from .references_in_extras import find_named_in_extras
 
 VISIBLE_SHEAR = 1e-3  # a millimetre in a metre
@@ -42,26 +43,41 @@ def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept
     """`earlier` is what a previous bake of this file kept, which the game still relies on."""
     materials = graph.document.items("materials")
     in_code = find_code_uses(graph, matcher, options)
-    requests = _requests(graph, matcher, options, earlier, in_code)
+    asked = _requests(graph, matcher, options, earlier)
     unknown_uses = unknown_extension_uses(graph.document.json)
     pointed = find_extension_targets(graph, matcher, unknown_uses)
-    own_mesh = _reasons_for_own_mesh(graph, options, requests, pointed.nodes, file_name)
-    anchor = _reasons_for_anchor(graph, own_mesh)
-    in_use = _materials_in_use(graph, own_mesh, options)
+    members = find_members(graph, matcher, options)
+    earlier_batches = matcher.nodes.exactly(earlier.groups) if earlier.groups else []
+
+    merging = plain_members(graph, members)
+    while True:  # a member that must survive stays whole, since an empty of its name would mislead the game
+        requests = _with_lookups(graph, asked, in_code, earlier_batches, merging)
+        has_data = _nodes_carrying_data(graph, options, merging) | pointed.nodes
+        own_mesh = _reasons_for_own_mesh(graph, options, requests, has_data, members.all & ~merging, file_name)
+        anchor = _reasons_for_anchor(graph, own_mesh)
+        pinned = _pinned(graph, anchor)
+        if not np.any(merging & pinned):
+            break
+        merging &= ~pinned
+
+    # The game may change or replace a group's material, so no colour moves into its vertices, and no UV into an atlas.
+    in_use = _materials_in_use(graph, np.isin(own_mesh, UNTOUCHED) | merging, options)
     return Keeps(
         own_mesh=own_mesh,
         anchor=anchor,
-        pinned=_pinned(graph, anchor),
+        pinned=pinned,
         materials=requests.materials | in_use | pointed.materials | converted_materials(materials),
         blended_on_import=blended_on_import(materials, options),
         requested=_names_of(graph, requests),
         unknown_extensions=sorted({name for name, _ in unknown_uses}),
         pointed=pointed,
         in_code=in_code,
+        groups=form_groups(graph, members, merging, in_code),
     )
 
 
-def _requests(graph: Graph, matcher: Matcher, options: Options, earlier: Kept, in_code: CodeUses) -> Requests:
+def _requests(graph: Graph, matcher: Matcher, options: Options, earlier: Kept) -> Requests:
+    """Those that no group overrules."""
     nodes = matcher.find_nodes("keep", options.keep)
     trees = matcher.find_nodes("keep_tree", options.keep_tree)
     materials = matcher.find_materials("keep_material", options.keep_material)
@@ -70,9 +86,23 @@ def _requests(graph: Graph, matcher: Matcher, options: Options, earlier: Kept, i
         trees[matcher.nodes.exactly(earlier.trees)] = True
         materials[matcher.materials.exactly(earlier.materials)] = True
     in_extras = find_named_in_extras(graph, matcher, options.addon_keys)
-    nodes[[*in_code.nodes, *in_extras.nodes]] = True
-    trees[list(in_code.trees)] = True
-    materials[[*in_code.materials, *in_extras.materials]] = True
+    nodes[in_extras.nodes] = True
+    materials[in_extras.materials] = True
+    return Requests(nodes, trees, materials)
+
+
+def _with_lookups(
+    graph: Graph, asked: Requests, in_code: CodeUses, earlier_batches: list[int], merging: Array
+) -> Requests:
+    """With what the game looks up. That gives way to groups, but for a node that it names outright."""
+    named_outright = mask(graph.size, [node for node, use in in_code.nodes.items() if use.is_exact])
+    looked_up = mask(graph.size, [*in_code.nodes, *earlier_batches])
+    walked = mask(graph.size, list(in_code.trees))
+    holds_members = walked & with_ancestors(graph.parent, merging)
+    looked_up |= graph.below(holds_members)  # the rest of such a tree is kept node by node
+    nodes = asked.nodes | named_outright | (looked_up & ~merging)
+    trees = asked.trees | (walked & ~holds_members)
+    materials = asked.materials | mask(len(asked.materials), list(in_code.materials))
     nodes[name_rivals(graph, np.flatnonzero(nodes).tolist())] = True
     return Requests(nodes, trees, materials)
 
@@ -90,7 +120,7 @@ def _names_of(graph: Graph, requests: Requests) -> Kept:
 
 
 def _reasons_for_own_mesh(
-    graph: Graph, options: Options, requests: Requests, pointed_nodes: Array, file_name: str
+    graph: Graph, options: Options, requests: Requests, has_data: Array, unmerged_members: Array, file_name: str
 ) -> Array:
     """For each node, why its mesh must stay on it."""
     marks = _keep_marks(graph)
@@ -106,7 +136,8 @@ def _reasons_for_own_mesh(
         (Reason.KEPT_TREE, graph.below(requests.trees | marked_trees)),
         (Reason.KEPT, requests.nodes | marked_nodes),
         (Reason.COLLIDER, is_collider),
-        (Reason.GAME_DATA, _nodes_carrying_data(graph, options) | pointed_nodes),
+        (Reason.GAME_DATA, has_data),
+        (Reason.KEPT, unmerged_members),
         (Reason.LOD, graph.with_extension(LOD) | is_lower_lod | in_no_scene),
         (Reason.MORPHED, np.isin(graph.mesh, pointed_at(graph.document.find, "meshes"))),
     )
@@ -160,13 +191,16 @@ def _are_collider_names(names: list[str], options: Options) -> Array:
     return np.array([stem in colliders for stem in stems], bool)
 
 
-def _nodes_carrying_data(graph: Graph, options: Options) -> Array:
-    """Those with game data on themselves, their mesh or one of its primitives."""
+def _nodes_carrying_data(graph: Graph, options: Options, merging: Array) -> Array:
+    """Those with game data on themselves, their mesh or one of its primitives, beyond what their batch will carry."""
     primitives = graph.document.primitives
     meshes = graph.document.items("meshes")
     mesh_has_data = mask(len(meshes), carrying_data(meshes, options.addon_keys))
     mesh_has_data[primitives.mesh[carrying_data(primitives.items, options.addon_keys)]] = True
     carriers = carrying_data(graph.nodes, options.addon_keys)
+    if options.group_data:
+        with_other_data = set(carrying_data(graph.nodes, {*options.addon_keys, *options.group_data} - NEVER_DROPPED))
+        carriers = [node for node in carriers if node in with_other_data or not merging[node]]
     # three.js moves the first child of a node that has a pivot.
     pivots = graph.marks("pivot").keys() & carriers
     pivoted = [child for node in pivots for child in graph.nodes[node].get("children", ())[:1]]
@@ -180,15 +214,15 @@ def _is_sheared(graph: Graph) -> Array:
     return mask(graph.size, nodes[transforms.shear(graph.local[nodes]) > VISIBLE_SHEAR])
 
 
-def _materials_in_use(graph: Graph, own_mesh: Array, options: Options) -> Array:
+def _materials_in_use(graph: Graph, reached_nodes: Array, options: Options) -> Array:
     """The materials that something other than the picture depends on."""
     document = graph.document
     materials = document.items("materials")
     primitives = document.primitives
-    untouched_primitives = graph.draw_primitive[np.isin(own_mesh, UNTOUCHED)[graph.draw_node]]
+    reached_primitives = graph.draw_primitive[reached_nodes[graph.draw_node]]
     with_variants = list(compress(primitives.items, graph.has_variants))
     in_use = [
-        *primitives.material[untouched_primitives].tolist(),
+        *primitives.material[reached_primitives].tolist(),
         *carrying_data(materials, options.addon_keys),
         *pointed_at(document.find, "materials"),
         *primitives.material[graph.has_variants].tolist(),

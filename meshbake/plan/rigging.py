@@ -15,7 +15,7 @@ from .vertex_layouts import CORNER_VERTICES
 def riggable_rows(scene: Scene, joints: Joints) -> Array:
     """The rows that hang on a joint, look the same in a skin, and cost less there than their draw is worth."""
     hangs_on_joint = lookup(joints.is_joint, scene.draws.anchor, False)
-    rows = np.flatnonzero(hangs_on_joint & (scene.draws.reason == Reason.NONE))
+    rows = np.flatnonzero(hangs_on_joint & (scene.draws.reason == Reason.NONE) & (scene.draws.node_group < 0))
     draws = scene.draws.take(rows)
     riggable: Array = rows[_fits_a_skin(scene, draws, joints) & _is_affordable(scene, draws)]
     return riggable

@@ -64,6 +64,7 @@ def _new_rows(draft: SceneDraft) -> Draws:
     size = len(node)
     is_anchor = draft.keeps.anchor != Reason.NONE
     merge_only = graph.below(draft.matcher.find_nodes("merge_only", options.merge_only))
+    merge_only |= draft.keeps.groups.of_node >= 0  # the game may take a group's geometry for all that it draws
     return Draws(
         node=node,
         primitive=graph.draw_primitive,
@@ -79,6 +80,7 @@ def _new_rows(draft: SceneDraft) -> Draws:
         matrix=transforms.relative_matrices(graph.local, graph.parent, is_anchor)[node],
         flags=ruled_flags(graph, draft.matcher, options),
         scene_set=graph.scene_set[node],
+        node_group=draft.keeps.groups.of_node[node],
         reason=np.zeros(size, np.int64),
         tolerance=np.zeros(size),
         merge_only=merge_only[node] | (not options.instancing),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..gltf.record import Kept
+from ..gltf.schema import Json
 from ..support.arrays import Array
 
 
@@ -40,6 +41,19 @@ class CodeUses:
     warnings: list[str] = field(default_factory=list)
 
 
+class Group(NamedTuple):
+    """What the batches of nodes that merge only with each other must bear."""
+
+    names: list[str]  # the best first. Empty if the game goes by the data alone
+    data: Json  # for their extras
+
+
+class Groups(NamedTuple):
+    of_node: Array  # into `all`, or -1
+    all: list[Group]
+    goes_by_name: Array  # per node: the game finds it by its name, whether it merges or stays
+
+
 @dataclass(frozen=True)
 class Keeps:
     own_mesh: Array  # per node: the Reason why its mesh stays on it, or NONE
@@ -51,6 +65,7 @@ class Keeps:
     unknown_extensions: list[str]  # with any of these, every object keeps its index
     pointed: ExtensionTargets
     in_code: CodeUses
+    groups: Groups
 
     def keeps_material(self, material: int) -> bool:
         """False also of the default material, and of one that a pass added."""

@@ -49,6 +49,7 @@ class Draws:
     matrix: Array  # (N, 3, 4), relative to the anchor
     flags: Array  # (N, 3): cast, receive and render order, NaN where unset
     scene_set: Array  # equal for rows that are in the same glTF scenes
+    node_group: Array  # into the groups of the scene's keeps, or -1
     reason: Array  # why the row must stay on its node, or NONE
     tolerance: Array  # how far rounding may move its vertices in the world; 0 leaves them exact
     merge_only: Array  # it may be merged, but never instanced
@@ -89,7 +90,7 @@ class Draws:
     def merge_group(self) -> Array:
         """Rows that differ in this id can never share a draw, whatever their materials."""
         flags = float_ids(resolved(self.flags))
-        return group(self.anchor, self.rig, self.scene_set, *flags).ids
+        return group(self.anchor, self.rig, self.scene_set, self.node_group, *flags).ids
 
 
 class Rig(NamedTuple):

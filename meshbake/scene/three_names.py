@@ -11,6 +11,14 @@ SEPARATOR = "\0"
 RESERVED = "[].:/"  # they have a meaning in the name of an animation track
 
 
+def name_stem(name: str) -> str:
+    """The name less its trailing number: Rock for Rock.001, Rock_2 and Rock3. One that is only a number stays."""
+    start = name.rstrip("0123456789")
+    if start != name and start.endswith((".", "_", "-", " ")):
+        start = start[:-1]
+    return start or name
+
+
 def sanitized(names: list[str]) -> list[str]:
     """The names as three.js cleans them. They are joined for it, since one long text is far faster than many."""
     joined = SEPARATOR.join(name.replace(SEPARATOR, "\1") for name in names)

@@ -88,6 +88,14 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         bool,
         About(KEEPING, "", "Do not read the project's scripts for the names that they look up."),
     ] = True
+    group: Annotated[
+        Patterns,
+        About(KEEPING, "PATTERN", "Merge these nodes only with those of the same name less its number, and keep it."),
+    ] = ()
+    group_data: Annotated[
+        Patterns,
+        About(KEEPING, "KEY", "Merge nodes with this extras key only with those of an equal value, and keep it."),
+    ] = ()
     drop_data: Annotated[
         Patterns,
         About(KEEPING, "PATTERN", "Discard these extras keys and unknown extensions, so that their nodes can merge."),

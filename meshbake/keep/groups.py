@@ -1,0 +1,96 @@
+"""Finds the nodes that `--group` and `--group-data` let merge, and which of them may share a batch."""
+
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from ..gltf.schema import Json
+from ..scene.graph import Graph
+from ..scene.keeps import CodeUses, Group, Groups, Use
+from ..scene.patterns import Matcher
+from ..scene.three_names import name_stem, sanitized
+from ..settings.options import Options
+from ..support.arrays import Array, intern, mask, members
+from .game_data import NEVER_DROPPED, keyed_extras
+
+
+class Members(NamedTuple):
+    """The nodes with a mesh that the options pick."""
+
+    patterns: dict[int, str]  # by node: the pattern that it matches
+    data: dict[int, Json]  # by node: its values of the keys
+    all: Array  # a mask of both
+
+
+def find_members(graph: Graph, matcher: Matcher, options: Options) -> Members:
+    patterns = {node: pattern for pattern in options.group for node in _matching(graph, matcher, pattern)}
+    data: dict[int, Json] = {}
+    for key in options.group_data:
+        for node, value in _values_of(graph, matcher, key).items():
+            data.setdefault(node, {})[key] = value
+    return Members(patterns, data, mask(graph.size, [*patterns, *data]))
+
+
+def plain_members(graph: Graph, chosen: Members) -> Array:
+    """Those that a batch can stand in for. Of the others, a game may reach for the children or the instances."""
+    has_children = mask(graph.size, graph.parent[graph.parent >= 0])
+    return np.asarray(chosen.all & ~has_children & ~graph.instanced)
+
+
+def form_groups(graph: Graph, chosen: Members, merging: Array, in_code: CodeUses) -> Groups:
+    """A member that the code finds by its name goes by that too, even if only its data made it a member."""
+    nodes = np.flatnonzero(merging)
+    named = chosen.patterns.keys() | in_code.nodes.keys()
+
+    def identity(node: int) -> tuple[str | None, bytes]:
+        stem = name_stem(graph.names[node]) if node in named else None
+        return stem, msgspec.json.encode(chosen.data.get(node), order="sorted")
+
+    identities = intern(map(identity, nodes.tolist()))
+    of_node = np.full(graph.size, -1)
+    of_node[nodes] = identities.ids
+    groups = []
+    for _, places in members(identities.ids):
+        alike = nodes[places].tolist()
+        names = _batch_names(graph, alike, chosen, in_code) if alike[0] in named else []
+        groups.append(Group(names, chosen.data.get(alike[0], {})))
+    return Groups(of_node, groups, mask(graph.size, list(named)) & chosen.all)
+
+
+def _matching(graph: Graph, matcher: Matcher, pattern: str) -> list[int]:
+    found = matcher.match("group", pattern, materials=False).nodes
+    with_mesh = [node for node in found if graph.mesh[node] >= 0]
+    if found and not with_mesh:
+        matcher.unmatched("group", pattern, "node with a mesh", [])
+    return with_mesh
+
+
+def _values_of(graph: Graph, matcher: Matcher, key: str) -> dict[int, object]:
+    extras = {node: graph.nodes[node].get("extras") for node in graph.source_extras if graph.mesh[node] >= 0}
+    values = {node: held[key] for node, held in extras.items() if isinstance(held, dict) and key in held}
+    if values and key not in NEVER_DROPPED:
+        return values
+    keys = {other for held in extras.values() for other in keyed_extras(held)} - NEVER_DROPPED
+    matcher.unmatched("group_data", key, "key of game data on a node with a mesh", sorted(keys))
+    return {}
+
+
+def _batch_names(graph: Graph, nodes: list[int], chosen: Members, in_code: CodeUses) -> list[str]:
+    """The stem, if it passes the tests that the members pass. Then their own names, which pass any."""
+    names = list(dict.fromkeys(graph.names[node] for node in nodes))
+    stem = name_stem(names[0])
+    globs = {chosen.patterns[node].rpartition("/")[2] for node in nodes if node in chosen.patterns}
+    uses = {in_code.nodes[node] for node in nodes if node in in_code.nodes}
+    spellings = [stem, *sanitized([stem])]
+    fits_patterns = all(any(fnmatchcase(spelling, glob) for spelling in spellings) for glob in globs)
+    fits_code = all(_passes(spellings[-1], use) for use in uses)
+    # Blender's `.001` is an accident that games allow for. Any other number may be part of what they test.
+    number_may_matter = bool(uses) and not all(name.startswith(f"{stem}.") for name in names)
+    is_safe = stem in names or (fits_patterns and fits_code and not number_may_matter)
+    return [stem, *names] if is_safe else names
+
+
+def _passes(name: str, use: Use) -> bool:
+    return fnmatchcase(name.casefold(), use.text.casefold()) if use.ignores_case else fnmatchcase(name, use.text)
