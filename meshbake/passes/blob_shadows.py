@@ -148,6 +148,7 @@ def _with_discs(scene: Scene, caster_rows: Array, anchor: Array, matrix: Array) 
         anchor=anchor,
         matrix=matrix,
         flags=DISC_FLAGS,
+        node_group=-1,
         reason=Reason.NONE,
         tolerance=0,
         merge_only=True,

@@ -21,6 +21,7 @@ def drop_flat_normals(scene: Scene) -> Scene:
         return scene
     draws = scene.draws
     may_change = np.isin(draws.reason, (Reason.NONE, Reason.BLENDED)) & (draws.geometry >= 0)
+    may_change &= draws.node_group < 0  # the game's own material would not derive them
     rows = np.flatnonzero(may_change & ~scene.traits.uses_tangents[draws.material])
     old = draws.geometry[rows]
     replacement, pools = _without_flat_normals(scene.geometries, distinct(old))

@@ -58,6 +58,7 @@ def drop_small(scene: Scene) -> Scene:
     scene = scene.allowing(DropSmall(smallest, option="drop_smaller"))
     moves = scene.graph.below(scene.keeps.anchor == Reason.ANIMATED)[scene.draws.node]
     is_scenery = np.isin(scene.draws.reason, (Reason.NONE, Reason.BLENDED, Reason.VOLUME)) & ~moves
+    is_scenery &= scene.draws.node_group < 0
     low, high = world_bounds(scene)
     return drop_rows(scene, "drop_smaller", is_scenery & (part_sizes(scene, low, high) < smallest))
 

@@ -50,5 +50,6 @@ def _keeps_all_attributes(draft: SceneDraft) -> Array:
     primitives = graph.document.primitives
     is_skinned = mask(len(primitives.items), graph.draw_primitive[graph.having("skin")[graph.draw_node]])
     may_have_own_shader = lookup(draft.keeps.pointed.materials, primitives.material, False)
-    keeps_all: Array = is_skinned | primitives.morphed | may_have_own_shader
+    is_grouped = mask(len(primitives.items), graph.draw_primitive[draft.keeps.groups.of_node[graph.draw_node] >= 0])
+    keeps_all: Array = is_skinned | primitives.morphed | may_have_own_shader | is_grouped
     return keeps_all
