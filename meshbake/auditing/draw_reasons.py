@@ -62,7 +62,8 @@ def _batch_reasons(scene: Scene, plan: Plan, batches: Array) -> Array:
     unexplained = np.flatnonzero(reasons == Reason.NONE)
     rows = plan.first_rows[batches[unexplained]]
     is_taken_out = np.isin(plan.reason[batches[unexplained]], TAKEN_OUT)
-    plainest_first = np.lexsort((is_taken_out, _has_flags(scene, rows), draws.anchor[rows] >= 0, draws.rig[rows] >= 0))
+    belongs_to = [column[rows] >= 0 for column in (draws.anchor, draws.rig, draws.node_group)]
+    plainest_first = np.lexsort((is_taken_out, _has_flags(scene, rows), *belongs_to))
     unexplained = unexplained[plainest_first]
     reasons[unexplained] = _first_differences(scene, plan, batches[unexplained])
     return reasons
@@ -83,10 +84,12 @@ def _first_differences(scene: Scene, plan: Plan, batches: Array) -> Array:
     fold_group = _fold_groups(scene, material)
     flags = float_ids(resolved(draws.flags[rows]))
     scene_set = draws.scene_set[rows]
+    node_group = draws.node_group[rows]
     is_rigged = draws.rig[rows] >= 0
     planner_reason = plan.reason[batches]
     is_later_piece = ~is_first(draws.node[rows], draws.primitive[rows], draws.instance[rows])
     return first_that_holds(
+        (Reason.GROUP, (node_group >= 0) & is_first(node_group, material)),
         (Reason.RIGGED, is_rigged & (planner_reason == Reason.NONE)),
         (anchor_reason, is_first(anchor) & has_anchor & (anchor_reason != Reason.SCENES)),
         (Reason.MATERIAL, is_first(fold_group)),

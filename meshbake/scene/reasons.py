@@ -29,6 +29,7 @@ class Reason(IntEnum):
     UNDER_KEPT = auto()
     # The planner's own.
     MATERIAL = auto()
+    GROUP = auto()
     FLAGS = auto()
     SCENES = auto()
     LAYOUT = auto()

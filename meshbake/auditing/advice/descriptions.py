@@ -22,6 +22,7 @@ DESCRIPTIONS = {
     Reason.SHEARED: "under a transform that cannot be baked",
     Reason.UNDER_KEPT: "under a kept node",
     Reason.MATERIAL: "one for each material that cannot be folded or packed",
+    Reason.GROUP: "one for each group and material",
     Reason.FLAGS: "with other shadow flags or render order",
     Reason.SCENES: "shared between scenes",
     Reason.LAYOUT: "with other vertex attributes or topology",

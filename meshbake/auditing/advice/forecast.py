@@ -29,6 +29,7 @@ class MergeKey(NamedTuple):
     anchor: Array
     rig: Array
     scene_set: Array
+    node_group: Array
     cast: Array
     receive: Array
     order: Array
@@ -175,6 +176,7 @@ class Forecast:
             anchor=self.anchor,
             rig=draws.rig[rows],
             scene_set=draws.scene_set[rows],
+            node_group=draws.node_group[rows],
             cast=flags[CAST],
             receive=flags[RECEIVE],
             order=flags[ORDER],

@@ -25,6 +25,7 @@ LADDERS: dict[Reason, Ladder] = {
     Reason.CAMERA: by_releasing_anchors("move what need not follow the camera out from under it"),
     Reason.SHEARED: by_releasing_anchors("apply the transform in your modelling tool"),
     Reason.MATERIAL: materials.different_materials,
+    Reason.GROUP: by_unifying("node_group", "leave out of --group and --group-data what the game does not look for"),
     Reason.FLAGS: batching.different_flags,
     Reason.SCENES: by_unifying("scene_set", "export one scene to a file"),
     Reason.LAYOUT: by_unifying("attributes", "export the same attributes for every mesh"),
