@@ -42,7 +42,7 @@ class Requests(NamedTuple):
 def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept, file_name: str) -> Keeps:
     """`earlier` is what a previous bake of this file kept, which the game still relies on."""
     materials = graph.document.items("materials")
-    in_code = find_code_uses(graph, matcher, options)
+    in_code = find_code_uses(graph, matcher, options, file_name)
     asked = _requests(graph, matcher, options, earlier)
     unknown_uses = unknown_extension_uses(graph.document.json)
     pointed = find_extension_targets(graph, matcher, unknown_uses)

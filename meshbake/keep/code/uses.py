@@ -17,7 +17,7 @@ BY_VARIABLE_TEST = {"start": starting, "end": ending, "within": containing}
 ROOT_BY_NUMBER = re.compile(rb"scene\.children\[(\d{1,3})\]")
 
 
-def find_code_uses(graph: Graph, matcher: Matcher, options: Options) -> CodeUses:
+def find_code_uses(graph: Graph, matcher: Matcher, options: Options, file_name: str) -> CodeUses:
     scripts = game_scripts(options)
     if scripts is None:
         return CodeUses()
