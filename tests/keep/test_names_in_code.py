@@ -68,6 +68,19 @@ def kept(out):
         ("['Big', 'whe'].some((start) => part.name.startsWith(start))", {"BigSpike", "wheel_L"}),
         ("switch (part.name.split('_')[0]) { case 'wheel': spin() }", {"wheel_L"}),
         ("const model = gltf.scene.children[1]", {"Door", "Old Gate"}),
+        ("scene.getMeshByName('Old Gate_primitive1')", {"Old Gate"}),
+        ("scene.getMeshByName(`Door_primitive${i}`)", {"Door"}),
+        ("part.name.includes('_L')", {"wheel_L"}),
+        ("part.name.slice(0, 3) === 'Big'", {"BigSpike"}),
+        ("part.name.split('_').pop() === 'Gate'", {"Old Gate"}),
+        ("const PREFIX = 'wheel_'; find(PREFIX + side)", {"wheel_L"}),
+        ("const kind = 'wheel'; scene.getObjectByName(`${kind}_${side}`)", {"wheel_L"}),
+        ("scene.traverse(({ name }) => ['Spike'].some((word) => name.includes(word)))", {"BigSpike"}),
+        ("for (const key in { spike: 1 }) part.name.toLowerCase().includes(key)", {"BigSpike"}),
+        ("const score = { Coin: 5 }[part.name.replace(/\\d+$/, '')]", COINS),
+        ("const model = gltf.scene; model.children[0].visible = false", {"Door"}),
+        ("scene.getObjectByName('Rubble')", {"Rubble"}),
+        ("file.name.includes(query); show('Spike')", set()),
         ("/[a-z]/.test(part.name) || part.name.includes('e') || part.name.startsWith('D')", set()),
         ("style.width = `${width}px`; say('The Door creaks') // nodes.Door", set()),
         ("import Door from 'Door'; new THREE.Plane(); part.type === 'Plane'", set()),
@@ -88,6 +101,11 @@ def test_the_ways_in_which_javascript_names_a_part(game, code, names):
         ("a.svelte", "{#await gltf then g}<T.Mesh of={g.nodes.Door.geometry} at={[0, 1]} />{/await}", {"Door"}),
         ("a.gd", 'func f():\n\t$Level/Door.hide()\n\tget_node("Torch_%d" % i)\n', {"Door", *TORCHES}),
         ("a.gd", 'func f():\n\tfind_children("Coi*")\n\tname.to_lower().begins_with("big")\n', {"BigSpike", *COINS}),
+        ("a.gd", "func f():\n\t$Level/Coin_001.hide()\n", {"Coin.001"}),
+        ("a.tscn", '[node name="Coin_002" parent="Level"]\npath = NodePath("Door:position")', {"Coin.002", "Door"}),
+        ("a.cs", 'GetNode<Node3D>("%Door");', {"Door"}),
+        ("a.html", '<![x]><script type=importmap>{"a": "b", "c": "d"}</script><script>n.P1</script>', {"P1"}),
+        ("three.js", "nodes.Door", {"Door"}),
         ("a.rs", 'fn f() { name.as_str().starts_with("Big"); format!("Torch_{i}"); }', {"BigSpike", *TORCHES}),
         ("a.rs", 'fn f() { gltf.named_nodes["Door"]; Regex::new(r"^Coin\\.\\d+"); }', {"Door", *COINS}),
     ],
@@ -108,6 +126,8 @@ def test_what_is_not_the_games_own_code_is_left_out(game):
     files = dict.fromkeys(["node_modules/x/a.js", "dist/a.js", "src/old/a.js", ".cache/a.js", "lib.min.js"], lookup)
     files |= {".gitignore": "dist/\n*.gen.js\n", "src/.gitignore": "old\n!keep.gen.js\n", "src/keep.gen.js": "n.P1"}
     files |= {"bundle.js": lookup * 1000, "runtime.js": f"// Written by `meshbake runtime` 0.1.0\n{lookup}"}
+    files |= {"GLTFLoader.js": "class GLTFParser {}\n" + f"{lookup}\n" * 500, "three.module.js": f"{lookup}\n" * 9000}
+    files |= {"index-3f2a.js": lookup * 9000 + "`" + "shader\n" * 4000 + "`", "lib/jsm/Sky.js": lookup}
     assert kept(game(files)) == {"P1"}
 
 
@@ -147,6 +167,57 @@ def test_the_children_of_a_node_stay_where_the_code_goes_on_to_them(b, game):
         b.part(f"Piece{number}", box(), parent=car, at=[number, 5, 0])
     assert kept(game({"a.js": "nodes.Car.position.x = 1"})) == set()
     assert kept(game({"a.js": "scene.getObjectByName('Car').children[1]"})) == {"Piece0", "Piece1"}
+
+
+@pytest.mark.parametrize(
+    ("code", "stay"),
+    [
+        ("this.car = scene.getObjectByName('Car');\nspin(this.car.children[1])", True),
+        ("const { Car: car } = nodes;\nfor (const piece of car.children) drop(piece)", True),
+        ("if (part.name.startsWith('Car')) {\n  part.children.forEach(drop) }", True),
+        ("load('level.glb', (gltf) => gltf.scene.children[14].children[1])", True),
+        ("load('other.glb', (gltf) => gltf.scene.children[14].children[1])", False),
+        ("const car = scene.getObjectByName('Car');\nmenu.children[1].remove()", False),
+    ],
+)
+def test_children_are_followed_through_a_variable(b, game, code, stay):
+    car = b.node("Car")
+    for number in range(2):
+        b.part(f"Piece{number}", box(), parent=car, at=[number, 5, 0])
+    assert ("Piece1" in kept(game({"a.js": code}))) == stay
+
+
+@pytest.mark.parametrize(
+    ("file", "code", "stay"),
+    [
+        ("a.js", "for (const part of assets.levelModel.scene.children) plant(part.position)", True),
+        ("a.js", "load('level.glb', (gltf) => new Fences(gltf.scene.children))", True),
+        ("a.js", "const { meshes } = await load('level.glb'); meshes[12].dispose()", True),
+        ("a.rs", 'fn f() { assets.load("level.glb#Mesh11/Primitive0"); }', True),
+        ("a.js", "load('level.glb', (gltf) => gltf.scene.children.forEach((part) => shade(part.material)))", False),
+        ("a.js", "load('level.glb', (gltf) => world.add(...gltf.scene.children))", False),
+        ("a.js", "load('level.glb'); this.scene.children.forEach((part) => part.position.y++)", False),
+        ("a.js", "for (const part of assets.fencesModel.scene.children) plant(part.position)", False),
+    ],
+)
+def test_the_nodes_of_a_file_stay_where_the_code_takes_them_by_place(game, file, code, stay):
+    assert ("Rubble" in kept(game({file: code}))) == stay
+
+
+def test_json_that_a_script_imports_is_read(game):
+    files = {"src/a.js": "import items from '../items.json'", "items.json": '["Door"]', "report.json": '["P1"]'}
+    assert kept(game(files)) == {"Door"}
+
+
+def test_one_chinese_sign_is_a_word(b, game):
+    b.part("大门左", box(), at=[0, 5, 0])
+    assert kept(game({"a.js": "part.name.includes('门')"})) == {"大门左"}
+
+
+def test_the_words_of_any_program_do_not_keep_what_an_exporter_numbered(b, game):
+    b.part("Object_4", box(), at=[0, 5, 0])
+    b.part("Mesh.001", box(), at=[0, 6, 0])
+    assert kept(game({"a.js": "typeof key === 'object' && key.toLowerCase(); add('Mesh')"})) == set()
 
 
 def test_a_primitive_keeps_the_number_that_three_js_gives_it(b, game):

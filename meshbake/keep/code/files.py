@@ -13,11 +13,16 @@ from ...writing.kinds import RUNTIME_MARK
 from .languages import SCRIPT_SUFFIXES
 
 # An engine's own code names everything that an exporter names by default: Mesh, Plane, Light, Material.
-LIBRARY = re.compile(r"(three(\.(module|core|webgpu|tsl))?|babylon(\.max)?|playcanvas(\.dbg)?|.*[.-]min)\.[cm]?js$")
+ENGINE = re.compile(r"(three|babylon|playcanvas|aframe|ammo|cannon|rapier)\b", re.IGNORECASE)
+LIBRARY_BYTES = 100_000  # a smaller three.js is the game's own
+LOADER_MARK = re.compile(rb"(?:class|function) GLTFParser\b")  # in a copy of GLTFLoader, or a bundle with one
+LEFT_OUT_FOLDERS = ("node_modules", "bower_components", "site-packages", "jsm")  # the last holds three.js's addons
+LEFT_OUT_SUFFIXES = (".d.ts", ".min.js", "-min.js", ".min.mjs")
 MOST_FOLDER_ENTRIES = 200_000  # a stray package.json can make a whole home folder a project
 # Minified code has many statements on a line. Length alone would also take a script that holds a data URI.
 MINIFIED_STATEMENTS_A_LINE = 20
 MINIFIED_BYTES = 5000
+MINIFIED_STATEMENTS_IN_ONE_LINE = 500  # the shaders in a bundle keep their many lines
 
 
 class IgnoreFile(NamedTuple):
@@ -26,7 +31,7 @@ class IgnoreFile(NamedTuple):
 
 
 def project_scripts(project: Path, warnings: list[str]) -> Iterator[Path]:
-    """In the order of their paths, without hidden folders, node_modules and what git ignores."""
+    """In the order of their paths, without hidden folders, installed packages and what git ignores."""
     pending = [(str(project), _ignore_files_above(project))]
     seen = 0
     while pending:
@@ -42,7 +47,7 @@ def project_scripts(project: Path, warnings: list[str]) -> Iterator[Path]:
             return
         if any(entry.name == ".gitignore" for entry in entries):
             ignores = [*ignores, _ignore_file(Path(folder))]
-        entries = [entry for entry in entries if not entry.name.startswith(".") and entry.name != "node_modules"]
+        entries = [entry for entry in entries if not entry.name.startswith(".") and entry.name not in LEFT_OUT_FOLDERS]
         for entry in entries:
             if _is_script(entry) and not _is_ignored(entry.path, ignores):
                 yield Path(entry.path)
@@ -52,17 +57,23 @@ def project_scripts(project: Path, warnings: list[str]) -> Iterator[Path]:
 
 
 def is_generated(path: Path, text: bytes) -> bool:
-    """A minified bundle, or a file of meshbake's own runtime."""
+    """A minified bundle, a copy of a library, or a file of meshbake's own runtime."""
     if text.startswith(RUNTIME_MARK.encode()):
         return True
     if len(text) < MINIFIED_BYTES or path.suffix not in (".js", ".mjs", ".cjs"):
         return False
+    if b"GLTFParser" in text and LOADER_MARK.search(text):
+        return True
+    if len(text) > LIBRARY_BYTES:
+        longest_line = max(text.split(b"\n"), key=len)
+        if ENGINE.match(path.name) or longest_line.count(b";") > MINIFIED_STATEMENTS_IN_ONE_LINE:
+            return True
     return text.count(b";") + text.count(b"}") > MINIFIED_STATEMENTS_A_LINE * (text.count(b"\n") + 1)
 
 
 def _is_script(entry: os.DirEntry[str]) -> bool:
     name = entry.name.lower()
-    return name.endswith(SCRIPT_SUFFIXES) and not name.endswith(".d.ts") and not LIBRARY.match(name)
+    return name.endswith(SCRIPT_SUFFIXES) and not name.endswith(LEFT_OUT_SUFFIXES)
 
 
 def _ignore_files_above(project: Path) -> list[IgnoreFile]:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 class Language(NamedTuple):
     package: str
     grammar: str  # the function in that package
-    query: str  # captures: @string, @regex, @property, and Godot's @path
+    query: str  # captures: @string, @regex, @property, an object's @key, and Godot's @path
     placeholder: str  # a regular expression for what formatting fills in within a plain string
 
 
@@ -21,12 +21,13 @@ class Parsed(NamedTuple):
     has_error: bool
 
 
+DEEPEST = 2000  # level of the tree that is searched. The time of a query grows with the square of it
 SCRIPT_QUERY = """
 [(string) (template_string)] @string
 (regex) @regex
 (member_expression property: (property_identifier) @property)
-[(pair key: (property_identifier) @property) (pair_pattern key: (property_identifier) @property)]
-[(shorthand_property_identifier) (shorthand_property_identifier_pattern)] @property
+[(pair key: (property_identifier) @key) (shorthand_property_identifier) @key]
+[(pair_pattern key: (property_identifier) @property) (shorthand_property_identifier_pattern) @property]
 (ERROR [(identifier) (property_identifier)] @property)
 """
 NO_PLACEHOLDER = "(?!)"
@@ -49,7 +50,8 @@ LANGUAGES = {
     ".rs": RUST,
 }
 MARKUP_SUFFIXES = (".html", ".htm", ".vue", ".svelte")
-SCRIPT_SUFFIXES = (*LANGUAGES, *MARKUP_SUFFIXES)
+QUOTED_SUFFIXES = (".tscn", ".cs", ".astro")  # without a grammar: every quoted text counts
+SCRIPT_SUFFIXES = (*LANGUAGES, *MARKUP_SUFFIXES, *QUOTED_SUFFIXES)
 
 
 @cache
@@ -62,6 +64,8 @@ def parser_for(language: Language) -> Callable[[bytes], Parsed]:
 
     def parse(code: bytes) -> Parsed:
         root = Parser(grammar).parse(code).root_node
-        return Parsed(QueryCursor(query).captures(root), root.has_error)
+        cursor = QueryCursor(query)
+        cursor.set_max_start_depth(DEEPEST)
+        return Parsed(cursor.captures(root), root.has_error)
 
     return parse

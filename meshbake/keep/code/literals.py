@@ -2,30 +2,27 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 GAP = "\0"  # stands for a value that is known only when the game runs
+MOST_SPACES = 40  # between a string and its plus
 OPENING = re.compile(r"""([&^b]?r?)(#*)("{3}|["'`])""")
 ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
 # Every stretch between two equal quotes counts, so an apostrophe in a comment cannot hide a literal after it.
-STRETCHES = [re.compile(rf"{quote}(?=((?:[^{quote}\\\n]|\\.){{1,300}}){quote})") for quote in "'\"`"]
+STRETCHES = [re.compile(rf"{quote}(?<!\\.)(?=((?:[^{quote}\\\n]|\\.){{1,300}}){quote})") for quote in "'\"`"]
 
 
-class Literal(NamedTuple):
-    whole: "Node"  # the string, or the concatenation that it is part of
-    texts: list[str]  # with an unknown value between each two
-
-
-def literal_texts(node: "Node", placeholder: str) -> Literal:
+def literal_texts(node: "Node", placeholder: str, code: bytes) -> list[str]:
+    """With an unknown value between each two. A plus is sought in the text, since the tree of a long sum is deep."""
     text = re.sub(placeholder, GAP, _content(node))
-    while (parent := node.parent) and _is_concatenation(parent):
-        is_left = parent.start_byte == node.start_byte
-        text = text + GAP if is_left else GAP + text
-        node = parent
-    return Literal(node, re.split(f"{GAP}+", text))
+    if code[max(node.start_byte - MOST_SPACES, 0) : node.start_byte].rstrip().endswith((b"+", b"+=")):
+        text = GAP + text
+    if code[node.end_byte : node.end_byte + MOST_SPACES].lstrip().startswith(b"+"):
+        text += GAP
+    return re.split(f"{GAP}+", text)
 
 
 def quoted_stretches(code: str) -> Iterator[tuple[int, str]]:
@@ -56,7 +53,3 @@ def _unescaped(text: str) -> str:
         return chr(int(digits, 16)) if digits else escape[4]
 
     return ESCAPE.sub(character, text)
-
-
-def _is_concatenation(node: "Node") -> bool:
-    return node.type in ("binary_expression", "binary_operator") and any(each.type == "+" for each in node.children)

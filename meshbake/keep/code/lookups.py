@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from .languages import LANGUAGES, MARKUP_SUFFIXES, TSX, TYPESCRIPT, Language, parser_for
+from .children import ChildAccess
+from .languages import LANGUAGES, MARKUP_SUFFIXES, QUOTED_SUFFIXES, TSX, TYPESCRIPT, Language, parser_for
 from .literals import literal_texts, quoted_stretches
 from .markup import code_snippets
 from .patterns import Pattern, containing, ending, regex_patterns, starting
+from .variable_tests import variable_tests_in
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -21,11 +23,18 @@ REGEX_CALL = re.compile(r"\b(RegExp|Regex::new|create_from_string|compile|match|
 CASE_CHANGE = re.compile(rb"(?i)\.to_?(locale|ascii_)?(lower|upper)|\.(findn|containsn|eq_ignore_ascii_case)\b")
 # Properties of these are no nodes, though an exporter names nodes Plane, Sphere or floor.
 NAMESPACES = (b"THREE.", b"BABYLON.", b"CANNON.", b"RAPIER.", b"Math.", b"console.", b"document.")
-NO_NAME = re.compile(r"(\.type\s*[=!]==?|\b(from|import|require\())\s*$")  # before 'Mesh' or the path of a module
+# Before 'Mesh', 'object' or the path of a module.
+NO_NAME = re.compile(r"((\.type|\btypeof [\w.?\[\]]+)\s*[=!]==?|\b(from|import|require\())\s*$")
+# These compare whole names, so that getObjectByName('Cube') is not about Cube.001.
+EXACT_CALL = re.compile(r"\.(get(Object|Mesh|Node|TransformNode|Material)|find)ByName$")
+# Exporters number these, as in Object_12, and any program has them in strings that are about something else.
+COMMON_WORDS = frozenset(("object", "mesh", "node", "material", "group", "geometry", "primitive", "default"))
 MATERIAL_NAME = re.compile(r"(?i)(\bmat|material)\??\.name\b[^&|=]*$")
-ABOVE_CHILDREN = re.compile(rb"[\])!?]*\.(children|traverse|getChildren|getChildMeshes|get_child)")
 TRACK_PROPERTY = re.compile(r"\.(position|quaternion|rotation|scale|visible|material|morphTargetInfluences)\b.*")
+PRIMITIVE_SUFFIX = re.compile(r"_primitive\d*$")  # which Babylon.js adds to the name of a node
 CONTEXT_BYTES = 80
+MOST_PARSED_BYTES = 1_000_000  # a larger script is generated, and could take minutes
+MOST_UNCLOSED_BRACKETS = 5000  # so could more of these
 
 
 class Lookup(NamedTuple):
@@ -43,6 +52,8 @@ class Lookups(NamedTuple):
 
 
 def find_lookups(suffix: str, code: bytes) -> Lookups:
+    if suffix in (*QUOTED_SUFFIXES, ".json"):
+        return Lookups(quoted_lookups(code), has_error=False)
     if suffix in LANGUAGES:
         return _Reader(LANGUAGES[suffix], code).read()
     found: list[Lookup] = []
@@ -65,8 +76,9 @@ def quoted_lookups(code: bytes) -> list[Lookup]:
 
 
 def _names_in(text: str) -> set[str]:
-    """A string may be a path, "House/Door", or the name of a track, "Door.quaternion"."""
-    return {text, *text.split("/"), TRACK_PROPERTY.sub("", text)} - {""}
+    """A string may be a path, "House/%Door:position", a track, "Door.quaternion", or "Door_primitive0"."""
+    steps = [step.lstrip("%").partition(":")[0] for step in text.split("/")]
+    return {text, *text.split("/"), *steps, TRACK_PROPERTY.sub("", text), PRIMITIVE_SUFFIX.sub("", text)} - {""}
 
 
 class _Reader:
@@ -74,19 +86,38 @@ class _Reader:
         self._language = language
         self._code = code
         self._changes_case = bool(CASE_CHANGE.search(code))
+        self._tests_variables = bool(variable_tests_in(code))
+        self._children = ChildAccess(code)
 
     def read(self) -> Lookups:
+        unclosed = sum(map(self._code.count, b"([{<")) - sum(map(self._code.count, b")]}>"))
+        if len(self._code) > MOST_PARSED_BYTES or unclosed > MOST_UNCLOSED_BRACKETS:
+            return Lookups([], has_error=True)
         try:
             captures, has_error = parser_for(self._language)(self._code)
         except ImportError:  # GDScript's grammar has no build for Linux on ARM
             return Lookups([], has_error=True)
-        readers = {"string": self._string, "regex": self._regex, "property": self._property, "path": self._path}
+        readers = {
+            "string": self._string,
+            "regex": self._regex,
+            "property": self._property,
+            "key": self._key,
+            "path": self._path,
+        }
         found = [lookup for name, nodes in captures.items() for node in nodes for lookup in readers[name](node)]
         return Lookups(sorted(found, key=lambda lookup: lookup.line), has_error)
 
     def _property(self, node: "Node") -> Iterator[Lookup]:
         if not self._code.endswith(NAMESPACES, 0, node.start_byte):
             yield self._lookup(node, Pattern((self._text(node),)))
+
+    def _key(self, node: "Node") -> Iterator[Lookup]:
+        """The keys of a table are as good as strings to a script that tests names against variables."""
+        key = self._text(node)
+        lookup = self._lookup(node, Pattern((key,)))
+        if self._tests_variables and key.lower() not in COMMON_WORDS:
+            lookup = lookup._replace(is_string=True, ignores_case=self._changes_case)
+        yield lookup
 
     def _path(self, node: "Node") -> Iterator[Lookup]:
         for name in self._text(node).lstrip("$%").strip("\"'").split("/"):
@@ -98,13 +129,14 @@ class _Reader:
             yield self._lookup(node, pattern, ignores_case="i" in flags or self._changes_case)
 
     def _string(self, node: "Node") -> Iterator[Lookup]:
-        if NO_NAME.search(self._before(node)):
+        before = self._before(node)
+        if NO_NAME.search(before):
             return
-        whole, texts = literal_texts(node, self._language.placeholder)
-        callee = self._callee(whole)
+        texts = literal_texts(node, self._language.placeholder, self._code)
+        callee = _callee(before)
         on_material = bool(MATERIAL_NAME.search(callee))
         is_on_name = "name" in callee.lower()
-        lookup = self._lookup(whole, Pattern(tuple(texts)), ignores_case=self._changes_case)
+        lookup = self._lookup(node, Pattern(tuple(texts)), ignores_case=self._changes_case)
 
         if REGEX_CALL.search(callee):
             for pattern in regex_patterns(".*".join(texts)):
@@ -112,26 +144,24 @@ class _Reader:
         if test := NAME_TESTS.get(re.split(r"\W", callee)[-1]):
             pattern = test(*texts)
             # A mark such as "_L" or "#" is no word, but asked of a name it is a convention.
-            if pattern.has_word or (is_on_name and test is not containing and _is_mark("".join(texts))):
+            if pattern.has_word or (is_on_name and _is_mark("".join(texts), test)):
                 yield lookup._replace(pattern=pattern, only_materials=on_material)
         if len(texts) == 1:
+            is_common = texts[0].lower() in COMMON_WORDS and "name" not in before.lower()
+            is_string = not is_common and not EXACT_CALL.search(callee)
+            lookup = lookup._replace(is_string=is_string, only_materials=on_material)
             for name in _names_in(texts[0]):
-                yield lookup._replace(pattern=Pattern((name,)), is_string=True, only_materials=on_material)
+                yield lookup._replace(pattern=Pattern((name,)), ignores_case=is_string and self._changes_case)
         elif lookup.pattern.has_word:
             yield lookup
             yield lookup._replace(pattern=_last_step(texts))
+            yield lookup._replace(pattern=Pattern((PRIMITIVE_SUFFIX.sub("", texts[0]),)))
         elif texts[0] and not any(texts[1:]):  # `P${number}`
             yield lookup._replace(pattern=Pattern((texts[0],), numbered=True))
 
     def _lookup(self, node: "Node", pattern: Pattern, ignores_case: bool = False) -> Lookup:
-        reaches_children = bool(ABOVE_CHILDREN.match(self._code, node.end_byte))
+        reaches_children = self._children.follows(node.start_byte, node.end_byte)
         return Lookup(pattern, node.start_point[0] + 1, ignores_case=ignores_case, reaches_children=reaches_children)
-
-    def _callee(self, argument: "Node") -> str:
-        """The code before the call that takes this argument, such as `part.name.startsWith`."""
-        call = argument.parent
-        is_call = call and call.type in ("arguments", "token_tree")
-        return self._before(call).rstrip("?.") if call and is_call else ""
 
     def _before(self, node: "Node") -> str:
         start = max(node.start_byte - CONTEXT_BYTES, 0)
@@ -141,8 +171,14 @@ class _Reader:
         return self._code[node.start_byte : node.end_byte].decode(errors="replace")
 
 
-def _is_mark(text: str) -> bool:
-    return len(text) > 1 or (text != "" and not text.isalnum())
+def _callee(before: str) -> str:
+    """From the code before an argument, that before its call, such as `part.name.startsWith`."""
+    callee, _, earlier_arguments = before.rpartition("(")
+    return "" if re.search(r"[){\[=;]", earlier_arguments) else callee.rstrip("?.")
+
+
+def _is_mark(text: str, test: Callable[..., Pattern]) -> bool:
+    return len(text) > 1 or (text != "" and not text.isalnum() and test is not containing)
 
 
 def _last_step(texts: list[str]) -> Pattern:

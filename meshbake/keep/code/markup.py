@@ -14,9 +14,9 @@ class Snippet(NamedTuple):
 
 def code_snippets(markup: str) -> list[Snippet]:
     collector = _Collector()
-    collector.feed(markup)
-    collector.close()
-    return collector.snippets
+    collector.feed(markup.replace("<![", "<! "))  # some versions of Python raise at an unknown section
+    # What is left is an unclosed tag. `close` would search it for its end again and again.
+    return [*collector.snippets, Snippet(collector.rawdata, collector.getpos()[0], is_script=False)]
 
 
 class _Collector(HTMLParser):
@@ -24,9 +24,11 @@ class _Collector(HTMLParser):
         super().__init__()
         self.snippets: list[Snippet] = []
         self._inside = ""
+        self._type = ""
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self._inside = tag
+        self._type = dict(attrs).get("type") or "module"
         source = self.get_starttag_text() or ""
         line = self.getpos()[0]
         if "{" in source:  # Svelte's expressions need no quotes, so they do not come as whole attributes
@@ -45,6 +47,6 @@ class _Collector(HTMLParser):
         self._inside = ""
 
     def handle_data(self, data: str) -> None:
-        is_script = self._inside == "script"
+        is_script = self._inside == "script" and self._type.endswith(("module", "script"))  # no import map or shader
         if is_script or (self._inside != "style" and ("{" in data or "}" in data)):
             self.snippets.append(Snippet(data, self.getpos()[0], is_script))

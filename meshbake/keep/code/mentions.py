@@ -9,6 +9,7 @@ import string
 from collections.abc import Iterable
 
 from .patterns import FEWEST_LETTERS
+from .variable_tests import variable_tests_in
 
 ASCII = set(range(128))
 NO_WORD = bytes(ASCII - set(f"{string.ascii_letters}{string.digits}_".encode()))
@@ -24,7 +25,7 @@ REGEXES = [
 ]
 OPAQUE = [
     re.compile(rb"\\(?:u(?!00[01])|x[2-9a-fA-F])"),
-    re.compile(rb"""ame\S{0,20}[wW]ith\(\s*["'`](?![a-zA-Z]{3})"""),
+    re.compile(rb"""ame\S{0,24}(?:[wW]ith|includes|indexOf|contains)\(\s*["'`](?![a-zA-Z]{3})"""),
 ]
 REGEX_SYNTAX = re.compile(rb"\\[a-zA-Z]|\w[?*{]")
 
@@ -36,9 +37,10 @@ class Mentions:
         self.words = code.translate(WORDS_APART).split()
         regexes = b" ".join(found for regex in REGEXES for found in regex.findall(code))
         regex_words = REGEX_SYNTAX.sub(b" ", regexes).translate(WORDS_APART).split()
-        self.fragments = _letters(b"\n".join(STRETCH.findall(code) + regex_words))
-        # It spells a name in escapes, or tests one for a mark that is no word.
-        self.is_opaque = any(regex.search(code) for regex in OPAQUE)
+        self.fragments = _letters(b"\n".join(STRETCH.findall(code) + regex_words).replace(b"_primitive", b"\n"))
+        self.variable_tests = variable_tests_in(code)
+        # It spells a name in escapes, tests one for a mark that is no word, or may test one for the keys of a table.
+        self.is_opaque = bool(self.variable_tests) or any(regex.search(code) for regex in OPAQUE)
 
 
 class Index:
@@ -47,6 +49,7 @@ class Index:
     def __init__(self, codes: Iterable[bytes]) -> None:
         self._scripts = list(map(Mentions, codes))
         self._fragments = set[bytes]().union(*(script.fragments for script in self._scripts))
+        self.variable_tests = set[str]().union(*(script.variable_tests for script in self._scripts))
 
     def has_word(self, word: str) -> bool:
         parts = set(word.encode(errors="replace").translate(WORDS_APART).split())
@@ -54,7 +57,7 @@ class Index:
 
     def scripts_about(self, names: Iterable[str]) -> list[int]:
         words = {name.encode(errors="replace") for name in names}
-        whole = _letters(b"\n".join(words))
+        whole = _letters(b"\n".join(words).replace(b"_primitive", b"\n"))
         joined = b" ".join(whole)
         fragments = whole | {each for each in self._fragments if len(each) >= FEWEST_LETTERS and each in joined}
         return [

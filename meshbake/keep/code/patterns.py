@@ -5,12 +5,14 @@ import re
 from typing import NamedTuple
 
 FEWEST_LETTERS = 3  # of a real word. Less, as in includes('e') or `${width}px`, would match names by chance
-WORD = re.compile(rf"[^\W\d_]{{{FEWEST_LETTERS}}}")
+WORD = re.compile(
+    rf"[^\W\d_]{{{FEWEST_LETTERS}}}|[\u3400-\u9fff\uac00-\ud7a3]"
+)  # in Chinese or Korean, one sign is a word
 # In a regular expression: what stands for itself, and everything else.
 REGEX_TOKEN = re.compile(
     r"""(?P<plain>[\w\ -]|\\\W)(?![?*{])  # a character that must stand there
-    |\\[pPk][{<][^}>]*[}>]|\\.  # an escape
-    |\[(?:\\.|[^\]])*\]  # a class
+    |\\[pPk][{<][^}>]{0,50}[}>]|\\.  # an escape
+    |\[(?:\\.|[^\]\\]){0,200}\]  # a class
     |\(\?P?<\w+>|.  # the start of a named group, or any other syntax
     """,
     re.VERBOSE,

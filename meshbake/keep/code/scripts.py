@@ -1,6 +1,8 @@
 """A game's scripts, read once for a run and parsed only when an asset needs them."""
 
+import os
 import re
+import stat
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
@@ -15,17 +17,12 @@ from ...support.run_context import current_run
 from .files import is_generated, project_scripts
 from .lookups import Lookup, find_lookups, quoted_lookups
 from .mentions import Index
+from .positions import goes_by_place
 
 MOST_BYTES = 20_000_000  # of one script. A larger one is data
 GLTFJSX_MARK = b"pmndrs/gltfjsx"
-# A test of a name against a variable, as in `name.startsWith(prefix)`. Any string of the game may end up there.
-VARIABLE_TEST = re.compile(
-    rb"""\.name\b(?P<case>\??\.to_?[lLuU]\w+\(\))?\??\.(?:as_str\(\)\.)?
-    (?:(?P<start>(?:starts_?[wW]ith|begins_with)\(\s*[\w&`]|split\()
-    |(?P<end>ends_?[wW]ith\(\s*[\w&`])
-    |(?P<within>(?:includes|indexOf|contains|match)\(\s*[\w&`]))""",
-    re.VERBOSE,
-)
+IMPORTED_JSON = re.compile(rb"""(?:from|require\(|import\() ?["'](\.[^"'\n\0]{1,200}\.json)["']""")
+OWN_JSON = ("package.json", ".parts.json")  # a part map names every node
 
 
 class Script(NamedTuple):
@@ -35,6 +32,11 @@ class Script(NamedTuple):
     @property
     def is_from_gltfjsx(self) -> bool:
         return GLTFJSX_MARK in self.code[:500]
+
+    def imported_json(self) -> list[Path]:
+        """Games list their levels and items there."""
+        names = map(os.fsdecode, IMPORTED_JSON.findall(self.code)) if b".json" in self.code else ()
+        return [Path(os.path.normpath(self.path.parent / name)) for name in names if not name.endswith(OWN_JSON)]
 
 
 class Scripts:
@@ -46,16 +48,24 @@ class Scripts:
         self._lookups: dict[Path, list[Lookup]] = {}
         read = (Script(path, self._read(path)) for path in files)
         self.all = [script for script in read if script.code and (are_named or not is_generated(*script))]
+        tables = dict.fromkeys(path for script in self.all for path in script.imported_json())
+        self.all += [Script(path, self._read(path)) for path in tables if os.path.isfile(path)]  # noqa: PTH113
 
     @cached_property
     def checksum(self) -> int:
         return zlib.crc32(b"\0".join(script.code for script in self.all))
 
-    @cached_property
+    @property
     def variable_tests(self) -> set[str]:
-        """The groups of VARIABLE_TEST that any script has."""
-        tests = (test for script in self.all for test in VARIABLE_TEST.finditer(script.code))
-        return {kind for test in tests for kind, text in test.groupdict().items() if text}
+        return self._index.variable_tests
+
+    @cached_property
+    def going_by_place(self) -> list[Script]:
+        return [script for script in self.all if goes_by_place(script.code)]
+
+    @cached_property
+    def are_for_godot(self) -> bool:
+        return any(script.path.name.endswith((".gd", ".tscn", ".cs")) for script in self.all)
 
     def name_of(self, path: Path) -> str:
         """From the project's folder: reports and caches are shared, and should hold no path of this machine."""
@@ -86,7 +96,8 @@ class Scripts:
 
     def _read(self, path: Path) -> bytes:
         try:
-            if not path.is_file() or path.stat().st_size > MOST_BYTES:  # a pipe may never end
+            status = path.stat()
+            if not stat.S_ISREG(status.st_mode) or status.st_size > MOST_BYTES:  # a pipe may never end
                 cause = "it is no file of code"
             elif b"\0" in (code := path.read_bytes())[:100]:
                 cause = "it is UTF-16, or no text. Save it as UTF-8"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 from ...scene.graph import Graph
 from ...scene.keeps import CodeUses, Use
@@ -10,11 +11,14 @@ from ...scene.patterns import Matcher, NameIndex
 from ...settings.options import Options
 from .lookups import Lookup
 from .patterns import Pattern, containing, ending, starting
+from .positions import places_in
 from .scripts import Scripts, game_scripts
 
 COPY_NUMBER = re.compile(r"[-_. ]?\d[-_. \d]*")
 BY_VARIABLE_TEST = {"start": starting, "end": ending, "within": containing}
-ROOT_BY_NUMBER = re.compile(rb"scene\.children\[(\d{1,3})\]")
+MOST_PLACES = 2000  # in one script. Each costs a pass over it
+GODOT_RESERVED = re.compile(r'[.:@/"%]')
+GODOT_SUFFIX = re.compile(r"[-_$](?:(?:conv)?col(?:only)?|rigid|navmesh|vehicle|wheel|occ(?:only)?)$")
 
 
 def find_code_uses(graph: Graph, matcher: Matcher, options: Options, file_name: str) -> CodeUses:
@@ -24,7 +28,7 @@ def find_code_uses(graph: Graph, matcher: Matcher, options: Options, file_name: 
     uses = CodeUses(scripts=len(scripts.all), mentions=scripts.mention)
     if scripts.all:
         _add_named(uses, scripts, graph, matcher)
-        _add_roots(uses, scripts, graph)
+        _add_places(uses, scripts, graph, file_name)
     uses.warnings += scripts.warnings
     return uses
 
@@ -53,11 +57,12 @@ class _Names:
 
 
 def _add_named(uses: CodeUses, scripts: Scripts, graph: Graph, matcher: Matcher) -> None:
-    nodes = _Names(matcher.nodes)
+    node_index = _with_godot_names(matcher.nodes) if scripts.are_for_godot else matcher.nodes
+    nodes = _Names(node_index)
     materials = _Names(matcher.materials)
     mesh_users = _first_user_by_mesh_name(graph)
     seen = set()
-    for script, lookup in scripts.lookups_about([*matcher.nodes.items, *matcher.materials.items, *mesh_users]):
+    for script, lookup in scripts.lookups_about([*node_index.items, *matcher.materials.items, *mesh_users]):
         if (key := lookup._replace(line=0)) in seen:
             continue
         seen.add(key)
@@ -76,6 +81,16 @@ def _add_named(uses: CodeUses, scripts: Scripts, graph: Graph, matcher: Matcher)
             _note(uses.trees, found_nodes if lookup.reaches_children else [], use)
 
 
+def _with_godot_names(index: NameIndex) -> NameIndex:
+    """Godot's importer makes Coin_001 of Coin.001, and Door of Door-col."""
+    return NameIndex(
+        (node, alias)
+        for name, nodes in index.items.items()
+        for alias in dict.fromkeys((name, GODOT_RESERVED.sub("_", GODOT_SUFFIX.sub("", name))))
+        for node in nodes
+    )
+
+
 def _readings(lookup: Lookup, variable_tests: set[str]) -> Iterator[tuple[Pattern, bool]]:
     """The patterns that a lookup may stand for, each with whether it ignores case."""
     yield lookup.pattern, lookup.ignores_case
@@ -83,19 +98,19 @@ def _readings(lookup: Lookup, variable_tests: set[str]) -> Iterator[tuple[Patter
         return
     # Games strip the numbers of copies in more ways than could be listed.
     yield lookup.pattern._replace(numbered=True), lookup.ignores_case
+    if lookup.pattern.texts[0].endswith(("_", "-", ".")):  # a constant that holds a prefix
+        yield starting(*lookup.pattern.texts), lookup.ignores_case
     for test in sorted(variable_tests & BY_VARIABLE_TEST.keys()):
         yield BY_VARIABLE_TEST[test](*lookup.pattern.texts), lookup.ignores_case or "case" in variable_tests
 
 
-def _add_roots(uses: CodeUses, scripts: Scripts, graph: Graph) -> None:
-    """`gltf.scene.children[0]` needs that root, and those before it, to stay in their places."""
-    scenes = graph.document.items("scenes")
-    roots = scenes[graph.document.json.get("scene", 0)].get("nodes", []) if scenes else []
-    for script in scripts.all:
-        for found in ROOT_BY_NUMBER.finditer(script.code):
-            line = script.code.count(b"\n", 0, found.start()) + 1
-            use = Use(scripts.name_of(script.path), line, found[0].decode(), is_exact=True)
-            _note(uses.nodes, roots[: int(found[1]) + 1], use)
+def _add_places(uses: CodeUses, scripts: Scripts, graph: Graph, file_name: str) -> None:
+    for script in scripts.going_by_place:
+        for place in islice(places_in(script.code, graph, file_name), MOST_PLACES):
+            line = script.code.count(b"\n", 0, place.offset) + 1
+            use = Use(scripts.name_of(script.path), line, place.text, is_exact=True)
+            _note(uses.nodes, place.nodes, use)
+            _note(uses.trees, place.trees, use)
 
 
 def _first_user_by_mesh_name(graph: Graph) -> dict[str, int]:

@@ -1,0 +1,88 @@
+"""Finds the nodes that a script reaches by their place in the file, without a name."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import NamedTuple
+
+from ...scene.graph import Graph
+from .children import ChildAccess
+from .patterns import FEWEST_LETTERS
+
+ROOTS = re.compile(rb"scene\.children(?:\[(\d{1,3})\])?")
+OWNER = re.compile(rb"""(\w+)["'\])!?]*\.$""")  # of the scene: gltf, or fencesModel
+SCENE_ALIAS = re.compile(rb"(\w{1,40}) ?= ?(?!this\.scene)[\w.]{1,80}\.scene\b(?![.\w])")
+LOOP = re.compile(rb"\]?\.(?:forEach|map|length|slice)|\[[a-z]")
+FOR_OF = re.compile(rb" of [^;\n]*$")
+HANDED_ON = re.compile(rb"\]?[ \t]*[,;)\r\n]")
+PLACEMENT = re.compile(rb"\.(?:position|quaternion|rotation|scale|matrix|geometry|getWorld)")
+# Babylon.js lists a file's meshes after a root of its own, and Bevy labels what is in a file by its index.
+BY_INDEX = re.compile(
+    rb"[mM]eshes\[[1-9]\d*\]|#(?:Mesh|Node|Material)[\d{]|GltfAssetLabel::(?:Mesh|Node|Material|Primitive)\b"
+)
+MODEL_FILE = re.compile(rb"\.gl(?:b|tf)[\"'`#?]")
+BYTES_BEFORE = 60
+BYTES_OF_A_LOOP = 400
+
+
+class Place(NamedTuple):
+    offset: int
+    text: str
+    nodes: list[int]
+    trees: list[int]
+
+
+def goes_by_place(code: bytes) -> bool:
+    """A quick test, which holds of every script that `places_in` finds anything in."""
+    has_roots = b".children" in code and b"scene" in code
+    return has_roots or b"eshes[" in code or b"GltfAssetLabel" in code or b".glb#" in code or b".gltf#" in code
+
+
+def places_in(code: bytes, graph: Graph, file_name: str) -> Iterator[Place]:
+    stem = PurePath(file_name).name.partition(".")[0].encode(errors="replace")
+    names_file = bool(stem and re.search(re.escape(stem) + rb"[-.\w]{0,30}\.gl(?:b|tf)", code))
+    if names_file and (found := BY_INDEX.search(code)):
+        yield Place(found.start(), found[0].decode(), list(range(graph.size)), [])
+
+    scenes = graph.document.items("scenes")
+    roots = scenes[graph.document.json.get("scene", 0)].get("nodes", []) if scenes else []
+    may_load_file = names_file or not MODEL_FILE.search(code) or b"}.gl" in code
+    children = ChildAccess(code)
+    for found in _uses_of_roots(code):
+        before = code[max(found.start() - BYTES_BEFORE, 0) : found.start()]
+        text = found[0].decode()
+        if found[1]:  # that root, and those before it, must stay in their places
+            number = int(found[1])
+            goes_deeper = may_load_file and children.follows(*found.span())
+            yield Place(found.start(), text, roots[: number + 1], roots[number : number + goes_deeper])
+        elif _is_about_file(before, found[0], stem, names_file) and _takes_each_root(code, before, found.end()):
+            yield Place(found.start(), text, roots, [])
+
+
+def _uses_of_roots(code: bytes) -> Iterator[re.Match[bytes]]:
+    """`gltf.scene.children`, also after `model = gltf.scene`."""
+    yield from ROOTS.finditer(code)
+    lines = (
+        code[max(found.start() - 2 * BYTES_BEFORE, 0) : found.end() + 1] for found in re.finditer(rb"\.scene\b", code)
+    )
+    aliases = {alias for line in lines for alias in SCENE_ALIAS.findall(line)} - {b"scene"}
+    if aliases:
+        yield from re.finditer(rb"\b(?:%s)\.children(?:\[(\d{1,3})\])?" % b"|".join(sorted(aliases)), code)
+
+
+def _is_about_file(before: bytes, text: bytes, stem: bytes, names_file: bool) -> bool:
+    """A script that names the file, or `fencesModel.scene` for fences.glb. The game's own scene has no such owner."""
+    if not text.startswith(b"scene."):
+        return names_file
+    owner = OWNER.search(before)
+    if not owner or owner[1] == b"this":
+        return False
+    letters = re.sub(rb"[\W_]", b"", stem.lower())
+    return names_file or (len(letters) >= FEWEST_LETTERS and letters in owner[1].lower().replace(b"_", b""))
+
+
+def _takes_each_root(code: bytes, before: bytes, end: int) -> bool:
+    """A loop that only sets shadows or materials works on batches too, and a search by name is found as such."""
+    if LOOP.match(code, end) or FOR_OF.search(before):
+        return bool(PLACEMENT.search(code, end, end + BYTES_OF_A_LOOP))
+    return bool(HANDED_ON.match(code, end)) and b"add(..." not in before
