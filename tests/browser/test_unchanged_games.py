@@ -11,7 +11,8 @@ from shapes import box
 from support import tools
 from support.site import Site
 
-PAGE = '<link rel="icon" href="data:,"><body style="margin: 0"><main style="height: 100vh"></main><script src="game.js"></script>'
+PAGE = """<!doctype html><link rel="icon" href="data:,">
+<body style="margin: 0"><main style="height: 100vh"></main><script src="game.js"></script>"""
 CHANGED = 12  # a pixel has changed when a channel is off by more than this, of 255
 ROCKS = 20
 

@@ -32,6 +32,7 @@ def install_packages():
     wanted = (FOLDER / "package.json").read_bytes()
     if INSTALLED.exists() and INSTALLED.read_bytes() == wanted:
         return None
+    INSTALLED.unlink(missing_ok=True)  # an install that fails may leave any mixture
     command = [npm, "install", "--include=dev", "--no-audit", "--no-fund", "--no-package-lock", "--loglevel=error"]
     ran = subprocess.run(command, cwd=FOLDER, capture_output=True, text=True)
     if ran.returncode:

@@ -27,6 +27,7 @@ OPAQUE = [
     re.compile(rb"\\(?:u(?!00[01])|x[2-9a-fA-F])"),
     re.compile(rb"""ame\S{0,24}(?:[wW]ith|includes|indexOf|contains)\(\s*["'`](?![a-zA-Z]{3})"""),
 ]
+MODULE_PATH = re.compile(rb"""from ["'][\w./@-]+["']""")
 REGEX_SYNTAX = re.compile(rb"\\[a-zA-Z]|\w[?*{]")
 
 
@@ -34,6 +35,7 @@ class Mentions:
     """What stands in one script."""
 
     def __init__(self, code: bytes) -> None:
+        code = MODULE_PATH.sub(b"", code)
         self.words = code.translate(WORDS_APART).split()
         regexes = b" ".join(found for regex in REGEXES for found in regex.findall(code))
         regex_words = REGEX_SYNTAX.sub(b" ", regexes).translate(WORDS_APART).split()
