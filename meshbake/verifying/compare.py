@@ -109,7 +109,7 @@ class Comparison:
         )
 
     def _comparers(self, may_stop_casting: Array) -> list[Comparer]:
-        labels = Labels(self._source, self._baked, may_stop_casting)
+        labels = Labels(self._source, self._baked, self._rules, may_stop_casting)
         texels = Texels(self._textures)
         return [
             Comparer((source, baked), self._rest, labels, self._tolerance, self._rules, texels)

@@ -19,7 +19,10 @@ from .reading.names import is_glob, matches
 from .verdict import Tolerances
 
 QUANTIZED = Tolerances(direction=2e-2, factor=1 / 255, uv=2**-12, texel=8 / 255, texel_shift=0.25)
-PATTERN_OPTIONS = ("keep", "keep_tree", "no_cast", "no_receive", "render_order", "drop_data", "colliders", "addon_keys")
+PATTERN_OPTIONS = (
+    *("keep", "keep_tree", "group", "group_data", "drop_data", "colliders", "addon_keys"),
+    *("no_cast", "no_receive", "render_order"),
+)
 
 # Keys of extras
 FLAG_KEYS = (("castShadow", "castShadows"), ("receiveShadow", "receiveShadows"), ("renderOrder",))
@@ -52,6 +55,10 @@ class Rules:
         self.new_part_ids = bool(record.options.get("part_ids"))
         self._dropped_keys = set(self.options.drop_data)
         self._dropped_globs = [pattern for pattern in self._dropped_keys if is_glob(pattern)]
+        reserved_keys = {*NOT_GAME_DATA, *NEVER_DROPPED}
+        self.group_keys = [
+            key for key in self.options.group_data if not (key in reserved_keys or self._is_dropped(key))
+        ]
 
     def game_data(self, item: Json) -> Json:
         """The extras and unknown extensions of an object that have to survive."""

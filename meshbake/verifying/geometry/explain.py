@@ -137,7 +137,7 @@ def _changed_labels(comparer: Comparer, source_draw: int, baked_draw: int) -> li
 
     def shown(side: int, name: str, draw: int) -> Any:
         file = comparer.elements[side].file
-        return file.surfaces.settings[file.surface[draw]] if name == "material" else properties[side][name][draw].item()
+        return file.surfaces.settings[file.surface[draw]] if name == "material" else properties[side][name].item(draw)
 
     return [
         Cause(name, first_change({name: shown(SOURCE, name, source_draw)}, {name: shown(BAKED, name, baked_draw)}))

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from ...gltf.extensions import LIGHTS, LOD, VISIBILITY, extension
-from ...gltf.schema import Json
+from ...gltf.extensions import INSTANCING, LIGHTS, LOD, VISIBILITY, extension
+from ...gltf.schema import Json, without_keys
 from ...settings.options import COLLIDERS, GODOT_SUFFIXES
 from ...support.arrays import Array, intern, mask, members, nearest
 from ..json_values import canonical, rounded
@@ -18,6 +18,7 @@ from ..rules import Rules
 # The ends of names by which an importer makes colliders and the like.
 NODE_SUFFIXES = (*GODOT_SUFFIXES, "vehicle", "wheel")
 MESH_SUFFIXES = ("col", "convcol", "occ")
+TRANSFORM_KEYS = ("translation", "rotation", "scale", "matrix")
 
 
 class NodeRoles:
@@ -36,6 +37,7 @@ class NodeRoles:
         self._mesh_data = [self._data_of_mesh(mesh) for mesh in meshes]
         self._target_names = [_morph_target_names(mesh) for mesh in meshes]
         self.traits = [self._traits(index, node) for index, node in enumerate(self._nodes)]
+        self._own_traits = list(map(self._without_group_data, self._nodes, self.traits))
         self.targets = extension_targets(file.document, rules)
 
         in_use = file.draws.in_use
@@ -43,7 +45,7 @@ class NodeRoles:
         is_switched = self._with_trait("visibility", "levels of detail")
         is_animated = file.animated_nodes() & rules.recorded
         self.movable = self.kept | (in_use & (is_switched | is_animated))
-        self.needed = self.movable | (in_use & _as_mask(bool(traits) for traits in self.traits))
+        self.needed = self.movable | (in_use & _as_mask(bool(traits) for traits in self._own_traits))
         is_bare = _as_mask("mesh" not in node and not node.get("children") for node in self._nodes)
         self.empty = in_use & is_bare & ~self.needed & rules.recorded
 
@@ -59,7 +61,7 @@ class NodeRoles:
         return np.asarray(alone | (nearest(self._file.hierarchy.parent, tops) >= 0))
 
     def _with_trait(self, *keys: str) -> Array:
-        return _as_mask(not traits.keys().isdisjoint(keys) for traits in self.traits)
+        return _as_mask(not traits.keys().isdisjoint(keys) for traits in self._own_traits)
 
     def _with_mesh(self, meshes: set[int]) -> Array:
         return _as_mask(node.get("mesh") in meshes for node in self._nodes)
@@ -108,7 +110,7 @@ class NodeRoles:
 
     def _is_left_whole(self, index: int, baked_nodes: dict[str, Json]) -> bool:
         baked = baked_nodes.get(self._file.loaded_names[index])
-        if not baked:
+        if not baked or any(baked.get(key) != self._nodes[index].get(key) for key in ("name", *TRANSFORM_KEYS)):
             return False
         return "mesh" in baked or "mesh" not in self._nodes[index]
 
@@ -130,6 +132,13 @@ class NodeRoles:
                 traits["visibility"] = {"visible": extension(node, VISIBILITY).get("visible", True)}
             traits["levels of detail"] = len(extension(node, LOD).get("ids", ()))
         return {key: value for key, value in traits.items() if value}
+
+    def _without_group_data(self, node: Json, traits: Json) -> Json:
+        """A batch may carry such data in the node's place. It is compared part by part."""
+        is_group_data = "game data" in traits and traits["game data"].keys() <= set(self._rules.group_keys)
+        if is_group_data and "mesh" in node and not node.get("children") and not extension(node, INSTANCING):
+            return without_keys(traits, "game data")
+        return traits
 
     def _attachment(self, items: list[Json], collection: str, index: int) -> Json:
         """A camera or a light."""
