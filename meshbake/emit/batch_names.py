@@ -42,7 +42,8 @@ class BatchNames:
         items += extension(document.json, LIGHTS).get("lights", [])
         names = [item.get("name", "") for item in items]
         names += [graph.names[node] for node in np.flatnonzero(is_other).tolist()]
-        numbered = [name for node, name in loaded_names(graph) if self._survives[node]]
+        own_names = sanitized(graph.names)
+        numbered = [name for node, name in loaded_names(graph) if name != own_names[node]]
         return {"", *sanitized(names), *numbered}
 
 

@@ -64,7 +64,7 @@ class NodeBuilder:
             self._hang_from_anchor(primitives[batch], fields, anchors[batch])
 
     def group_names(self) -> list[str]:
-        """Once built: those of the batches of groups, and of the members that stayed."""
+        """Once built: those of the batches of groups, and of the members that stayed on their nodes."""
         stayed = np.flatnonzero(self._scene.keeps.groups.goes_by_name & self._keeps_mesh).tolist()
         return sorted({*self._names.of_groups, *(self._graph.names[node] for node in stayed)} - {""})
 

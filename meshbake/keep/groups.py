@@ -8,11 +8,11 @@ import numpy as np
 
 from ..gltf.schema import Json
 from ..scene.graph import Graph
-from ..scene.keeps import CodeUses, Group, Groups, Use
+from ..scene.keeps import CodeUses, Group, Groups
 from ..scene.patterns import Matcher
 from ..scene.three_names import name_stem, sanitized
 from ..settings.options import Options
-from ..support.arrays import Array, intern, mask, members
+from ..support.arrays import Array, intern, lookup, mask, members
 from .game_data import NEVER_DROPPED, keyed_extras
 
 
@@ -33,19 +33,28 @@ def find_members(graph: Graph, matcher: Matcher, options: Options) -> Members:
     return Members(patterns, data, mask(graph.size, [*patterns, *data]))
 
 
-def plain_members(graph: Graph, chosen: Members) -> Array:
+def plain_members(graph: Graph, chosen: Members, in_code: CodeUses) -> Array:
     """Those that a batch can stand in for. Of the others, a game may reach for the children or the instances."""
+    if not chosen.all.any():
+        return chosen.all
     has_children = mask(graph.size, graph.parent[graph.parent >= 0])
-    return np.asarray(chosen.all & ~has_children & ~graph.instanced)
+    is_plain: Array = chosen.all & ~has_children & ~graph.instanced
+    # In three.js several primitives are children too, named after their mesh, which a batch's name says nothing of.
+    primitives = lookup(graph.document.primitives.count_in_mesh, graph.mesh, 0)
+    for node in np.flatnonzero(is_plain & (primitives > 1)).tolist():
+        is_plain[node] = _passes_tests(graph.names[node], [node], chosen, in_code)
+    return is_plain
 
 
-def form_groups(graph: Graph, chosen: Members, merging: Array, in_code: CodeUses) -> Groups:
-    """A member that the code finds by its name goes by that too, even if only its data made it a member."""
+def form_groups(graph: Graph, chosen: Members, merging: Array, in_code: CodeUses, earlier_batches: list[int]) -> Groups:
+    """A member that the game finds by its name goes by that too, even if only its data made it a member."""
     nodes = np.flatnonzero(merging)
-    named = chosen.patterns.keys() | in_code.nodes.keys()
+    stems = {node: name_stem(graph.names[node]) for node in nodes.tolist()}
+    matched_stems = {name_stem(graph.names[node]) for node in chosen.patterns}
+    named = {*in_code.nodes, *earlier_batches, *(node for node, stem in stems.items() if stem in matched_stems)}
 
     def identity(node: int) -> tuple[str | None, bytes]:
-        stem = name_stem(graph.names[node]) if node in named else None
+        stem = stems[node] if node in named else None
         return stem, msgspec.json.encode(chosen.data.get(node), order="sorted")
 
     identities = intern(map(identity, nodes.tolist()))
@@ -56,7 +65,7 @@ def form_groups(graph: Graph, chosen: Members, merging: Array, in_code: CodeUses
         alike = nodes[places].tolist()
         names = _batch_names(graph, alike, chosen, in_code) if alike[0] in named else []
         groups.append(Group(names, chosen.data.get(alike[0], {})))
-    return Groups(of_node, groups, mask(graph.size, list(named)) & chosen.all)
+    return Groups(of_node, groups, mask(graph.size, list(named)) & merging)
 
 
 def _matching(graph: Graph, matcher: Matcher, pattern: str) -> list[int]:
@@ -81,16 +90,23 @@ def _batch_names(graph: Graph, nodes: list[int], chosen: Members, in_code: CodeU
     """The stem, if it passes the tests that the members pass. Then their own names, which pass any."""
     names = list(dict.fromkeys(graph.names[node] for node in nodes))
     stem = name_stem(names[0])
-    globs = {chosen.patterns[node].rpartition("/")[2] for node in nodes if node in chosen.patterns}
-    uses = {in_code.nodes[node] for node in nodes if node in in_code.nodes}
-    spellings = [stem, *sanitized([stem])]
-    fits_patterns = all(any(fnmatchcase(spelling, glob) for spelling in spellings) for glob in globs)
-    fits_code = all(_passes(spellings[-1], use) for use in uses)
+    if stem != name_stem(stem):  # Rock_1 for Rock_1.001 would pass for a Rock
+        return names
     # Blender's `.001` is an accident that games allow for. Any other number may be part of what they test.
-    number_may_matter = bool(uses) and not all(name.startswith(f"{stem}.") for name in names)
-    is_safe = stem in names or (fits_patterns and fits_code and not number_may_matter)
+    is_in_code = any(node in in_code.nodes for node in nodes)
+    number_may_matter = is_in_code and not all(name.startswith(f"{stem}.") for name in names)
+    is_safe = stem in names or (_passes_tests(stem, nodes, chosen, in_code) and not number_may_matter)
     return [stem, *names] if is_safe else names
 
 
-def _passes(name: str, use: Use) -> bool:
-    return fnmatchcase(name.casefold(), use.text.casefold()) if use.ignores_case else fnmatchcase(name, use.text)
+def _passes_tests(name: str, nodes: list[int], chosen: Members, in_code: CodeUses) -> bool:
+    """Whether a name matches what these nodes were found by: the last step of a pattern, and a lookup in code."""
+    tests = {(chosen.patterns[node].rpartition("/")[2], False) for node in nodes if node in chosen.patterns}
+    uses = {in_code.nodes[node] for node in nodes if node in in_code.nodes}
+    tests |= {(use.text, use.ignores_case) for use in uses}
+    spellings = [name, *sanitized([name])]
+    return all(any(_matches(spelling, *test) for spelling in spellings) for test in tests)
+
+
+def _matches(name: str, glob: str, ignores_case: bool) -> bool:
+    return fnmatchcase(name.casefold(), glob.casefold()) if ignores_case else fnmatchcase(name, glob)

@@ -49,7 +49,7 @@ def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept
     members = find_members(graph, matcher, options)
     earlier_batches = matcher.nodes.exactly(earlier.groups) if earlier.groups else []
 
-    merging = plain_members(graph, members)
+    merging = plain_members(graph, members, in_code)
     while True:  # a member that must survive stays whole, since an empty of its name would mislead the game
         requests = _with_lookups(graph, asked, in_code, earlier_batches, merging)
         has_data = _nodes_carrying_data(graph, options, merging) | pointed.nodes
@@ -68,11 +68,11 @@ def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept
         pinned=pinned,
         materials=requests.materials | in_use | pointed.materials | converted_materials(materials),
         blended_on_import=blended_on_import(materials, options),
-        requested=_names_of(graph, requests),
+        requested=_names_of(graph, requests._replace(nodes=requests.nodes | (members.all & ~merging))),
         unknown_extensions=sorted({name for name, _ in unknown_uses}),
         pointed=pointed,
         in_code=in_code,
-        groups=form_groups(graph, members, merging, in_code),
+        groups=form_groups(graph, members, merging, in_code, earlier_batches),
     )
 
 

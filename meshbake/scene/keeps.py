@@ -51,7 +51,7 @@ class Group(NamedTuple):
 class Groups(NamedTuple):
     of_node: Array  # into `all`, or -1
     all: list[Group]
-    goes_by_name: Array  # per node: the game finds it by its name, whether it merges or stays
+    goes_by_name: Array  # per node: it is in a group that has names
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,11 @@ RESERVED = "[].:/"  # they have a meaning in the name of an animation track
 
 
 def name_stem(name: str) -> str:
-    """The name less its trailing number: Rock for Rock.001, Rock_2 and Rock3. One that is only a number stays."""
+    """The name less its trailing number: Rock for Rock.001, Rock_2 and Rock3."""
     start = name.rstrip("0123456789")
     if start != name and start.endswith((".", "_", "-", " ")):
         start = start[:-1]
-    return start or name
+    return start
 
 
 def sanitized(names: list[str]) -> list[str]:
