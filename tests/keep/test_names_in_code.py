@@ -105,6 +105,8 @@ def test_the_ways_in_which_javascript_names_a_part(game, code, names):
         ("a.tscn", '[node name="Coin_002" parent="Level"]\npath = NodePath("Door:position")', {"Coin.002", "Door"}),
         ("a.cs", 'GetNode<Node3D>("%Door");', {"Door"}),
         ("a.html", '<![x]><script type=importmap>{"a": "b", "c": "d"}</script><script>n.P1</script>', {"P1"}),
+        ("a.svelte", "<T.Mesh on:click={() => hit(1)} of={$gltf.nodes.Door.geometry} />{n.P1}", {"Door", "P1"}),
+        ("a.jsx", "<Merged meshes={nodes}>{(parts) => <parts.Door />}</Merged>", {"Door"}),
         ("three.js", "nodes.Door", {"Door"}),
         ("a.rs", 'fn f() { name.as_str().starts_with("Big"); format!("Torch_{i}"); }', {"BigSpike", *TORCHES}),
         ("a.rs", 'fn f() { gltf.named_nodes["Door"]; Regex::new(r"^Coin\\.\\d+"); }', {"Door", *COINS}),
@@ -202,6 +204,29 @@ def test_children_are_followed_through_a_variable(b, game, code, stay):
 )
 def test_the_nodes_of_a_file_stay_where_the_code_takes_them_by_place(game, file, code, stay):
     assert ("Rubble" in kept(game({file: code}))) == stay
+
+
+def test_an_unnamed_mesh_keeps_the_index_that_three_js_names_it_after(b, game):
+    pair = b.mesh(b.primitive(box(), 0), b.primitive(box(2), 1))
+    b.node("Pair", mesh=pair, at=[0, 7, 0])
+    out = game({"a.jsx": f"<mesh geometry={{nodes.mesh_{pair}_1.geometry}} />"})
+    assert [node["mesh"] for node in out["nodes"] if node["name"] == "Pair"] == [pair]
+
+
+@pytest.mark.parametrize(
+    ("file", "code"),
+    [
+        ("a.js", "(" * 200_000),
+        ("a.js", "Plane" + ".x" * 60_000),
+        ("a.js", "new RegExp('[" + "\\\\\\\\" * 100 + "')"),
+        ("a.html", "<a " * 100_000),
+    ],
+    ids=["brackets", "chain", "class", "tags"],
+)
+def test_an_odd_file_does_not_stall_the_bake(game, file, code):
+    assert "Door" in kept(
+        game({file: f"<script>find('Door')</script>{code}" if "html" in file else f"find('Door');\n{code}"})
+    )
 
 
 def test_json_that_a_script_imports_is_read(game):

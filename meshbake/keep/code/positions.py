@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import NamedTuple
 
+import numpy as np
+
 from ...scene.graph import Graph
 from .children import ChildAccess
 from .patterns import FEWEST_LETTERS
@@ -20,6 +22,8 @@ PLACEMENT = re.compile(rb"\.(?:position|quaternion|rotation|scale|matrix|geometr
 BY_INDEX = re.compile(
     rb"[mM]eshes\[[1-9]\d*\]|#(?:Mesh|Node|Material)[\d{]|GltfAssetLabel::(?:Mesh|Node|Material|Primitive)\b"
 )
+UNNAMED_MESH = re.compile(rb"mesh_(\d{1,6})")  # three.js names such a mesh after its index
+MARKS = (b"eshes[", b"GltfAssetLabel", b".glb#", b".gltf#", b"mesh_")
 MODEL_FILE = re.compile(rb"\.gl(?:b|tf)[\"'`#?]")
 BYTES_BEFORE = 60
 BYTES_OF_A_LOOP = 400
@@ -34,8 +38,7 @@ class Place(NamedTuple):
 
 def goes_by_place(code: bytes) -> bool:
     """A quick test, which holds of every script that `places_in` finds anything in."""
-    has_roots = b".children" in code and b"scene" in code
-    return has_roots or b"eshes[" in code or b"GltfAssetLabel" in code or b".glb#" in code or b".gltf#" in code
+    return (b".children" in code and b"scene" in code) or any(mark in code for mark in MARKS)
 
 
 def places_in(code: bytes, graph: Graph, file_name: str) -> Iterator[Place]:
@@ -43,7 +46,21 @@ def places_in(code: bytes, graph: Graph, file_name: str) -> Iterator[Place]:
     names_file = bool(stem and re.search(re.escape(stem) + rb"[-.\w]{0,30}\.gl(?:b|tf)", code))
     if names_file and (found := BY_INDEX.search(code)):
         yield Place(found.start(), found[0].decode(), list(range(graph.size)), [])
+    yield from _unnamed_meshes(code, graph)
+    yield from _roots(code, graph, stem, names_file)
 
+
+def _unnamed_meshes(code: bytes, graph: Graph) -> Iterator[Place]:
+    """`nodes.mesh_3` needs that mesh, and those before it, to stay."""
+    meshes = graph.document.items("meshes")
+    uses = {int(found[1]): found for found in UNNAMED_MESH.finditer(code)}
+    if unnamed := [mesh for mesh in uses if mesh < len(meshes) and not meshes[mesh].get("name")]:
+        last = max(unnamed)
+        users = np.flatnonzero((graph.mesh >= 0) & (graph.mesh <= last))
+        yield Place(uses[last].start(), uses[last][0].decode(), users.tolist(), [])
+
+
+def _roots(code: bytes, graph: Graph, stem: bytes, names_file: bool) -> Iterator[Place]:
     scenes = graph.document.items("scenes")
     roots = scenes[graph.document.json.get("scene", 0)].get("nodes", []) if scenes else []
     may_load_file = names_file or not MODEL_FILE.search(code) or b"}.gl" in code
@@ -62,9 +79,8 @@ def places_in(code: bytes, graph: Graph, file_name: str) -> Iterator[Place]:
 def _uses_of_roots(code: bytes) -> Iterator[re.Match[bytes]]:
     """`gltf.scene.children`, also after `model = gltf.scene`."""
     yield from ROOTS.finditer(code)
-    lines = (
-        code[max(found.start() - 2 * BYTES_BEFORE, 0) : found.end() + 1] for found in re.finditer(rb"\.scene\b", code)
-    )
+    ends = (found.end() + 1 for found in re.finditer(rb"\.scene\b", code))
+    lines = (code[max(end - 2 * BYTES_BEFORE, 0) : end] for end in ends)
     aliases = {alias for line in lines for alias in SCENE_ALIAS.findall(line)} - {b"scene"}
     if aliases:
         yield from re.finditer(rb"\b(?:%s)\.children(?:\[(\d{1,3})\])?" % b"|".join(sorted(aliases)), code)
