@@ -31,6 +31,7 @@ EXACT_CALL = re.compile(r"\.(get(Object|Mesh|Node|TransformNode|Material)|find)B
 COMMON_WORDS = frozenset(("object", "mesh", "node", "material", "group", "geometry", "primitive", "default"))
 MATERIAL_NAME = re.compile(r"(?i)(\bmat|material)\??\.name\b[^&|=]*$")
 TRACK_PROPERTY = re.compile(r"\.(position|quaternion|rotation|scale|visible|material|morphTargetInfluences)\b.*")
+PROPERTY = re.compile(r"(?<!THREE)\.(\w+)")
 PRIMITIVE_SUFFIX = re.compile(r"_primitive\d*$")  # which Babylon.js adds to the name of a node
 CONTEXT_BYTES = 80
 MOST_PARSED_BYTES = 1_000_000  # a larger script is generated, and could take minutes
@@ -61,17 +62,27 @@ def find_lookups(suffix: str, code: bytes) -> Lookups:
     for snippet in code_snippets(code.decode(errors="replace")) if suffix in MARKUP_SUFFIXES else ():
         language = TYPESCRIPT if snippet.is_script else TSX
         lookups = _Reader(language, snippet.code.encode()).read()
-        found += [each._replace(line=each.line + snippet.line - 1) for each in lookups.found]
+        guessed = guessed_lookups(snippet.code.encode()) if lookups.has_error else []
+        found += [each._replace(line=each.line + snippet.line - 1) for each in lookups.found + guessed]
         has_error |= snippet.is_script and lookups.has_error
     return Lookups(found, has_error)
 
 
 def quoted_lookups(code: bytes) -> list[Lookup]:
-    """For text that no grammar has read whole."""
+    """For text that no grammar reads."""
     return [
         Lookup(Pattern((name,)), line, is_string=True)
         for line, text in quoted_stretches(code.decode(errors="replace"))
         for name in _names_in(text)
+    ]
+
+
+def guessed_lookups(code: bytes) -> list[Lookup]:
+    """For code with an error. A parser that has lost its way takes strings for code, and code for strings."""
+    return quoted_lookups(code) + [
+        Lookup(Pattern((name,)), number)
+        for number, line in enumerate(code.decode(errors="replace").split("\n"), 1)
+        for name in dict.fromkeys(PROPERTY.findall(line))
     ]
 
 

@@ -15,7 +15,7 @@ from ...support.files import relative
 from ...support.globs import matching_files
 from ...support.run_context import current_run
 from .files import is_generated, project_scripts
-from .lookups import Lookup, find_lookups, quoted_lookups
+from .lookups import Lookup, find_lookups, guessed_lookups, quoted_lookups
 from .mentions import Index
 from .positions import goes_by_place
 
@@ -92,7 +92,8 @@ class Scripts:
             self.warnings.append(
                 f"{self.name_of(script.path)} could not be parsed whole, so a name in it may be missed."
             )
-        return found + quoted_lookups(script.code) if has_error or self._are_named else found
+            return found + guessed_lookups(script.code)
+        return found + quoted_lookups(script.code) if self._are_named else found
 
     def _read(self, path: Path) -> bytes:
         try:
