@@ -130,6 +130,7 @@ def test_what_is_not_the_games_own_code_is_left_out(game):
     files |= {"bundle.js": lookup * 1000, "runtime.js": f"// Written by `meshbake runtime` 0.1.0\n{lookup}"}
     files |= {"GLTFLoader.js": "class GLTFParser {}\n" + f"{lookup}\n" * 500, "three.module.js": f"{lookup}\n" * 9000}
     files |= {"index-3f2a.js": lookup * 9000 + "`" + "shader\n" * 4000 + "`", "lib/jsm/Sky.js": lookup}
+    files |= {"lib/OBJLoader.js": "/** @three_import */\n" + f"{lookup}\n" * 500}
     assert kept(game(files)) == {"P1"}
 
 

@@ -15,7 +15,8 @@ from .languages import SCRIPT_SUFFIXES
 # An engine's own code names everything that an exporter names by default: Mesh, Plane, Light, Material.
 ENGINE = re.compile(r"(three|babylon|playcanvas|aframe|ammo|cannon|rapier)\b", re.IGNORECASE)
 LIBRARY_BYTES = 100_000  # a smaller three.js is the game's own
-LOADER_MARK = re.compile(rb"(?:class|function) GLTFParser\b")  # in a copy of GLTFLoader, or a bundle with one
+# Copies of three.js's addons bear this tag. Older loaders, and bundles with one, show in their parsers.
+ADDON_MARKS = (b"@three_import", b"class GLTFParser ", b"function GLTFParser(", b"FBXTreeParser")
 LEFT_OUT_FOLDERS = ("node_modules", "bower_components", "site-packages", "jsm")  # the last holds three.js's addons
 LEFT_OUT_SUFFIXES = (".d.ts", ".min.js", "-min.js", ".min.mjs")
 MOST_FOLDER_ENTRIES = 200_000  # a stray package.json can make a whole home folder a project
@@ -62,7 +63,7 @@ def is_generated(path: Path, text: bytes) -> bool:
         return True
     if len(text) < MINIFIED_BYTES or path.suffix not in (".js", ".mjs", ".cjs"):
         return False
-    if b"GLTFParser" in text and LOADER_MARK.search(text):
+    if any(mark in text for mark in ADDON_MARKS):
         return True
     if len(text) > LIBRARY_BYTES:
         longest_line = max(text.split(b"\n"), key=len)
