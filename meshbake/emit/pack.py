@@ -46,6 +46,7 @@ def _batch_facts(scene: Scene, plan: Plan, baked: Baked) -> BatchFacts:
     is_in_world_space = is_merged & (draws.anchor < 0)
     is_new_node = node >= baked.survives.sum()
     has_volume = scene.traits.volume[draws.material]  # whose thickness scales with the node
+    is_grouped = draws.node_group >= 0  # the game may take its positions for lengths
     facts = BatchFacts(
         node=node,
         primitive=output_primitives(baked),
@@ -53,7 +54,7 @@ def _batch_facts(scene: Scene, plan: Plan, baked: Baked) -> BatchFacts:
         is_exact=np.minimum.reduceat(scene.draws.tolerance[plan.rows], plan.starts) == 0,
         keeps_order=may_blend | is_skinned,
         is_stretched=np.logical_or.reduceat(row_is_stretched, plan.starts) & ~is_in_world_space,
-        may_transform_node=is_merged & is_new_node & ~is_rigged & ~has_volume,
+        may_transform_node=is_merged & is_new_node & ~is_rigged & ~has_volume & ~is_grouped,
     )
     has_primitive = facts.primitive >= 0
     return BatchFacts._make(column[has_primitive] for column in facts)

@@ -8,9 +8,9 @@ import numpy as np
 
 from ..gltf.schema import Json
 from ..scene.graph import Graph
-from ..scene.keeps import CodeUses, Group, Groups
+from ..scene.keeps import CodeUses, Group, Groups, Use
 from ..scene.patterns import Matcher
-from ..scene.three_names import name_stem, sanitized
+from ..scene.three_names import loaded_names, name_stem, sanitized
 from ..settings.options import Options
 from ..support.arrays import Array, intern, lookup, mask, members
 from .game_data import NEVER_DROPPED, keyed_extras
@@ -22,36 +22,41 @@ class Members(NamedTuple):
     patterns: dict[int, str]  # by node: the pattern that it matches
     data: dict[int, Json]  # by node: its values of the keys
     all: Array  # a mask of both
+    uses: dict[int, Use]  # by node: where the code looks up its name
+    by_number: set[int]  # as in CodeUses
 
 
-def find_members(graph: Graph, matcher: Matcher, options: Options) -> Members:
+def find_members(graph: Graph, matcher: Matcher, options: Options, in_code: CodeUses) -> Members:
     patterns = {node: pattern for pattern in options.group for node in _matching(graph, matcher, pattern)}
     data: dict[int, Json] = {}
     for key in options.group_data:
         for node, value in _values_of(graph, matcher, key).items():
             data.setdefault(node, {})[key] = value
-    return Members(patterns, data, mask(graph.size, [*patterns, *data]))
+    nodes = [*patterns, *data]
+    uses = {node: use for node in nodes if (use := in_code.nodes.get(node)) and not use.is_loop}
+    return Members(patterns, data, mask(graph.size, nodes), uses, in_code.by_number)
 
 
-def plain_members(graph: Graph, chosen: Members, in_code: CodeUses) -> Array:
+def plain_members(graph: Graph, chosen: Members) -> Array:
     """Those that a batch can stand in for. Of the others, a game may reach for the children or the instances."""
     if not chosen.all.any():
         return chosen.all
     has_children = mask(graph.size, graph.parent[graph.parent >= 0])
     is_plain: Array = chosen.all & ~has_children & ~graph.instanced
+    is_plain[_named_outright(graph, chosen.uses)] = False
     # In three.js several primitives are children too, named after their mesh, which a batch's name says nothing of.
     primitives = lookup(graph.document.primitives.count_in_mesh, graph.mesh, 0)
     for node in np.flatnonzero(is_plain & (primitives > 1)).tolist():
-        is_plain[node] = _passes_tests(graph.names[node], [node], chosen, in_code)
+        is_plain[node] = _passes_tests(graph.names[node], [node], chosen)
     return is_plain
 
 
-def form_groups(graph: Graph, chosen: Members, merging: Array, in_code: CodeUses, earlier_batches: list[int]) -> Groups:
+def form_groups(graph: Graph, chosen: Members, merging: Array, earlier_batches: list[int]) -> Groups:
     """A member that the game finds by its name goes by that too, even if only its data made it a member."""
     nodes = np.flatnonzero(merging)
     stems = {node: name_stem(graph.names[node]) for node in nodes.tolist()}
     matched_stems = {name_stem(graph.names[node]) for node in chosen.patterns}
-    named = {*in_code.nodes, *earlier_batches, *(node for node, stem in stems.items() if stem in matched_stems)}
+    named = {*chosen.uses, *earlier_batches, *(node for node, stem in stems.items() if stem in matched_stems)}
 
     def identity(node: int) -> tuple[str | None, bytes]:
         stem = stems[node] if node in named else None
@@ -63,9 +68,25 @@ def form_groups(graph: Graph, chosen: Members, merging: Array, in_code: CodeUses
     groups = []
     for _, places in members(identities.ids):
         alike = nodes[places].tolist()
-        names = _batch_names(graph, alike, chosen, in_code) if alike[0] in named else []
+        names = _batch_names(graph, alike, chosen) if alike[0] in named else []
         groups.append(Group(names, chosen.data.get(alike[0], {})))
-    return Groups(of_node, groups, mask(graph.size, list(named)) & merging)
+    return Groups(of_node, groups, mask(graph.size, [*named, *chosen.patterns]) & chosen.all)
+
+
+def _named_outright(graph: Graph, uses: dict[int, Use]) -> list[int]:
+    """A lookup of one of these would fail, or find a whole batch. Of namesakes, it finds only the first."""
+    exact = {node: use.text for node, use in uses.items() if use.is_exact}
+    if not exact:
+        return []
+    own_names = sanitized(graph.names)
+    first_with_name = {name: node for node, name in reversed(list(loaded_names(graph)))}
+
+    def finds_a_namesake(node: int) -> bool:
+        is_by_own_name = exact[node] in (graph.names[node], own_names[node])
+        first = first_with_name.get(own_names[node], node)
+        return is_by_own_name and graph.names[first] == graph.names[node] and first != node
+
+    return [node for node in exact if not finds_a_namesake(node)]
 
 
 def _matching(graph: Graph, matcher: Matcher, pattern: str) -> list[int]:
@@ -86,23 +107,24 @@ def _values_of(graph: Graph, matcher: Matcher, key: str) -> dict[int, object]:
     return {}
 
 
-def _batch_names(graph: Graph, nodes: list[int], chosen: Members, in_code: CodeUses) -> list[str]:
+def _batch_names(graph: Graph, nodes: list[int], chosen: Members) -> list[str]:
     """The stem, if it passes the tests that the members pass. Then their own names, which pass any."""
     names = list(dict.fromkeys(graph.names[node] for node in nodes))
     stem = name_stem(names[0])
-    if stem != name_stem(stem):  # Rock_1 for Rock_1.001 would pass for a Rock
+    would_pass_for_another = stem != name_stem(stem)  # Rock_1, of Rock_1.001, for a Rock
+    if would_pass_for_another or not chosen.by_number.isdisjoint(nodes):
         return names
-    # Blender's `.001` is an accident that games allow for. Any other number may be part of what they test.
-    is_in_code = any(node in in_code.nodes for node in nodes)
+    # Blender's `.001` is an accident that games allow for. Any other number may be part of what they look for.
+    is_in_code = any(node in chosen.uses for node in nodes)
     number_may_matter = is_in_code and not all(name.startswith(f"{stem}.") for name in names)
-    is_safe = stem in names or (_passes_tests(stem, nodes, chosen, in_code) and not number_may_matter)
+    is_safe = stem in names or (_passes_tests(stem, nodes, chosen) and not number_may_matter)
     return [stem, *names] if is_safe else names
 
 
-def _passes_tests(name: str, nodes: list[int], chosen: Members, in_code: CodeUses) -> bool:
+def _passes_tests(name: str, nodes: list[int], chosen: Members) -> bool:
     """Whether a name matches what these nodes were found by: the last step of a pattern, and a lookup in code."""
     tests = {(chosen.patterns[node].rpartition("/")[2], False) for node in nodes if node in chosen.patterns}
-    uses = {in_code.nodes[node] for node in nodes if node in in_code.nodes}
+    uses = {chosen.uses[node] for node in nodes if node in chosen.uses}
     tests |= {(use.text, use.ignores_case) for use in uses}
     spellings = [name, *sanitized([name])]
     return all(any(_matches(spelling, *test) for spelling in spellings) for test in tests)

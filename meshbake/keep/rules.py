@@ -46,10 +46,10 @@ def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept
     asked = _requests(graph, matcher, options, earlier)
     unknown_uses = unknown_extension_uses(graph.document.json)
     pointed = find_extension_targets(graph, matcher, unknown_uses)
-    members = find_members(graph, matcher, options)
+    members = find_members(graph, matcher, options, in_code)
     earlier_batches = matcher.nodes.exactly(earlier.groups) if earlier.groups else []
 
-    merging = plain_members(graph, members, in_code)
+    merging = plain_members(graph, members)
     while True:  # a member that must survive stays whole, since an empty of its name would mislead the game
         requests = _with_lookups(graph, asked, in_code, earlier_batches, merging)
         has_data = _nodes_carrying_data(graph, options, merging) | pointed.nodes
@@ -68,11 +68,11 @@ def decide_keeps(graph: Graph, matcher: Matcher, options: Options, earlier: Kept
         pinned=pinned,
         materials=requests.materials | in_use | pointed.materials | converted_materials(materials),
         blended_on_import=blended_on_import(materials, options),
-        requested=_names_of(graph, requests._replace(nodes=requests.nodes | (members.all & ~merging))),
+        requested=_names_of(graph, requests),
         unknown_extensions=sorted({name for name, _ in unknown_uses}),
         pointed=pointed,
         in_code=in_code,
-        groups=form_groups(graph, members, merging, in_code, earlier_batches),
+        groups=form_groups(graph, members, merging, earlier_batches),
     )
 
 
@@ -94,13 +94,12 @@ def _requests(graph: Graph, matcher: Matcher, options: Options, earlier: Kept) -
 def _with_lookups(
     graph: Graph, asked: Requests, in_code: CodeUses, earlier_batches: list[int], merging: Array
 ) -> Requests:
-    """With what the game looks up. That gives way to groups, but for a node that it names outright."""
-    named_outright = mask(graph.size, [node for node, use in in_code.nodes.items() if use.is_exact])
+    """With what the game looks up., but for the members that merge."""
     looked_up = mask(graph.size, [*in_code.nodes, *earlier_batches])
     walked = mask(graph.size, list(in_code.trees))
     holds_members = walked & with_ancestors(graph.parent, merging)
     looked_up |= graph.below(holds_members)  # the rest of such a tree is kept node by node
-    nodes = asked.nodes | named_outright | (looked_up & ~merging)
+    nodes = asked.nodes | (looked_up & ~merging)
     trees = asked.trees | (walked & ~holds_members)
     materials = asked.materials | mask(len(asked.materials), list(in_code.materials))
     nodes[name_rivals(graph, np.flatnonzero(nodes).tolist())] = True

@@ -27,6 +27,7 @@ class Use(NamedTuple):
     is_exact: bool
     ignores_case: bool = False
     is_from_gltfjsx: bool = False
+    is_loop: bool = False  # it takes each root of the scene, whatever its name
 
 
 @dataclass
@@ -37,6 +38,7 @@ class CodeUses:
     nodes: dict[int, Use] = field(default_factory=dict)
     trees: dict[int, Use] = field(default_factory=dict)  # those of the nodes whose children it goes on to
     materials: dict[int, Use] = field(default_factory=dict)
+    by_number: set[int] = field(default_factory=set)  # the nodes in whose names it expects a digit
     mentions: Callable[[str], bool] = lambda _: False  # whether a word, such as an extras key, stands in any script
     warnings: list[str] = field(default_factory=list)
 
@@ -51,7 +53,7 @@ class Group(NamedTuple):
 class Groups(NamedTuple):
     of_node: Array  # into `all`, or -1
     all: list[Group]
-    goes_by_name: Array  # per node: it is in a group that has names
+    goes_by_name: Array  # per node: it is a member that the game finds by its name, whether it merges or not
 
 
 @dataclass(frozen=True)

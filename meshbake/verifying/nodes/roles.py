@@ -56,9 +56,23 @@ class NodeRoles:
         alone = self._colliders() | self._with_trait("game data", "mesh data")
         alone |= self._with_mesh(self.targets.meshes) | mask(count, list(self.targets.nodes))
         alone |= self._requested(recorded.nodes, options.keep)
+        alone |= self._members_with_children()
         tops = _as_mask(traits.get("game data", {}).get("meshbake") == "keep-tree" for traits in self.traits)
         tops |= self._requested(recorded.trees, options.keep_tree) | mask(count, list(self.targets.trees))
         return np.asarray(alone | (nearest(self._file.hierarchy.parent, tops) >= 0))
+
+    def _members_with_children(self) -> Array:
+        """No batch can stand in for these."""
+        patterns = self._rules.options.group
+        if not patterns:
+            return np.zeros(len(self._nodes), bool)
+        return np.asarray(
+            self._matching(patterns) & _as_mask("mesh" in node and bool(node.get("children")) for node in self._nodes)
+        )
+
+    def _matching(self, patterns: Sequence[str]) -> Array:
+        finder = NodeFinder(self._file.document)
+        return mask(len(self._nodes), [node for pattern in patterns for node in finder.find(pattern)])
 
     def _with_trait(self, *keys: str) -> Array:
         return _as_mask(not traits.keys().isdisjoint(keys) for traits in self._own_traits)
@@ -96,8 +110,7 @@ class NodeRoles:
         name_ids, distinct_names = intern(self._file.names[index] for index in bearers.tolist())
         if self._baked is None or len(distinct_names) == len(bearers):
             return requested
-        finder = NodeFinder(self._file.document)
-        matched = mask(len(self._nodes), [node for pattern in patterns for node in finder.find(pattern)])
+        matched = self._matching(patterns)
         baked_nodes = dict(zip(self._baked.loaded_names, self._baked.document.items("nodes"), strict=True))
         for _, rows in members(name_ids):
             namesakes = bearers[rows]
