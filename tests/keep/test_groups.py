@@ -86,6 +86,10 @@ def test_the_config_takes_both(b, tmp_path):
         ("part.name.toLowerCase().includes('toonred')", copies("toonRed"), "toonRed"),
         ("part.name.startsWith('toon_')", ["toon_4", "toon_5"], "toon_4"),
         (r"/^toonRed\d+$/.test(part.name)", ["toonRed4", "toonRed5"], "toonRed4"),
+        (r"/^toonRed\d+$/.test(part.name)", copies("toonRed"), "toonRed.001"),
+        (r"/^toon([a-z]+)_?[0-9]{0,3}?/i.test(part.name)", copies("toonRed"), "toonRed"),
+        ("part.name.startsWith('toonRed')", ["toonRed", "toonRed", "toonRed.001"], "toonRed"),
+        ("load('level.glb'); build(gltf.scene.children)", copies("toonRed"), "toonRed"),
         ("", ["toon_1.001", "toon_1.002"], "toon_1.001"),
     ],
 )
@@ -98,6 +102,23 @@ def test_a_node_that_the_code_names_outright_stays(b, in_game):
     row(b, copies("Coin"))
     out = in_game("nodes.Coin002.visible = false; part.name.startsWith('Coin')", group=["Coin*"])
     assert parts_by_holder(out) == {"Coin.002": {"Coin.002"}, "Coin": {"Coin.001", "Coin.003"}}
+
+
+def test_of_namesakes_the_code_names_only_the_first(b, in_game):
+    row(b, ["Coin"] * 4)
+    assert drawn(in_game("scene.getObjectByName('Coin')", group=["Coin"])) == ["Coin", "Coin_4"]
+
+
+def test_a_node_that_the_code_takes_by_its_place_stays(b, in_game):
+    row(b, copies("Coin"))
+    assert drawn(in_game("gltf.scene.children[0].visible = false", group=["Coin*"])) == ["Coin", "Coin.001"]
+
+
+def test_the_positions_of_a_group_stay_lengths(b):
+    row(b, [*copies("Wall"), *copies("Rubble")])
+    out = Baked(meshbake.optimize(b.glb(), verify=True, group=["Wall*"], compress="quantize"))
+    assert "scale" in out.named("batch_0")
+    assert "scale" not in out.named("Wall")
 
 
 def test_data_does_not_take_a_name_that_the_code_tests(b, in_game):

@@ -157,6 +157,9 @@ class _Reader:
             # A mark such as "_L" or "#" is no word, but asked of a name it is a convention.
             if pattern.has_word or (is_on_name and _is_mark("".join(texts), test)):
                 yield lookup._replace(pattern=pattern, only_materials=on_material)
+                is_part_of_name = test is not containing or "name" in re.split(r"\W", callee)  # not names.includes()
+                if is_part_of_name and len(texts) == 1 and texts[0].isidentifier():
+                    return  # it asks for no node outright
         if len(texts) == 1:
             is_common = texts[0].lower() in COMMON_WORDS and "name" not in before.lower()
             is_string = not is_common and not EXACT_CALL.search(callee)

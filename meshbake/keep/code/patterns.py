@@ -17,11 +17,13 @@ REGEX_TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+REQUIRED_DIGIT = re.compile(r"(?:\\d|\[0-9\])(?![*?]|\{0)")
 
 
 class Pattern(NamedTuple):
     texts: tuple[str, ...]  # ("Door",) is that name; ("Torch_", "") a start; ("", "spike", "") any place in a name
     numbered: bool = False  # only the number of a copy follows the first text, as in Coin.001
+    needs_digit: bool = False
 
     @property
     def is_exact(self) -> bool:
@@ -61,7 +63,8 @@ def regex_patterns(source: str) -> list[Pattern]:
             found.append(starting(texts[0]))
         else:
             found += map(containing, words)
-    return found
+    needs_digit = bool(REQUIRED_DIGIT.search(source))
+    return [pattern._replace(needs_digit=needs_digit) for pattern in found]
 
 
 def _branches(source: str) -> list[str]:

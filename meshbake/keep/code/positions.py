@@ -34,6 +34,7 @@ class Place(NamedTuple):
     text: str
     nodes: list[int]
     trees: list[int]
+    is_loop: bool = False
 
 
 def goes_by_place(code: bytes) -> bool:
@@ -73,7 +74,7 @@ def _roots(code: bytes, graph: Graph, stem: bytes, names_file: bool) -> Iterator
             goes_deeper = may_load_file and children.follows(*found.span())
             yield Place(found.start(), text, roots[: number + 1], roots[number : number + goes_deeper])
         elif _is_about_file(before, found[0], stem, names_file) and _takes_each_root(code, before, found.end()):
-            yield Place(found.start(), text, roots, [])
+            yield Place(found.start(), text, roots, [], is_loop=True)
 
 
 def _uses_of_roots(code: bytes) -> Iterator[re.Match[bytes]]:

@@ -76,6 +76,7 @@ def _add_named(uses: CodeUses, scripts: Scripts, graph: Graph, matcher: Matcher)
             file = scripts.name_of(script.path)
             text = pattern.texts[0] if pattern.is_exact else pattern.glob
             use = Use(file, lookup.line, text, pattern.is_exact, ignores_case, script.is_from_gltfjsx)
+            uses.by_number.update(found_nodes if pattern.needs_digit else ())
             _note(uses.materials, found_materials, use)
             _note(uses.nodes, found_nodes, use)
             _note(uses.trees, found_nodes if lookup.reaches_children else [], use)
@@ -108,7 +109,7 @@ def _add_places(uses: CodeUses, scripts: Scripts, graph: Graph, file_name: str) 
     for script in scripts.going_by_place:
         for place in islice(places_in(script.code, graph, file_name), MOST_PLACES):
             line = script.code.count(b"\n", 0, place.offset) + 1
-            use = Use(scripts.name_of(script.path), line, place.text, is_exact=True)
+            use = Use(scripts.name_of(script.path), line, place.text, is_exact=True, is_loop=place.is_loop)
             _note(uses.nodes, place.nodes, use)
             _note(uses.trees, place.trees, use)
 
@@ -121,7 +122,11 @@ def _first_user_by_mesh_name(graph: Graph) -> dict[str, int]:
 
 
 def _note(uses: dict[int, Use], items: list[int], use: Use) -> None:
-    """The first use stands, but one that names the item outright goes before a pattern."""
+    """The first use stands, but one that names the item outright goes before a pattern, and that before a loop."""
     for item in items:
-        if item not in uses or (use.is_exact and not uses[item].is_exact):
+        if item not in uses or _rank(use) > _rank(uses[item]):
             uses[item] = use
+
+
+def _rank(use: Use) -> tuple[bool, bool]:
+    return not use.is_loop, use.is_exact
