@@ -127,8 +127,8 @@ def _reasons_for_own_mesh(
     marked_trees = mask(graph.size, [node for node, mark in marks.items() if mark == "keep-tree"])
     is_lower_lod = graph.referenced_by(f"nodes.*.extensions.{LOD}.ids.*")
     in_no_scene = graph.scene_set == 0
-    is_collider = _are_collider_names(graph.names, options) | converted_nodes(graph, options)
-    if _are_collider_names([PurePath(file_name).stem], options)[0]:
+    is_collider = are_collider_names(graph.names, options) | converted_nodes(graph, options)
+    if are_collider_names([PurePath(file_name).stem], options)[0]:
         is_collider |= graph.mesh >= 0
     return first_that_holds(
         (Reason.UNUSED, in_no_scene & ~graph.below(is_lower_lod)),
@@ -177,7 +177,7 @@ def _keep_marks(graph: Graph) -> dict[int, str]:
     return marks
 
 
-def _are_collider_names(names: list[str], options: Options) -> Array:
+def are_collider_names(names: list[str], options: Options) -> Array:
     """Names are matched in any case, and without the number that a modelling tool adds to a copy."""
     patterns = [translate(pattern) for pattern in options.colliders if pattern]
     if not patterns:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pathspec import GitIgnoreSpec
 
 from ...support.files import relative
-from ...writing.kinds import RUNTIME_MARK
+from ...writing.kinds import PAGE_MARK, RUNTIME_MARK
 from .languages import SCRIPT_SUFFIXES
 
 # An engine's own code names everything that an exporter names by default: Mesh, Plane, Light, Material.
@@ -58,8 +58,8 @@ def project_scripts(project: Path, warnings: list[str]) -> Iterator[Path]:
 
 
 def is_generated(path: Path, text: bytes) -> bool:
-    """A minified bundle, a copy of a library, or a file of meshbake's own runtime."""
-    if text.startswith(RUNTIME_MARK.encode()):
+    """A minified bundle, a copy of a library, or meshbake's own runtime or report."""
+    if text.startswith((RUNTIME_MARK.encode(), PAGE_MARK.encode())):
         return True
     if len(text) < MINIFIED_BYTES or path.suffix not in (".js", ".mjs", ".cjs"):
         return False
