@@ -19,6 +19,7 @@ from support.scenes import pixels
 import meshbake
 from meshbake import MeshbakeError, pipeline
 from meshbake.gltf.write import glb_pieces
+from meshbake.project.cache import Cache, file_digest
 
 pytestmark = pytest.mark.usefixtures("cli")
 RELEASED = SAMPLES / "without-checksums"
@@ -316,6 +317,14 @@ def test_outputs_without_checksums_are_the_users_once_they_were_changed(refuses,
     textured_asset("a.glb")
     change()
     assert "--force" in refuses(command)
+
+
+def test_outputs_of_an_earlier_release_are_baked_again():
+    shutil.copytree(RELEASED, ".", dirs_exist_ok=True)
+    textured_asset("a.glb")
+    assert file_digest(Path("a.glb")) == Cache(Path("dist")).entry(Path("dist/a.glb")).source
+    assert [meshbake.optimize_folder("a.glb", "dist").files[0].status for _ in range(2)] == ["baked", "unchanged"]
+    assert b"meshbake 0.1.0" not in Path("dist/a.glb").read_bytes()
 
 
 STOPS_BEFORE_RENAMING = """
