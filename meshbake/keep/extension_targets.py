@@ -23,6 +23,8 @@ MESHES = "meshes"
 MATERIALS = "materials"
 JSON_POINTER = re.compile(r"#?/(?P<collection>nodes|meshes|materials)/(?P<step>[^/]+)(?P<children>/children)?")
 WHOLE_NUMBER = re.compile(r"[0-9]{1,12}")
+TRACK_PROPERTY = re.compile(r"\.[A-Za-z]\w*(?:\[(?P<member>[^\]]+)\])?")
+LONGEST_TRACK = 256
 VRM_EXTENSIONS = re.compile(r"VRM|VRMC_.*")
 VRM_FIELDS = {
     **dict.fromkeys(("node", "source", "center", "firstPersonBone"), NODES),
@@ -96,11 +98,19 @@ def _possible_targets(content: Json) -> Iterator[Target]:
 
 
 def _possible_keys(word: Any) -> Iterator[int | str]:
-    """A value read as a name, as a path of names, and as an index."""
+    """A value read as a name, as a path of names, as a three.js track, and as an index."""
     if isinstance(word, str):
-        yield from {word, *word.split("/")}
+        yield from {word, *word.split("/"), *_track_names(word)}
     if (index := _whole_number(word)) is not None:
         yield index
+
+
+def _track_names(text: str) -> Iterator[str]:
+    """The objects of a three.js track, such as `Door.position` or `Rig.bones[Hand].scale`. A name may hold dots."""
+    for track in TRACK_PROPERTY.finditer(text[:LONGEST_TRACK]):
+        yield text[: track.start()].rpartition("/")[2]
+        if track["member"]:
+            yield track["member"]
 
 
 def _vrm_targets(content: Json) -> Iterator[Target]:

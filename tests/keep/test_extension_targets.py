@@ -8,6 +8,8 @@ from support.codecs import bake_lossy
 from support.reader import Gltf
 from support.scenes import RED, crates, morphed_mesh, row
 
+import meshbake
+
 ACME = "ACME_thing"
 
 
@@ -38,6 +40,13 @@ def whole_nodes(b, out):
 def drawn_materials(out):
     nodes = [node for node in out["nodes"] if "mesh" in node]
     return {primitive["material"] for node in nodes for primitive in out.primitives(node)}
+
+
+@pytest.mark.parametrize("track", ["{}.position", "{}.material.opacity", "Yard/{}.scale[x]", "Rig.bones[{}].scale"])
+def test_a_three_js_track_names_its_node(b, track):
+    yard(b, ACME, {"track": track.format("Lid")})
+    b.doc["nodes"][3]["name"] = "Lid"
+    assert whole_nodes(b, Gltf(meshbake.optimize(b.glb(), verify=True).to_bytes())) == [3]
 
 
 def graph(*nodes, **more):

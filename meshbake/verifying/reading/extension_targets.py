@@ -13,6 +13,7 @@ COLLECTIONS = ("nodes", "meshes", "materials")
 TREES = "trees"  # nodes, with all below them
 POINTER = re.compile(r"#?/(nodes|meshes|materials)/([^/]+)")
 INDEX = re.compile(r"[0-9]{1,12}")
+TRACK = re.compile(r"(.{1,200}?)\.(?:position|quaternion|rotation|scale|visible|morphTargetInfluences|material)\b")
 VRM_COLLECTIONS = {
     **dict.fromkeys(("node", "center", "source", "firstPersonBone"), "nodes"),
     **dict.fromkeys(("material", "materialName"), "materials"),
@@ -86,6 +87,8 @@ def _in_unreadable(content: Json) -> Iterator[Reference]:
     for pair in nested(content):
         for word in pair:
             yield from _of_pointer(word, None)
+            if isinstance(word, str) and (track := TRACK.match(word)):  # of a three.js clip
+                yield "nodes", track[1]
             if type(word) in (int, str):
                 yield from ((collection, word) for collection in COLLECTIONS)
                 yield from ((collection, int(word)) for collection in COLLECTIONS if INDEX.fullmatch(str(word)))
