@@ -5,7 +5,10 @@ import pytest
 from shapes import box, join, lathe, terrain
 from support.codecs import bake_lossy
 from support.measures import faces, open_edges, points
+from support.reader import Gltf
 from support.scenes import BLUE, RED, ball, grove, morphed_mesh, patch, row, skinned
+
+import meshbake
 
 
 @pytest.mark.parametrize("scale", [1, 100])
@@ -136,3 +139,25 @@ def test_a_painted_spot_does_not_smear(b):
     before, after = (np.concatenate([faces(each), faces(each, "COLOR_0")], axis=2) for each in (b, out))
     change = max(np.abs(nearest_on(after, point[:3])[1] - point[3:]).max() for point in before.mean(axis=1)[::3])
     assert change < 1 / 255
+
+
+@pytest.mark.parametrize("name", ["TEXCOORD_2", "COLOR_1", "_WIND"])
+@pytest.mark.parametrize("crowded", [False, True])
+def test_a_spot_in_any_attribute_stays(b, name, crowded):
+    """A crowded mesh has more attributes than meshoptimizer weighs."""
+    floor = terrain(21, 21)
+    floor["POSITION"][:, 1] = 0
+    floor["NORMAL"][:] = [0, 1, 0]
+    plan = floor["POSITION"][:, [0, 2]] / 2
+    spot = np.linalg.norm(plan - 0.5, axis=1, keepdims=True) < 0.11
+    floor |= {"TEXCOORD_0": plan, "TEXCOORD_1": plan, "COLOR_0": np.ones((len(plan), 3))}
+    if crowded:
+        floor |= {f"_A{number}": np.tile(plan, 2) for number in range(4)}
+    floor[name] = plan + 0.3 * spot if name == "TEXCOORD_2" else np.tile(1.0 * spot, 3)
+    b.part("Floor", floor)
+    result = meshbake.optimize(b.glb(), simplify=0.002, verify=True)
+    assert result.report.after.triangles < 400
+    baked = Gltf(result.to_bytes())
+    kept = baked.values(baked["meshes"][0]["primitives"][0]["attributes"]["POSITION"])
+    rim = floor["POSITION"][spot[:, 0]][[0, -1]]
+    assert np.linalg.norm(kept - rim[:, None], axis=2).min(axis=1).max() < 1e-6

@@ -16,7 +16,7 @@ from ...scene.table import Scene
 from ...settings.units import number
 from ...support.arrays import Array, distinct, ints, members
 from ...support.threads import in_threads
-from ..drop_flat_normals import is_flat
+from ..flat_shading import is_flat
 from .collapse import simplified
 
 FEWEST_TRIANGLES = 13  # a box has nothing to spare

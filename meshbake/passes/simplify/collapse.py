@@ -8,14 +8,11 @@ from ...gltf import meshoptimizer
 from ...scene.geometry import Pool
 from ...scene.welding import weld_pool
 from ...support.arrays import Array, mask, members, owners
-from ..drop_flat_normals import face_normals
+from ..flat_shading import face_normals
+from .attributes import DIRECTION_CHANGE, held_attributes
 from .deviation import Deviation
 
-# The change in an attribute that counts as much as the error does in the position.
-NORMAL_CHANGE = 1.0
-SKIN_CHANGE = 0.3
 COLOR_WEIGHT = 1.0  # whatever the error: a painted spot on a flat floor has no shape to hold it
-JOINT_SCATTER = np.array([1.3, 2.9, 4.7])  # unrelated frequencies, which give each joint a direction of its own
 # The share of the error that meshoptimizer is given in each attempt. After the last, a piece stays whole.
 ATTEMPTS = (0.75, 0.6, 0.45, 0.3, 0.1)
 
@@ -38,10 +35,10 @@ def _fewer_triangles(pool: Pool, errors: Array) -> Array:
 
     A connected piece that strays is simplified again from its source, more gently and with the stray vertices locked.
     """
-    uv_lengths = {name: _uv_lengths(pool, name) for name in pool.attributes if name in ("TEXCOORD_0", "TEXCOORD_1")}
-    deviation = Deviation(pool, errors, uv_lengths)
+    held = held_attributes(pool, errors)
+    deviation = Deviation(pool, errors, held)
     positions = pool.floats("POSITION")
-    attributes = _weighted_attributes(pool, errors, uv_lengths)
+    attributes = _weighted_attributes(pool, errors, held)
     locked = np.zeros(len(positions), bool)
 
     def attempt(slot: int, triangles: Array, share: float) -> Array:
@@ -75,39 +72,22 @@ def _in_source_order(triangles: Array, source: Array, piece: Array) -> Array:
     return np.asarray(triangles[order])
 
 
-def _weighted_attributes(pool: Pool, errors: Array, uv_lengths: dict[str, Array]) -> Array:
-    """(V, width), in units of the size of each mesh, as meshoptimizer measures its error."""
+def _weighted_attributes(pool: Pool, errors: Array, held: Array) -> Array:
+    """(V, width), in units of the size of each mesh, as meshoptimizer measures its error.
 
-    def per_vertex(values: Array) -> Array:
-        return np.repeat(values, pool.vertex_counts)[:, None]
-
+    Those that it has no room for are still measured afterwards.
+    """
     low, high = pool.bounds
     size = (high - low).max(axis=1)
-    relative_error = per_vertex(errors / size)
-    columns = [np.empty((len(relative_error), 0))]
-    for name in pool.attributes:
-        if name == "NORMAL":
-            columns.append(pool.floats(name) * relative_error / NORMAL_CHANGE)
-        elif name == "COLOR_0":
-            columns.append(pool.floats(name) * COLOR_WEIGHT)
-        elif name in uv_lengths:
-            columns.append(pool.floats(name) * per_vertex(uv_lengths[name] / size))
-        elif name == "WEIGHTS_0" and "JOINTS_0" in pool.attributes:
-            joint_directions = np.sin(pool.attributes["JOINTS_0"][..., None] * JOINT_SCATTER)
-            pull = np.einsum("vj,vji->vi", pool.floats(name), joint_directions)
-            columns.append(pull * relative_error / SKIN_CHANGE)
-    return np.nan_to_num(np.hstack(columns), posinf=0, neginf=0)
-
-
-def _uv_lengths(pool: Pool, name: str) -> Array:
-    """For each geometry, how long a UV unit is on its surface: a texture may slide as far as a vertex may move."""
-    triangles = pool.pool_indices().reshape(-1, 3)
-
-    def total_edge_length(values: Array) -> Array:
-        first_edges = values[triangles[:, 0]] - values[triangles[:, 1]]
-        return np.asarray(np.add.reduceat(np.linalg.norm(first_edges, axis=1), pool.index_starts // 3))
-
-    return np.asarray(total_edge_length(pool.floats("POSITION")) / total_edge_length(pool.floats(name)))
+    relative_error = np.repeat(errors / size, pool.vertex_counts)[:, None]
+    columns = []
+    if "NORMAL" in pool.attributes:
+        columns.append(pool.floats("NORMAL") * relative_error / DIRECTION_CHANGE)
+    if "COLOR_0" in pool.attributes:
+        columns.append(pool.floats("COLOR_0") * COLOR_WEIGHT)
+    columns.append(held[:, held.any(axis=0)] * relative_error)
+    weighed: Array = np.hstack(columns)[:, : meshoptimizer.MOST_ATTRIBUTES]
+    return np.nan_to_num(weighed, posinf=0, neginf=0)
 
 
 def _with_flat_normals(pool: Pool, source: Pool) -> Pool:

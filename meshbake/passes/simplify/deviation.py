@@ -34,9 +34,12 @@ class Samples(NamedTuple):
 
 
 class Deviation:
-    """For the geometries of one pool, each with its own error. Triangles are (T, 3) indices into the pool."""
+    """For the geometries of one pool, each with its own error. Triangles are (T, 3) indices into the pool.
 
-    def __init__(self, pool: Pool, errors: Array, uv_lengths: dict[str, Array]) -> None:
+    `held` is from `held_attributes`.
+    """
+
+    def __init__(self, pool: Pool, errors: Array, held: Array) -> None:
         self.geometry = owners(pool.vertex_counts)  # of each vertex
         self._tolerance = SAMPLED_SHARE * errors
         self.source = pool.pool_indices().reshape(-1, 3)
@@ -44,11 +47,9 @@ class Deviation:
         self._point = group(self.geometry, *float_ids(self._positions)).ids  # equal for vertices across a seam
         self.piece = connected(self._point[self.source], len(self._point))[self._point]  # of each vertex
         colors = [pool.floats("COLOR_0")] if "COLOR_0" in pool.attributes else []
-        # A texture may slide as far as a vertex may move, which is 1 in these units.
-        uvs = [pool.floats(name) * (length / errors)[self.geometry, None] for name, length in uv_lengths.items()]
         self._colors = slice(3, 3 + sum(each.shape[1] for each in colors))
-        # Each vertex as its position, its colour and its UVs.
-        self.values = np.nan_to_num(np.hstack([self._positions, *colors, *uvs]), posinf=0, neginf=0)
+        # Each vertex as its position, its colour and its other attributes.
+        self.values = np.nan_to_num(np.hstack([self._positions, *colors, held]), posinf=0, neginf=0)
         self._source_tree = self._tree(self.source)
 
     def stray_vertices(self, source: Array, triangles: Array) -> Array:
@@ -112,12 +113,12 @@ class Deviation:
         return np.ravel(samples.vertices[unmatched])
 
     def _look_alike(self, one: Array, other: Array) -> Array:
-        """Whether each pair of samples has about the same colour and UVs."""
+        """Whether each pair of samples has about the same colour and other attributes."""
         color_change = linear_to_srgb(one[:, self._colors]) - linear_to_srgb(other[:, self._colors])
-        uv_change = one[:, self._colors.stop :] - other[:, self._colors.stop :]
+        other_change = one[:, self._colors.stop :] - other[:, self._colors.stop :]
         same_color = np.all(np.abs(color_change) <= COLOR_CHANGE, axis=1)
-        same_uvs = np.all(np.abs(uv_change) <= 1, axis=1)
-        return np.asarray(same_color & same_uvs)
+        same_others = np.all(np.abs(other_change) <= 1, axis=1)
+        return np.asarray(same_color & same_others)
 
     def _neighbours(self, vertices: Array) -> Array:
         """The vertices of the source's triangles around these. Locking a new triangle's own corners does nothing."""

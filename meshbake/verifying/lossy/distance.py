@@ -1,4 +1,4 @@
-"""Whether points of one surface lie within a distance of another, at a place of the same colour."""
+"""Whether points of one surface lie within a distance of another, at a place of the same look."""
 
 from typing import NamedTuple
 
@@ -12,22 +12,24 @@ from ..numbers import dot
 from ..reading.elements import CHUNK
 
 COLOUR_CHANGE = 4 / 255  # in sRGB
+DATA_CHANGE = 4 / 255  # of an attribute's range
+MOST_SLIDE = 4  # of a texture, in reaches. A bake measures it after an atlas or a transform has stretched the UVs
 STEPS = (1 / 64, 1 / 16, 1 / 4, 1 / 2, 1)  # of the reach. Most points are found early, among few triangles
 
-# The values of a point or a corner: its position, then its linear colour.
+# The values of a point or a corner: its position, its linear colour, then its `VertexData`.
 POSITION = slice(0, 3)
 COLOUR = slice(3, 7)
-WIDTH = 7
+DATA = slice(7, None)
 
 
 class Faces(NamedTuple):
     key: Array  # (T,) a point is looked for only on faces with its key
-    values: Array  # (T, 3, WIDTH)
+    values: Array  # (T, 3, width)
 
 
 class Points(NamedTuple):
     key: Array  # (N,)
-    values: Array  # (N, WIDTH)
+    values: Array  # (N, width)
     reach: Array  # (N,)
     facing: Array  # (N, 3): a face that looks against this does not count
 
@@ -39,9 +41,10 @@ class Points(NamedTuple):
 
 
 class FaceIndex:
-    """`colour_tolerance` is how far linear colours may be off in any case."""
+    """`colour_tolerance` is how far linear colours may be off in any case. `is_uv` is that of `VertexData`."""
 
-    def __init__(self, faces: Faces, colour_tolerance: float) -> None:
+    def __init__(self, faces: Faces, colour_tolerance: float, is_uv: Array) -> None:
+        self._is_uv = is_uv
         self._faces = faces
         self._colour_tolerance = colour_tolerance
         corners = faces.values[..., POSITION]
@@ -70,6 +73,8 @@ class FaceIndex:
             is_near = dot(change[:, POSITION], change[:, POSITION]) <= reach[point] ** 2
             point = point[is_near]
             is_alike = self._is_alike(points.values[point, COLOUR], change[is_near, COLOUR])
+            allowed = np.where(self._is_uv, MOST_SLIDE * points.reach[point, None], DATA_CHANGE)
+            is_alike &= (np.abs(change[is_near, DATA]) <= allowed).all(1)
             is_found[point[is_alike]] = True
         return is_found
 
@@ -85,7 +90,7 @@ def area_normals(triangles: Array) -> Array:
 
 
 def _closest_to_origin(corners: Array) -> Array:
-    """The values (N, WIDTH) at the point of each triangle (N, 3, WIDTH) that is closest to the origin."""
+    """The values (N, width) at the point of each triangle (N, 3, width) that is closest to the origin."""
     # A point of the triangle is a + s u + t v.
     a, b, c = np.ascontiguousarray(corners[..., POSITION].transpose(1, 0, 2))
     u = b - a

@@ -16,12 +16,13 @@ from .allowed_losses import AllowedLosses
 from .reassembly import Fits, Reassembled, Reassembler, joined
 from .source_meshes import SourceMeshes
 from .surface_checks import SurfaceChecks
+from .vertex_data import VertexData
 
 LIKELY_ROUNDING = 1 / 64  # of a part's size. Looking no further at first keeps a small, dense part from being a crowd
 SHRUNK = 1e-6  # of the scene's size: a part that is scaled to less has no vertices to tell apart
 
 # What may be wrong with a draw. The braces take its error.
-OFF_THE_SURFACE = "lies further than {:.3g} from the source's surface, or has another colour or facing there"
+OFF_THE_SURFACE = "lies further than {:.3g} from the source's surface, or has other colours, UVs, data or facing there"
 UNCOVERED = "has a place with no baked surface of its look within {:.3g}"
 DOUBLED = "is drawn twice"
 TURNED_OVER = "is facing the other way"
@@ -43,10 +44,8 @@ class SimplifiedDraws:
         self.shrunk = draws[is_shrunk]
         draws = draws[~is_shrunk]
         self._meshes = SourceMeshes(comparer.elements[SOURCE], draws)
-        rules = comparer.rules
-        colour_tolerance = 2 * rules.tolerances.factor
-        tolerance = comparer.tolerance.at_rest
-        checks = SurfaceChecks(self._meshes, parts, rules.allowed.simplify_error, tolerance, colour_tolerance)
+        data = VertexData(self._meshes, distinct(parts.file.draws.primitive[draws]), comparer.rules)
+        checks = SurfaceChecks(self._meshes, data, parts, comparer.rules, comparer.tolerance.at_rest)
         self._errors = checks.world_errors
         self.error = float(self._errors[draws].max(initial=0))
 

@@ -11,9 +11,11 @@ from ...support.arrays import Array, group, mask
 from ..numbers import edges, finite
 from ..reading.materials import BASE
 from ..reading.parts import SourceParts
-from .distance import COLOUR, POSITION, WIDTH, FaceIndex, Faces, Points, area_normals
+from ..rules import Rules
+from .distance import COLOUR, POSITION, FaceIndex, Faces, Points, area_normals
 from .reassembly import Reassembled
 from .source_meshes import SourceMeshes, as_ids, hashed
+from .vertex_data import VertexData
 
 MOST_ERROR = 0.2  # of a mesh's diagonal, whatever was asked for
 MOST_AREA = 1.5  # times the source's
@@ -39,10 +41,12 @@ class SurfaceChecks:
     """`tolerance` is how far the vertices of each draw may have moved in any case."""
 
     def __init__(
-        self, meshes: SourceMeshes, parts: SourceParts, error: float, tolerance: Array, colour_tolerance: float
+        self, meshes: SourceMeshes, data: VertexData, parts: SourceParts, rules: Rules, tolerance: Array
     ) -> None:
         self._meshes = meshes
-        self._colour_tolerance = colour_tolerance
+        self._data = data
+        self._colour_tolerance = 2 * rules.tolerances.factor
+        error = rules.allowed.simplify_error
         self._primitive = parts.file.draws.primitive
         self._draw_count = len(self._primitive)
         linear = finite(parts.matrices[..., :3])
@@ -72,7 +76,7 @@ class SurfaceChecks:
         perimeter = np.linalg.norm(edges(position), axis=2).sum(1)
         is_wide = np.linalg.norm(normals, axis=1) > 2 * reach[new] * perimeter
         points = _samples(faces, EDGES_AND_INSIDE, reach[new], facing=normals * is_wide[:, None])
-        misses = FaceIndex(self._faces(source), self._colour_tolerance).misses(points)
+        misses = self._index(self._faces(source)).misses(points)
         is_off = misses.reshape(-1, len(EDGES_AND_INSIDE)).any(1)
         return np.asarray(mask(len(equal.first), new[is_off])[equal.ids])
 
@@ -89,7 +93,7 @@ class SurfaceChecks:
         reassembled = reassembled.take(mask(self._draw_count, measured)[reassembled.draw])
         points = self._points_of_removed(reassembled, measured)
         faces = self._faces(self._triangles(reassembled))._replace(key=reassembled.draw)
-        misses = FaceIndex(faces, self._colour_tolerance).misses(points)
+        misses = self._index(faces).misses(points)
         is_uncovered = mask(self._draw_count, points.key[misses])[measured]
         return np.concatenate([draws[is_empty], drawn[is_uncovered[alike.ids]]])
 
@@ -145,23 +149,26 @@ class SurfaceChecks:
     def _area_normals(self, triangles: Triangles) -> Array:
         return area_normals(self._meshes.read("POSITION", *triangles)[..., POSITION])
 
+    def _index(self, faces: Faces) -> FaceIndex:
+        return FaceIndex(faces, self._colour_tolerance, self._data.is_uv)
+
     def _faces(self, triangles: Triangles) -> Faces:
         """Keyed by primitive."""
         file = self._meshes.file
-        values = np.ones((len(triangles.primitive), 3, WIDTH))
+        values = np.ones((len(triangles.primitive), 3, COLOUR.stop))
         values[..., POSITION] = self._meshes.read("POSITION", *triangles)
         if "COLOR_0" in file.columns:
             surface = file.surfaces.of_primitive[triangles.primitive]
             factor = np.nan_to_num(file.surfaces.factors[BASE][surface, None]).clip(0, 1)
             values[..., COLOUR] = self._meshes.read("COLOR_0", *triangles)[..., :4] * factor
             values[file.surfaces.opaque[surface], :, -1] = 1
-        return Faces(triangles.primitive, values)
+        return Faces(triangles.primitive, np.concatenate([values, *self._data.read(*triangles)], axis=2))
 
 
 def _samples(faces: Faces, weights: Array, reach: Array, facing: Array) -> Points:
     return Points(
         key=np.repeat(faces.key, len(weights)),
-        values=(weights @ faces.values).reshape(-1, WIDTH),
+        values=(weights @ faces.values).reshape(-1, faces.values.shape[2]),
         reach=np.repeat(reach, len(weights)),
         facing=np.repeat(facing, len(weights), axis=0),
     )

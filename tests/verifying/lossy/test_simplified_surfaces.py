@@ -105,3 +105,13 @@ def test_a_damaged_mesh_verifies_beside_simplified_ones(b):
     attributes = damaged.part_of(damaged.named("Damaged"))["attributes"]
     damaged.change(attributes, "POSITION", lambda points: np.vstack([points[:-1], [np.nan, 0, 0]]))
     assert meshbake.optimize(damaged.glb(), simplify=0.1, verify=True).verdict.same
+
+
+@pytest.mark.parametrize("name", ["TEXCOORD_0", "TEXCOORD_2", "COLOR_1", "_WIND"])
+@pytest.mark.parametrize(("change", "same"), [(0.001, True), (0.1, False)])
+def test_no_attribute_may_slide_or_smear_inside_a_new_triangle(name, change, same):
+    shape = sheet()
+    ramp = shape["POSITION"] / 4
+    ramp[12, 0] += change
+    shape[name] = ramp[:, [0, 2]] if name.startswith("TEXCOORD") else ramp
+    assert verdict_on(one_part(shape), recorded(one_part(bridged(shape)), simplify=0.01)).same == same
