@@ -8,7 +8,7 @@ from ..auditing.counts import DrawnParts, count
 from ..errors import MeshbakeError, suggestion
 from ..gltf.document import Document
 from ..gltf.record import Record, read_record
-from ..inputs.sources import Source, read_source, working_on
+from ..inputs.sources import Source, path_of, read_source, working_on
 from ..result import Result
 from ..scene.graph import Graph
 from ..scene.patterns import MOST_NEAR_NAMES, Matcher, Misses
@@ -16,16 +16,22 @@ from ..settings.budgets import Budget, Frame, limits_of
 from ..settings.engines import ENGINES
 from ..settings.fields import Values, parse_fields
 from ..settings.options import Options
+from ..writing.bakes import has_record
 from .contributors import contributors
 from .failures import missing_node, over_baseline, over_budget
 from .results import Checked, Cost, Failure, Figures, figures_of
-from .trial_bakes import TrialBakes
+from .trial_bakes import EarlierBake, TrialBakes
 
 
 class Asset:
-    """A source, or the bake of it if `baked` is given. `typed` are the settings that came from no config."""
+    """A source, or the bake of it if `baked` is given. `typed` are the settings that came from no config.
 
-    def __init__(self, source: Source, options: Options, typed: Values, frame: Frame, baked: Result | None) -> None:
+    `options` are those that `meshbake optimize` would use on it. `level` is its name in a tiers manifest, if any.
+    """
+
+    def __init__(
+        self, source: Source, options: Options, typed: Values, frame: Frame, baked: Result | None, level: str = ""
+    ) -> None:
         self._source = source
         self._frame = frame
         with working_on(source) as self.name:
@@ -38,7 +44,9 @@ class Asset:
         typed_options.pop("verify", None)
         if not baked:
             typed_options = _recorded_engine(document) | typed_options
-        self._trials = TrialBakes(source, options, typed_options, frame, baked.report if baked else None)
+        path = path_of(source)
+        earlier = EarlierBake(path, document.codec, level) if path and not baked and has_record(path) else None
+        self._trials = TrialBakes(source, options, typed_options, frame, baked.report if baked else None, earlier)
 
     def check(self, budget: Budget, baseline: Figures) -> Checked:
         limits = limits_of(budget)

@@ -5,6 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ..api import bake
 from ..errors import MeshbakeError
 from ..inputs.assets import GLTF_SUFFIXES, find_assets, project_assets, shipped
@@ -79,7 +81,12 @@ class Checker:
             return Measured(Checked(file=name_of(source), error=str(error)), {})
 
     def _asset(self, source: Source, layers: list[Values]) -> Asset:
+        path = path_of(source)
         options = merged(Options, layers)
+        if path and (level := self._levels.level_of(path)):
+            # Advice is measured as its command would run, which is without the level's settings.
+            options = replace(self.project.settings(Options, path, self._given), engine=options.engine)
+            return Asset(source, options, self._given, merged(Frame, layers), None, level.name)
         baked = bake(source, options, Misses()) if merged(Budget, layers).bake else None
         return Asset(source, options, self._given, merged(Frame, layers), baked)
 

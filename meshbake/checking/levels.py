@@ -40,7 +40,7 @@ class KnownLevels:
 
     def layers(self, project: Config, file: Path | None, given: Values) -> list[Values]:
         """The settings of a file, the weakest first. A level without a budget of its own gets its level's preset."""
-        level = self._level_of(file) if file else None
+        level = self.level_of(file) if file else None
         if level is None:
             return [*project.layers(file), given]
         cascades = level.render.shadow_cascades
@@ -51,7 +51,7 @@ class KnownLevels:
             return layers
         return [{"preset": BUDGETS[level.name]}, *layers]
 
-    def _level_of(self, file: Path) -> ManifestLevel | None:
+    def level_of(self, file: Path) -> ManifestLevel | None:
         """NAME.LEVEL.glb is known by the manifest beside it, also where the user did not name that."""
         name, _, level = file.stem.rpartition(".")
         manifest = file.parent / f"{name}{SUFFIX}"

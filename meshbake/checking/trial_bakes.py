@@ -1,5 +1,7 @@
 """Finds what brings a figure within its limit by baking, so that each figure in the advice is a measured one."""
 
+import shlex
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +13,7 @@ from ..auditing.bounds import focus_bounds
 from ..auditing.counts import DrawnParts
 from ..auditing.results import Report
 from ..errors import MeshbakeError
+from ..inputs.assets import baked_name
 from ..inputs.sources import Source
 from ..scene.patterns import Misses
 from ..settings.budgets import MEASURES, Frame, figure
@@ -18,6 +21,7 @@ from ..settings.config import merged
 from ..settings.fields import Values, parse_fields
 from ..settings.options import Options
 from ..settings.units import number
+from ..support.files import label
 from .results import Figures, figures_of
 from .steps_to_try import steps_for
 
@@ -32,14 +36,32 @@ class Trial(NamedTuple):
     figures: Figures
 
 
+class EarlierBake(NamedTuple):
+    """A checked file that meshbake wrote. It names neither its source nor all its options, so it is baked again."""
+
+    file: Path
+    codec: str  # which a further bake inherits
+    level: str  # empty unless `tiers` wrote it
+
+
 class TrialBakes:
     """Bakes of one source with further options, each made once.
 
     `typed` are those of `options` that no config would supply, so the advised command repeats them.
     `baked` is the report of the bake with no further option, if there is one already.
+    `earlier` is given if the source is itself a bake.
     """
 
-    def __init__(self, source: Source, options: Options, typed: Values, frame: Frame, baked: Report | None) -> None:
+    def __init__(
+        self,
+        source: Source,
+        options: Options,
+        typed: Values,
+        frame: Frame,
+        baked: Report | None,
+        earlier: EarlierBake | None,
+    ) -> None:
+        self._earlier = earlier
         self._source = source
         self._options = asdict(options) | {"engine": typed.get("engine", options.engine)}
         self._typed = typed
@@ -58,6 +80,8 @@ class TrialBakes:
             for other in within_limit:
                 if (value := best.figures[other]) > limits[other]:
                     sentences.append(f"It takes the {MEASURES[other].title} over its limit, to {figure(other, value)}.")
+            if self._earlier:
+                sentences.append(_what_was_measured(self._earlier))
         if best.figures[name] > limits[name]:
             by_hand = f"For the rest, {BY_HAND}." if sentences else f"No option helps: {BY_HAND}."
             sentences += _audit_advice(name, best.report) or [by_hand]
@@ -65,7 +89,8 @@ class TrialBakes:
 
     def _command_sentence(self, name: str, trial: Trial) -> str:
         options = _combined(self._typed, trial.step.options)
-        command = f"meshbake optimize {flags(options)}".strip()
+        file = [shlex.quote(label(self._earlier.file))] if self._earlier else []
+        command = " ".join(["meshbake optimize", *file, flags(options)]).strip()
         catch = f", but {trial.step.catch}" if trial.step.catch else ""
         return f"`{command}` brings it to {figure(name, trial.figures[name])}{catch}."
 
@@ -84,6 +109,7 @@ class TrialBakes:
             for step in steps_for(name, limits[name], plain.report, Options(**self._options), scene_size):
                 if best.figures[name] <= limits[name]:
                     break
+                step = self._without_inherited_codec(step)
                 trial = self._trial([*kept, step])
                 if trial is None or _breaks_a_limit(trial.figures, best.figures, limits):
                     continue
@@ -91,6 +117,12 @@ class TrialBakes:
                     best = trial
                     kept.append(step)
         return best
+
+    def _without_inherited_codec(self, step: Step) -> Step:
+        inherited = self._earlier.codec if self._earlier and self._options["compress"] == Options().compress else ""
+        if step.options.get("compress") != inherited:
+            return step
+        return Step({name: value for name, value in step.options.items() if name != "compress"})
 
     def _trial(self, steps: list[Step]) -> Trial | None:
         step = together(steps)
@@ -107,6 +139,14 @@ class TrialBakes:
             return bake(self._source, options, Misses()).report
         except MeshbakeError:
             return None
+
+
+def _what_was_measured(earlier: EarlierBake) -> str:
+    measured = f"That bakes this bake again, into {label(baked_name(earlier.file))}"
+    if not earlier.level:
+        return f"{measured}. Baking its source instead loses less, and may give another figure."
+    lasting = f"The level itself follows [tiers.{earlier.level}] in the config, when `meshbake tiers` bakes its source"
+    return f"{measured}, which the manifest does not list. {lasting}."
 
 
 def _combined(typed: Values, further: Values) -> Values:

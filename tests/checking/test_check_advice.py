@@ -37,7 +37,8 @@ def checked(cli, file, name, limit):
 def follow(cli, mend, file):
     """Returns the promised figure. The result is mended.glb."""
     command, promised = PROMISE.search(mend).groups()
-    assert cli("optimize", *shlex.split(command)[1:], file, "-o", "mended.glb")[0] == 0
+    words = shlex.split(command)
+    assert cli(*words, *([] if str(file) in words else [file]), "-o", "mended.glb")[0] == 0
     return promised.rstrip(".,")
 
 
@@ -68,6 +69,20 @@ def test_advice_on_a_bake_fits_the_engine_that_it_was_made_for(cli, b, engine):
     assert len(mended) < size and b"KHR_meshopt" not in mended
     assert (b"EXT_texture_webp" in mended) == ENGINES[engine].webp
     assert (b"EXT_meshopt" in mended) == (ENGINES[engine].quantization and ENGINES[engine].meshopt)
+
+
+def test_advice_on_a_level_runs_as_printed_and_says_what_it_measured(cli, b):
+    b.part("Land", terrain(40, 40) | {"_HEAT": np.arange(1600.0)})
+    b.part("Sign", quad(), b.material("Sign", texture=b.texture(noisy(0, 512))))
+    source = write("my town.glb", b.glb())
+    level = "out/my town.high.glb"
+    meshbake.tiers(source, "out", levels=["high"])
+    limit = int(0.7 * Path(level).stat().st_size)
+    (failure,) = meshbake.check("out", max_download=limit).files[0].failures
+    command, promised = PROMISE.search(failure.mend).groups()
+    assert "--compress" not in command and "bakes this bake again" in failure.mend
+    assert cli(*shlex.split(command))[0] == 0
+    assert figure("file_bytes", Path("out/my town.high.baked.glb").stat().st_size) == promised
 
 
 def test_a_step_does_not_break_a_limit_that_held(b):
