@@ -18,6 +18,7 @@ from .lossy.allowed_losses import AllowedLosses
 from .lossy.blob_shadows import find_discs
 from .lossy.claims import excessive_claims
 from .lossy.lite_materials import with_lite_materials
+from .nodes.extension_data import binary_data_differences
 from .nodes.pairs import NodePairs
 from .nodes.poses import pose_pairs
 from .nodes.root_data import root_differences
@@ -62,6 +63,7 @@ class Comparison:
         self._tolerance = PositionTolerance(self._source, self._parts.mesh_boxes, error_bound)
 
         self._found += root_differences(source, baked, rules)
+        self._found += binary_data_differences(source, baked, rules)
         self._nodes = NodePairs(self._source, self._baked, rules)
         self._found += self._nodes.differences()
         self._found += self._nodes.displaced(self._rest, self._tolerance.of_nodes, "")
