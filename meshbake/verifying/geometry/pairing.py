@@ -14,6 +14,7 @@ from .box_tree import BoxTree
 from .comparer import Comparer
 from .explain import explain_added, explain_missing
 from .matching import Matching
+from .pictures import changed_pictures
 
 PROBES = 8  # elements of each draw that are looked for, to tell whether it is there at all
 
@@ -54,6 +55,7 @@ class Pairing:
         found = explain_missing(comparer, missing, unaccounted, "")
         bleeding = AtlasBleeding(*comparer.elements, comparer.rules, comparer.texels)
         found += bleeding.differences(self._paired, self._baked_partner[self._paired])
+        found += changed_pictures(comparer, self._paired, self._baked_partner[self._paired])
         if len(unexplained) > len(missing):
             found += explain_added(comparer, unexplained, absent)
         return found

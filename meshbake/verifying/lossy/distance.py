@@ -10,10 +10,9 @@ from ..geometry.box_tree import BoxTree
 from ..look.filters import to_srgb
 from ..numbers import dot
 from ..reading.elements import CHUNK
+from .vertex_data import VertexData
 
 COLOUR_CHANGE = 4 / 255  # in sRGB
-DATA_CHANGE = 4 / 255  # of an attribute's range
-MOST_SLIDE = 4  # of a texture, in reaches. A bake measures it after an atlas or a transform has stretched the UVs
 STEPS = (1 / 64, 1 / 16, 1 / 4, 1 / 2, 1)  # of the reach. Most points are found early, among few triangles
 
 # The values of a point or a corner: its position, its linear colour, then its `VertexData`.
@@ -25,6 +24,7 @@ DATA = slice(7, None)
 class Faces(NamedTuple):
     key: Array  # (T,) a point is looked for only on faces with its key
     values: Array  # (T, 3, width)
+    primitive: Array  # (T,)
 
 
 class Points(NamedTuple):
@@ -41,10 +41,10 @@ class Points(NamedTuple):
 
 
 class FaceIndex:
-    """`colour_tolerance` is how far linear colours may be off in any case. `is_uv` is that of `VertexData`."""
+    """`colour_tolerance` is how far linear colours may be off in any case."""
 
-    def __init__(self, faces: Faces, colour_tolerance: float, is_uv: Array) -> None:
-        self._is_uv = is_uv
+    def __init__(self, faces: Faces, colour_tolerance: float, data: VertexData) -> None:
+        self._data = data
         self._faces = faces
         self._colour_tolerance = colour_tolerance
         corners = faces.values[..., POSITION]
@@ -69,18 +69,20 @@ class FaceIndex:
         for point, face in self._tree.overlapping(position - reach[:, None], position + reach[:, None], points.key):
             is_candidate = ~is_found[point] & (dot(points.facing[point], self._normals[face]) >= 0)
             point = point[is_candidate]
-            change = _closest_to_origin(self._faces.values[face[is_candidate]] - points.values[point, None])
-            is_near = dot(change[:, POSITION], change[:, POSITION]) <= reach[point] ** 2
-            point = point[is_near]
-            is_alike = self._is_alike(points.values[point, COLOUR], change[is_near, COLOUR])
-            allowed = np.where(self._is_uv, MOST_SLIDE * points.reach[point, None], DATA_CHANGE)
-            is_alike &= (np.abs(change[is_near, DATA]) <= allowed).all(1)
-            is_found[point[is_alike]] = True
+            face = face[is_candidate]
+            change = _closest_to_origin(self._faces.values[face] - points.values[point, None])
+            near = np.flatnonzero(dot(change[:, POSITION], change[:, POSITION]) <= reach[point] ** 2)
+            is_alike = self._is_alike(points.take(point[near]), face[near], change[near])
+            is_found[point[near[is_alike]]] = True
         return is_found
 
-    def _is_alike(self, colour: Array, change: Array) -> Array:
-        shown = np.abs(to_srgb(colour + change) - to_srgb(colour))
-        return np.asarray(row_max(shown * (np.abs(change) > self._colour_tolerance)) <= COLOUR_CHANGE)
+    def _is_alike(self, points: Points, face: Array, change: Array) -> Array:
+        colour = points.values[:, COLOUR]
+        shown = np.abs(to_srgb(colour + change[:, COLOUR]) - to_srgb(colour))
+        same_colour = row_max(shown * (np.abs(change[:, COLOUR]) > self._colour_tolerance)) <= COLOUR_CHANGE
+        primitive = self._faces.primitive[face]
+        same_data = self._data.is_alike(primitive, points.values[:, DATA], change[:, DATA], points.reach)
+        return np.asarray(same_colour & same_data)
 
 
 def area_normals(triangles: Array) -> Array:

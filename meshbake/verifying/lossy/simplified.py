@@ -8,6 +8,7 @@ from ...support.arrays import Array, distinct, group, mask
 from ..geometry.box_tree import BoxTree
 from ..geometry.comparer import Comparer
 from ..geometry.explain import MOST_LISTED, explain_missing
+from ..geometry.pictures import changed_pictures
 from ..nodes.poses import PosePair
 from ..reading.compared_file import BAKED, SOURCE
 from ..reading.parts import SourceParts
@@ -44,13 +45,13 @@ class SimplifiedDraws:
         self.shrunk = draws[is_shrunk]
         draws = draws[~is_shrunk]
         self._meshes = SourceMeshes(comparer.elements[SOURCE], draws)
-        data = VertexData(self._meshes, distinct(parts.file.draws.primitive[draws]), comparer.rules)
+        baked = baked[~self._inside_shrunk_parts(baked)]
+        fitting, self._closest = self._reassemble(draws, baked)
+
+        data = VertexData(comparer, self._meshes, distinct(parts.file.draws.primitive[draws]), fitting)
         checks = SurfaceChecks(self._meshes, data, parts, comparer.rules, comparer.tolerance.at_rest)
         self._errors = checks.world_errors
         self.error = float(self._errors[draws].max(initial=0))
-
-        baked = baked[~self._inside_shrunk_parts(baked)]
-        fitting, self._closest = self._reassemble(draws, baked)
         is_off = checks.off_the_source(fitting)
         uncovered = checks.uncovered(fitting.take(~is_off), draws)
         is_optional = losses.optional[uncovered]
@@ -71,6 +72,9 @@ class SimplifiedDraws:
     def differences(self, unaccounted: Array) -> list[Difference]:
         """Given those of its unaccounted triangles that nothing else excuses."""
         found = self._explain(self._comparer, self._closest.take(self._is_among(self._closest.baked, unaccounted)), "")
+        accepted = self._accepted
+        assembled = accepted.comparer(self._comparer, self._meshes)
+        found += changed_pictures(assembled, np.arange(len(accepted.baked)), accepted.baked)
         file = self._parts.file
         named = {difference.node for difference in found}
         for fault, draws in self._faulty_draws.items():

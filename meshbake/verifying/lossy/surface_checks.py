@@ -150,7 +150,7 @@ class SurfaceChecks:
         return area_normals(self._meshes.read("POSITION", *triangles)[..., POSITION])
 
     def _index(self, faces: Faces) -> FaceIndex:
-        return FaceIndex(faces, self._colour_tolerance, self._data.is_uv)
+        return FaceIndex(faces, self._colour_tolerance, self._data)
 
     def _faces(self, triangles: Triangles) -> Faces:
         """Keyed by primitive."""
@@ -162,7 +162,8 @@ class SurfaceChecks:
             factor = np.nan_to_num(file.surfaces.factors[BASE][surface, None]).clip(0, 1)
             values[..., COLOUR] = self._meshes.read("COLOR_0", *triangles)[..., :4] * factor
             values[file.surfaces.opaque[surface], :, -1] = 1
-        return Faces(triangles.primitive, np.concatenate([values, *self._data.read(*triangles)], axis=2))
+        values = np.concatenate([values, *self._data.read(*triangles)], axis=2)
+        return Faces(key=triangles.primitive, values=values, primitive=triangles.primitive)
 
 
 def _samples(faces: Faces, weights: Array, reach: Array, facing: Array) -> Points:

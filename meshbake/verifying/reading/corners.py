@@ -67,6 +67,15 @@ class Corners:
         picked._skin = np.roll(self._skin[skin_row[rows[picked._skinned]]], turn, 1)
         return picked
 
+    def turned(self, turns: Array) -> Self:
+        """With the corners of each element rotated by a number of its own."""
+        order = (np.arange(self.per_element) - turns[:, None]) % self.per_element
+        turned = copy(self)
+        turned.vertex = np.take_along_axis(self.vertex, order, axis=1)
+        turned.position = np.take_along_axis(self.position, order[..., None], axis=1)
+        turned._skin = np.take_along_axis(self._skin, order[self._skinned, :, None, None], axis=1)
+        return turned
+
     @property
     def surface(self) -> Array:
         return np.asarray(self.file.surface[self.draw])

@@ -59,6 +59,21 @@ def test_a_rewritten_texture_is_held_to_its_texels(options, count):
         assert "base colour" in differences(source, baked), name
 
 
+@pytest.mark.parametrize("texture_format", ["webp", "jpeg"])
+@pytest.mark.parametrize("count", [1, 2], ids=["alone", "in an atlas"])
+def test_fine_detail_that_is_scaled_and_converted_keeps_its_colours_and_its_place(b, texture_format, count):
+    for seed in range(count):
+        confetti = Image.fromarray(np.random.default_rng(seed).integers(0, 256, (64, 64, 3), "u1")).resize((256, 256))
+        b.part("Floor", quad(), b.material("Confetti", texture=b.texture(np.asarray(confetti))), at=[2 * seed, 0, 0])
+    good = accepted_bake(b, texture_size=64, texture_format=texture_format).glb()
+    greyed = Edited(good)
+    repaint(greyed, lambda texels: texels.mean(axis=2, keepdims=True).repeat(3, axis=2))
+    assert "base colour" in differences(b, greyed)
+    shifted = Edited(good)
+    shifted.change(shifted.doc["meshes"][0]["primitives"][0]["attributes"], "TEXCOORD_0", lambda uv: uv + 0.01)
+    assert "base colour" in differences(b, shifted)
+
+
 def test_an_image_that_is_small_enough_stays_exact():
     source = posters(size=32)
     baked = accepted_bake(source, texture_size=32)
@@ -94,6 +109,7 @@ def test_textures_that_are_hard_on_codecs_and_scalers_pass(b, options):
         b.material("Both", texture=both, occlusionTexture={"index": both}),
     ]
     row(b, *materials)
+    row(b, *materials, shape=quad())
     accepted_bake(b, **options, atlas=False)
 
 

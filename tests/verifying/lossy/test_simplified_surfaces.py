@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from shapes import box, join, terrain
 from support.editing import Edited, differences, recorded, verdict_on
-from support.scenes import ball
+from support.scenes import ball, noisy
 from support.verifying import one_part
 
 import meshbake
@@ -115,3 +115,15 @@ def test_no_attribute_may_slide_or_smear_inside_a_new_triangle(name, change, sam
     ramp[12, 0] += change
     shape[name] = ramp[:, [0, 2]] if name.startswith("TEXCOORD") else ramp
     assert verdict_on(one_part(shape), recorded(one_part(bridged(shape)), simplify=0.01)).same == same
+
+
+@pytest.mark.parametrize(("texels", "same"), [(noisy(0, 64), False), (np.full((8, 8, 3), 90), True)])
+def test_a_texture_may_slide_only_where_that_does_not_show(texels, same):
+    def textured(b):
+        return b.material("Floor", texture=b.texture(texels))
+
+    shape = sheet()
+    shape["TEXCOORD_0"] = shape["POSITION"][:, [0, 2]] / 4
+    shape["TEXCOORD_0"][12] += 0.3
+    baked = recorded(one_part(bridged(shape), textured), simplify=0.01)
+    assert verdict_on(one_part(shape, textured), baked).same == same
