@@ -38,7 +38,7 @@ ForceFlag = Annotated[
     bool,
     typer.Option(
         "--force",
-        description="Replace files that meshbake did not write. An input is never replaced.",
+        description="Replace files that meshbake did not write, and those that are up to date, but no input.",
         rich_help_panel=FILES,
     ),
 ]

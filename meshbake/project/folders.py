@@ -46,7 +46,7 @@ def optimize_folder(
 
     A bad file does not stop the run: see `ok` in the report. The work goes to `executor`, whose workers must see
     the files under the same paths, or else to `jobs` processes, by default one for each core.
-    `force` replaces files that meshbake did not write.
+    `force` replaces files that meshbake did not write, and bakes again those that are up to date.
     """
     paths = as_paths(inputs)
     given = parse_fields(options, [Options])
@@ -67,7 +67,9 @@ def optimize_folder(
     pending.sort(key=lambda job: _size(job.source), reverse=True)
     clear_left_over_drafts({cache_folder, *(file.parent for file in outputs.values())})
     warnings = idle_override_warnings(project, list(outputs))
-    warnings += [f"{label(file)} is a bake, so it was left out. Name it to bake it again." for file in stray_bakes]
+    warnings += [
+        f"{label(file)} is a bake, so it was left out. Bake it alone, with -o NAME.glb." for file in stray_bakes
+    ]
     try:
         stage(f"{len(results):,} of {len(all_jobs):,} files")
         for job, result in _run(pending, executor, jobs):
@@ -115,7 +117,7 @@ def _settle_without_baking(jobs: Sequence[BakeJob], gate: Gate, cache: Cache) ->
         stage(f"comparing {label(job.source)}")
         if job.source in results:
             continue
-        if entry := cache.current_entry(job.source, job.output, job.recipe):
+        if not job.force and (entry := cache.current_entry(job.source, job.output, job.recipe)):
             results[job.source] = entry
             continue
         try:

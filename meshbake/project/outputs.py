@@ -18,7 +18,7 @@ from .cache import CACHE_NAME, Cache
 
 class OutputPaths(NamedTuple):
     by_source: dict[Path, Path]
-    stray_bakes: list[Path]  # bakes that were left out, though neither their name nor a cache shows them for outputs
+    stray_bakes: list[Path]  # bakes that were left out, though the user may have expected an output for them
 
 
 def common_folder(paths: Sequence[Path]) -> Path:
@@ -51,7 +51,8 @@ def pair_outputs(paths: Sequence[Path], folder: Path | None, config: Config, exc
         outputs = {source: baked_name(source) for source in sources}
     else:
         outputs = {source: folder / absolute(source).relative_to(top).with_suffix(".glb") for source in sources}
-    return OutputPaths(outputs, [file for file in strays if file in left_out])
+    expected = set(strays) | (named if folder else set())
+    return OutputPaths(outputs, sorted(left_out & expected))
 
 
 def clashes(outputs: dict[Path, Path]) -> dict[Path, MeshbakeError]:

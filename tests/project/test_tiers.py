@@ -195,3 +195,11 @@ def test_a_bad_manifest_is_told_in_a_line(stored, cli, edit, words):
     edit(stored)
     code, _, error = cli("check", write("out/town.tiers.json", json.dumps(stored)))
     assert (code, error.count("\n"), words in error) == (2, 1, True)
+
+
+def test_an_engine_release_without_the_usual_codec_gets_another(cli):
+    write("town.glb", town())
+    assert cli("tiers town.glb -o out --engine playcanvas@1.70 --levels high")[0] == 0
+    meshbake.optimize("town.glb", "packed.glb", compress="meshopt")
+    assert cli("optimize packed.glb -o old.glb --engine three@0.120")[0] == 0
+    assert not any(b"_meshopt_" in Path(file).read_bytes() for file in ("out/town.high.glb", "old.glb"))

@@ -253,7 +253,7 @@ def test_bakes_of_any_name_are_no_sources(cli):
     edit("edited.glb", b"Wood", b"Teak")
     report = meshbake.optimize_folder(".", "dist", jobs=1)
     assert [each.file for each in report.files] == ["a.glb", "edited.glb"]
-    assert report.warnings == ["final.gltf is a bake, so it was left out. Name it to bake it again."]
+    assert report.warnings == ["final.gltf is a bake, so it was left out. Bake it alone, with -o NAME.glb."]
     assert meshbake.optimize_folder("final.gltf", "dist").files[0].status == "baked"
 
 
@@ -325,6 +325,19 @@ def test_outputs_of_an_earlier_release_are_baked_again():
     assert file_digest(Path("a.glb")) == Cache(Path("dist")).entry(Path("dist/a.glb")).source
     assert [meshbake.optimize_folder("a.glb", "dist").files[0].status for _ in range(2)] == ["baked", "unchanged"]
     assert b"meshbake 0.1.0" not in Path("dist/a.glb").read_bytes()
+
+
+def test_force_bakes_again_what_is_up_to_date():
+    asset("assets/a.glb")
+    runs = [meshbake.optimize_folder("assets", "dist", force=force) for force in (False, False, True)]
+    assert [run.files[0].status for run in runs] == ["baked", "unchanged", "baked"]
+
+
+def test_an_output_that_is_named_beside_its_source_is_not_left_out_in_silence(cli):
+    cli("optimize", asset("assets/a.glb"))
+    report = meshbake.optimize_folder(["assets/a.glb", "assets/a.baked.glb"], "dist")
+    assert report.warnings == ["assets/a.baked.glb is a bake, so it was left out. Bake it alone, with -o NAME.glb."]
+    assert cli("optimize assets/a.baked.glb -o dist/again.glb")[0] == 0 and len(list(Path("dist").glob("*.glb"))) == 2
 
 
 STOPS_BEFORE_RENAMING = """
