@@ -27,6 +27,7 @@ class Use(NamedTuple):
     is_exact: bool
     ignores_case: bool = False
     is_from_gltfjsx: bool = False
+    builds_name: bool = False  # from a template or a sum, to find one node at a time
     is_loop: bool = False  # it takes each root of the scene, whatever its name
 
 

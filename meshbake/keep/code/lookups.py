@@ -44,6 +44,7 @@ class Lookup(NamedTuple):
     is_string: bool = False  # a plain one, which other code may use as the start or a part of a name
     ignores_case: bool = False
     only_materials: bool = False
+    builds_name: bool = False
     reaches_children: bool = False  # the code goes on to what lies below the node
 
 
@@ -160,6 +161,7 @@ class _Reader:
                 is_part_of_name = test is not containing or "name" in re.split(r"\W", callee)  # not names.includes()
                 if is_part_of_name and len(texts) == 1 and texts[0].isidentifier():
                     return  # it asks for no node outright
+        lookup = lookup._replace(builds_name=len(texts) > 1)
         if len(texts) == 1:
             is_common = texts[0].lower() in COMMON_WORDS and "name" not in before.lower()
             is_string = not is_common and not EXACT_CALL.search(callee)

@@ -128,6 +128,8 @@ def _read(project: str, globs: tuple[str, ...]) -> Scripts:
     folder = Path(project).absolute()
     if globs:
         files = dict.fromkeys(file for pattern in globs for file in _matching(pattern))
+        if not project:  # their names must not depend on the current folder
+            folder = Path(os.path.commonpath([file.absolute().parent for file in files]))
         return Scripts(folder, files, warnings, are_named=True)
     if not folder.is_dir():
         raise MeshbakeError(f"--project {project!r}: is no folder. Name the game's.")

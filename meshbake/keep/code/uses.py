@@ -75,7 +75,9 @@ def _add_named(uses: CodeUses, scripts: Scripts, graph: Graph, matcher: Matcher)
                 continue
             file = scripts.name_of(script.path)
             text = pattern.texts[0] if pattern.is_exact else pattern.glob
-            use = Use(file, lookup.line, text, pattern.is_exact, ignores_case, script.is_from_gltfjsx)
+            use = Use(
+                file, lookup.line, text, pattern.is_exact, ignores_case, script.is_from_gltfjsx, lookup.builds_name
+            )
             uses.by_number.update(found_nodes if pattern.needs_digit else ())
             _note(uses.materials, found_materials, use)
             _note(uses.nodes, found_nodes, use)
