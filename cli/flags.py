@@ -1,5 +1,6 @@
 """The flags that several commands share."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from meshbake.errors import MeshbakeError
-from meshbake.settings.config import load_config
-from meshbake.settings.fields import Values
-from meshbake.settings.options import FILES
+from meshbake.inputs.assets import SOURCE_SUFFIXES, is_folder, is_glob, search
+from meshbake.settings.config import Config, load_config
+from meshbake.settings.fields import Values, parse_fields
+from meshbake.settings.options import FILES, Options
 from meshbake.support.files import label
 
 if TYPE_CHECKING:
@@ -50,6 +52,10 @@ ThreeFlag = Annotated[
 ]
 
 
+def names_many(paths: list[Path]) -> bool:
+    return len(paths) > 1 or is_folder(paths[0]) or is_glob(paths[0])
+
+
 def open_gate(inputs: Sequence[Path], settings: Values, report: Path | None, force: bool) -> "Gate":
     """The gate for a command's writes. It claims the page of --report, so that a bad name is refused before work."""
     from meshbake.writing.gate import Gate
@@ -58,8 +64,18 @@ def open_gate(inputs: Sequence[Path], settings: Values, report: Path | None, for
     config = load_config(settings["config"], inputs)
     gate = Gate(force, [*inputs, *config.files_read(settings)])
     if report:
+        if os.path.lexists(report):  # else it is no script, and they need not be read for it
+            gate.protect(_game_files(config, inputs, settings))
         try:
             gate.claim(report, PAGE)
         except MeshbakeError as error:
             raise MeshbakeError(f"--report {error}") from None
     return gate
+
+
+def _game_files(config: Config, inputs: Sequence[Path], settings: Values) -> list[Path]:
+    from meshbake.inputs.game_files import game_files
+
+    given = parse_fields({name: settings[name] for name in settings.keys() & Options.__struct_fields__}, [Options])
+    assets = [file for path in inputs for file in search(path, SOURCE_SUFFIXES, lambda _: False)]
+    return game_files([config.settings(Options, file, given) for file in assets], assets)

@@ -12,13 +12,14 @@ import typer
 
 import meshbake
 from meshbake import MeshbakeError
-from meshbake.inputs.assets import GLTF_SUFFIXES, as_paths, baked_name, is_folder, is_glob
+from meshbake.inputs.assets import GLTF_SUFFIXES, as_paths, baked_name, is_folder
 from meshbake.settings.fields import Values, settings_of
 from meshbake.settings.options import OUTPUT, Options
+from meshbake.support.run_context import one_run
 
 from .cluster import cluster_executor
 from .console import complain, progress
-from .flags import ForceFlag, JsonFlag, ReportFlag, open_gate
+from .flags import ForceFlag, JsonFlag, ReportFlag, names_many, open_gate
 from .setting_flags import with_settings
 from .tuning import reuse_freed_memory, tune_for_one_scene
 
@@ -85,7 +86,7 @@ def optimize(
     paths = as_paths(inputs)
     if output == "":
         raise MeshbakeError("-o: is empty. Name a file or a folder.")
-    is_many = bool(scheduler) or _names_many(paths) or _names_folder(output)
+    is_many = bool(scheduler) or names_many(paths) or _names_folder(output)
     if is_many and parts:
         raise MeshbakeError("--parts: names one file, so it needs one input and a file as the output.")
     if is_many or watch:
@@ -99,11 +100,8 @@ def optimize(
         if watch:
             _bake_on_every_save(request, bake)
         else:
-            raise typer.Exit(bake())
-
-
-def _names_many(paths: list[Path]) -> bool:
-    return len(paths) > 1 or is_folder(paths[0]) or is_glob(paths[0])
+            with one_run():
+                raise typer.Exit(bake())
 
 
 def _names_folder(output: str | None) -> bool:
@@ -171,7 +169,8 @@ def _bake_on_every_save(request: Request, bake: Callable[[], int]) -> None:
     with suppress(KeyboardInterrupt):
         for _ in saves(watched, request.side_files):
             try:
-                bake()
+                with one_run():
+                    bake()
             except MeshbakeError as error:
                 complain(*error.lines)
             sys.stdout.flush()

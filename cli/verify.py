@@ -15,7 +15,7 @@ from .setting_flags import with_settings
 from .tuning import tune_for_one_scene
 
 
-@with_settings(declared(Options)["root"])
+@with_settings(*(declared(Options)[name] for name in ("keep_from", "project", "read_code", "root")))
 def verify(
     source: Annotated[Path, typer.Argument(metavar="SOURCE", description="The .glb or .gltf file before the bake.")],
     baked: Annotated[Path, typer.Argument(metavar="BAKED", description="What meshbake or another tool made of it.")],

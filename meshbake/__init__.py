@@ -16,7 +16,8 @@ _EXPORTS = {
     ".settings.budgets": ("Budget", "Frame"),
     ".checking.results": ("CheckReport",),
     ".checking.run": ("check",),
-    ".project.results": ("FolderReport",),
+    ".project.results": ("FolderAudit", "FolderReport"),
+    ".project.audits": ("audit_folder",),
     ".project.folders": ("optimize_folder",),
     ".settings.options": ("Options",),
     ".result": ("Result",),
@@ -35,8 +36,10 @@ if TYPE_CHECKING:
     from .auditing.results import Report as Report
     from .checking.results import CheckReport as CheckReport
     from .checking.run import check as check
+    from .project.audits import audit_folder as audit_folder
     from .project.folders import optimize_folder as optimize_folder
     from .project.init import init as init
+    from .project.results import FolderAudit as FolderAudit
     from .project.results import FolderReport as FolderReport
     from .project.tiers import Tiers as Tiers
     from .project.tiers import tiers as tiers

@@ -1,5 +1,6 @@
 """The public functions for one scene. They never print or exit; bad input raises MeshbakeError."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,10 @@ from msgspec.structs import replace
 from . import pipeline
 from .auditing.results import Audit
 from .errors import MeshbakeError, MismatchError
+from .inputs.game_files import game_files
 from .inputs.sources import Source, path_of, read_source, working_on
 from .result import Result, claim_outputs
+from .scene.keeps import CodeUses, Use
 from .scene.patterns import Misses
 from .settings.budgets import Frame
 from .settings.config import Choice, load_config, merged
@@ -17,6 +20,7 @@ from .settings.fields import Values, parse_fields
 from .settings.options import Options
 from .support.files import PathLike
 from .support.progress import stage
+from .support.run_context import one_run
 from .verifying.verdict import Verdict
 from .writing.gate import Gate
 
@@ -51,8 +55,9 @@ def optimize(
     part_map = None if parts is None else Path(parts)
     if output is not None:
         claim_outputs(gate, Path(output), part_map)
-    result = bake(source, chosen)
-    result.inputs += config_and_code
+    with one_run():
+        result = bake(source, chosen)
+        result.inputs += config_and_code + game_files([chosen], inputs)
     if output is not None:
         result.write(gate, Path(output), part_map)
     return result
@@ -66,24 +71,30 @@ def audit(source: Source, *, camera: bool = False, config: Choice = True, **opti
     given = parse_fields(options, [Options, Frame])
     layers = _setting_layers(source, config, given)
     misses = Misses()
-    chosen = merged(Options, layers)
-    frame = merged(Frame, layers)
-    with working_on(source) as name:
-        document = read_source(source, chosen.root)
-        findings = pipeline.examine(document, chosen, name, frame, camera, misses)
-        # The config speaks of a whole project, and an audit changes nothing: only a typed pattern has to match.
-        for key in merged(Options, [given]).pattern_keys():
-            if key in misses:
-                raise MeshbakeError(misses[key])
+    findings = examine(source, merged(Options, layers), merged(Frame, layers), camera, misses)
+    # The config speaks of a whole project, and an audit changes nothing: only a typed pattern has to match.
+    for key in merged(Options, [given]).pattern_keys():
+        if key in misses:
+            raise MeshbakeError(f"{findings.file}: {misses[key]}")
     config_warnings = [f"From the config: {message}" for message in misses.values()]
     return replace(findings, warnings=[*findings.warnings, *config_warnings])
 
 
-def verify(source: Source, baked: Source, *, root: PathLike | None = None, config: Choice = True) -> Verdict:
-    """Whether two files draw the same thing, however they are batched."""
-    given = parse_fields({"root": root} if root else {}, [Options])
+def verify(
+    source: Source,
+    baked: Source,
+    *,
+    root: PathLike | None = None,
+    project: PathLike | None = None,
+    keep_from: str | Sequence[str] | None = None,
+    read_code: bool | None = None,
+    config: Choice = True,
+) -> Verdict:
+    """Whether two files draw the same thing, however they are batched, and the game's code still finds its names."""
+    keywords = {"root": root or None, "project": project, "keep_from": keep_from, "read_code": read_code}
+    given = parse_fields({name: value for name, value in keywords.items() if value is not None}, [Options])
     options = merged(Options, _setting_layers(source, config, given))
-    return _compare(source, baked, options)
+    return _compare(source, baked, options, reads_code=True)
 
 
 def bake(source: Source, options: Options, misses: Misses | None = None) -> Result:
@@ -98,18 +109,36 @@ def bake(source: Source, options: Options, misses: Misses | None = None) -> Resu
     return result
 
 
+def examine(source: Source, options: Options, frame: Frame, camera: bool, misses: Misses) -> Audit:
+    """Audits with exactly these options."""
+    with working_on(source) as name:
+        return pipeline.examine(read_source(source, options.root), options, name, frame, camera, misses)
+
+
 def _setting_layers(source: Source, config: Choice, given: Values) -> list[Values]:
     path = path_of(source)
     project = load_config(config, [path] if path else [])
     return [*project.layers(path), given]
 
 
-def _compare(source: Source, baked: Source, options: Options) -> Verdict:
+def _compare(source: Source, baked: Source, options: Options, reads_code: bool = False) -> Verdict:
+    """A bake that was just made needs no second reading of the code: its record lists what was found."""
     from .verifying.compare import compare
+    from .verifying.lookups import Lookups, with_lost_lookups
 
     with working_on(baked):
         after = read_source(baked, options.root)
-    with working_on(source):
+    with working_on(source) as name:
         before = read_source(source, options.root)
         stage("verifying")
-        return compare(before, after)
+        verdict = compare(before, after)
+        in_code = pipeline.look_up(before, options, name) if reads_code else CodeUses()
+        if not (in_code.nodes or in_code.trees or in_code.materials):
+            return verdict
+        named_outright = {node for node, use in in_code.nodes.items() if use.is_exact}
+        lookups = Lookups(_places(in_code.nodes), _places(in_code.trees), _places(in_code.materials), named_outright)
+        return with_lost_lookups(verdict, before, after, lookups)
+
+
+def _places(uses: dict[int, Use]) -> dict[int, str]:
+    return {item: f"{use.file}:{use.line}" for item, use in uses.items()}

@@ -7,6 +7,7 @@ from itertools import compress
 from msgspec.structs import asdict
 
 from .auditing.cameras import views
+from .auditing.code_read import code_read
 from .auditing.counts import DrawnParts, count
 from .auditing.draw_explanations import explain_draws
 from .auditing.draw_reasons import draw_reasons
@@ -19,6 +20,7 @@ from .emit.part_map import map_parts
 from .gltf.document import Document
 from .gltf.record import Record, read_record
 from .gltf.write import encode_glb
+from .keep.code.uses import find_code_uses
 from .keep.rules import decide_keeps
 from .passes.atlas import pack_atlases
 from .passes.blob_shadows import add_blob_shadows
@@ -46,6 +48,7 @@ from .result import Result
 from .scene.draft import SceneDraft, draft_scene
 from .scene.flatten import flatten
 from .scene.graph import Graph
+from .scene.keeps import CodeUses
 from .scene.patterns import Matcher, Misses
 from .scene.table import Scene
 from .settings.budgets import Frame
@@ -122,6 +125,12 @@ def prepare(graph: Graph, options: Options, name: str, misses: Misses | None) ->
     return scene
 
 
+def look_up(source: Document, options: Options, name: str) -> CodeUses:
+    """What the game's code looks up in a file, as a bake finds it."""
+    graph = Graph(source)
+    return find_code_uses(graph, Matcher(graph, {}, Misses()), options, name)
+
+
 def bake(source: Document, options: Options, name: str, misses: Misses | None = None) -> Result:
     scene = prepare(Graph(source), options, name, misses)
     plan = plan_batches(scene)
@@ -135,7 +144,7 @@ def bake(source: Document, options: Options, name: str, misses: Misses | None = 
         file=name,
         before=count(DrawnParts(scene.graph, engine), source.file_bytes),
         after=count(DrawnParts(Graph(packed.counted), engine), size(glb)),
-        reasons=draw_reasons(scene, plan),
+        reasons=draw_reasons(scene, plan, name),
         lost_node_names=_lost_node_names(scene.graph, baked.survives),
         lost_material_names=_lost_material_names(source, baked.document),
         compression=Compression(scene.codec.name, baked.error_bound, baked.error),
@@ -143,10 +152,12 @@ def bake(source: Document, options: Options, name: str, misses: Misses | None = 
         warnings=warnings(scene),
         engine=options.engine,
         needs=requirements(packed.document, engine),
+        code=code_read(scene.keeps.in_code),
     )
     parts = partial(map_parts, scene, plan, baked, packed)
-    reasons = partial(explain_draws, scene, plan, baked)
-    return Result(report, packed.document, glb, bool(scene.keeps.unknown_extensions), parts, reasons)
+    reasons = partial(explain_draws, scene, plan, baked, name)
+    keep_slots = bool(scene.keeps.unknown_extensions)
+    return Result(report, packed.document, glb, keep_slots, parts, reasons, scene.keeps.in_code)
 
 
 def examine(source: Document, options: Options, name: str, frame: Frame, camera: bool, misses: Misses) -> Audit:
@@ -154,7 +165,7 @@ def examine(source: Document, options: Options, name: str, frame: Frame, camera:
     scene = prepare(Graph(source), options, name, misses)
     drawn = DrawnParts(scene.graph, scene.engine)
     counts = count(drawn, source.file_bytes)
-    reasons = draw_reasons(scene, plan_batches(scene))
+    reasons = draw_reasons(scene, plan_batches(scene), name)
     return Audit(
         **asdict(counts),
         file=name,
@@ -165,6 +176,7 @@ def examine(source: Document, options: Options, name: str, frame: Frame, camera:
         warnings=warnings(scene),
         engine=options.engine,
         needs=requirements(source, scene.engine),
+        code=code_read(scene.keeps.in_code),
     )
 
 

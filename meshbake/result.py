@@ -16,6 +16,7 @@ from .errors import MeshbakeError
 from .gltf.document import Document
 from .gltf.read import read
 from .gltf.write import encode_glb, encode_gltf
+from .scene.keeps import CodeUses
 from .settings.engines import PLAINEST
 from .support.files import PathLike, Pieces, label, size
 from .support.progress import stage
@@ -54,11 +55,13 @@ class Result:
         keep_slots: bool,
         parts: Callable[[], PartMap],
         explain_draws: Callable[[], DrawExplanations],
+        in_code: CodeUses,
     ) -> None:
         self.report = report
         self.verdict: Verdict | None = None  # set when the bake was verified
         self.pieces = glb  # of the GLB, in order
         self.explain_draws = explain_draws  # finds the reason of each draw, for the viewer and the HTML report
+        self.in_code = in_code  # what the game's code looks up in the source
         self.inputs = [file.absolute() for file in document.sources]  # which saving never replaces
         self._document = document
         self._keep_slots = keep_slots

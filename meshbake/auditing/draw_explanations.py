@@ -9,6 +9,7 @@ from ..emit.document import Baked
 from ..plan.planner import Plan
 from ..scene.reasons import Reason
 from ..scene.table import Scene
+from ..support.arrays import members
 from .advice.descriptions import DESCRIPTIONS
 from .draw_reasons import explain_batches
 from .names import listed, material_names, source_materials
@@ -23,18 +24,24 @@ class DrawExplanation(NamedTuple):
 DrawExplanations = dict[tuple[int, int], DrawExplanation]  # by output node and its primitive
 
 
-def explain_draws(scene: Scene, plan: Plan, baked: Baked) -> DrawExplanations:
+def explain_draws(scene: Scene, plan: Plan, baked: Baked, file_name: str) -> DrawExplanations:
     """For the default scene."""
-    explained = explain_batches(scene, plan)
+    explained = explain_batches(scene, plan, file_name)
     of_reason = {reason: DrawExplanation(each.description, each.remedy) for reason, each in explained.summaries.items()}
     # The only draws that hold no batch are the copies for an engine without instancing.
     of_copy = of_reason.get(Reason.ENGINE, DrawExplanation(DESCRIPTIONS[Reason.ENGINE]))
     explanations: DrawExplanations = defaultdict(lambda: of_copy)
-    for batch, reason in zip(explained.batches.tolist(), explained.reasons.tolist(), strict=True):
+    causes: dict[int, str] = {}
+    for code, held in members(explained.reasons):
+        causes |= explained.causes.texts(Reason(code), held)
+    for number, (batch, reason) in enumerate(zip(explained.batches.tolist(), explained.reasons.tolist(), strict=True)):
         start = plan.starts[batch]
         rows = plan.rows[start : start + plan.counts[batch]]
         has_material = np.any(source_materials(scene, rows) >= 0)
         materials = listed(material_names(scene, rows)) if has_material else ""
         node, primitive = baked.holders[batch].tolist()
-        explanations[node, primitive] = of_reason[reason]._replace(materials=materials)
+        description = of_reason[reason].description
+        if number in causes:
+            description = f"{DESCRIPTIONS[reason]}: {causes[number]}"
+        explanations[node, primitive] = DrawExplanation(description, of_reason[reason].remedy, materials)
     return explanations

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..plan.planner import BatchKind, Plan
 from ..scene.flags import DEFAULTS, resolved
@@ -13,6 +14,7 @@ from ..support.arrays import Array, first_that_holds, float_ids, group, lookup, 
 from .advice.descriptions import DESCRIPTIONS
 from .advice.forecast import Forecast
 from .advice.ladders import best_remedy
+from .causes import Causes
 from .names import first_few, material_label, node_data_keys, source_materials
 from .planned_calls import planned_calls
 from .results import Holdout
@@ -27,16 +29,17 @@ class ExplainedBatches(NamedTuple):
     batches: Array  # those of the plan that the default scene shows
     reasons: Array  # of each of them
     summaries: dict[Reason, Holdout]
+    causes: Causes
 
 
-def draw_reasons(scene: Scene, plan: Plan) -> list[Holdout]:
+def draw_reasons(scene: Scene, plan: Plan, file_name: str) -> list[Holdout]:
     """Largest first. They add up to the draws of the bake."""
-    summaries = explain_batches(scene, plan).summaries.values()
+    summaries = explain_batches(scene, plan, file_name).summaries.values()
     with_draws = [summary for summary in summaries if summary.draws]
     return sorted(with_draws, key=lambda summary: -summary.draws)
 
 
-def explain_batches(scene: Scene, plan: Plan) -> ExplainedBatches:
+def explain_batches(scene: Scene, plan: Plan, file_name: str) -> ExplainedBatches:
     planned = planned_calls(scene, plan)
     reasons = _batch_reasons(scene, plan, planned.batches)
     if not scene.engine.instancing:
@@ -44,15 +47,17 @@ def explain_batches(scene: Scene, plan: Plan) -> ExplainedBatches:
 
     forecast = Forecast(scene, plan, planned.batches, reasons, planned.calls.own * planned.nodes)
     rows = forecast.first_row
+    causes = Causes(forecast, file_name)
     summaries = {}
     for code, held in members(reasons):
         reason = Reason(code)
-        summaries[reason] = _summary(forecast, reason, forecast.calls[held].sum(), rows[held])
+        summary = _summary(forecast, reason, forecast.calls[held].sum(), rows[held])
+        summaries[reason] = replace(summary, causes=causes.of_reason(reason, held))
     if planned.calls.repeated.any():
         repeats = int(planned.calls.repeated @ planned.nodes)
         glass_rows = rows[scene.traits.transmissive[scene.draws.material[rows]]]
         summaries[Reason.TRANSMISSION] = _summary(forecast, Reason.TRANSMISSION, repeats, glass_rows)
-    return ExplainedBatches(planned.batches, reasons, summaries)
+    return ExplainedBatches(planned.batches, reasons, summaries, causes)
 
 
 def _batch_reasons(scene: Scene, plan: Plan, batches: Array) -> Array:

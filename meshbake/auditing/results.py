@@ -23,6 +23,30 @@ class Counts(Stored, frozen=True, kw_only=True):
     largest_texture: int  # its longer side, in pixels
 
 
+class Offer(msgspec.Struct, frozen=True):
+    """Flags that would give draws back."""
+
+    flags: str
+    saved: int  # draws, by the forecast
+    catch: str
+
+
+class Cause(msgspec.Struct, frozen=True, kw_only=True):
+    """A part of a reason's draws, and what holds it: a line of the game's code, or a key of game data."""
+
+    draws: int
+    description: str  # it follows the file and the line, if there are any
+    file: str = ""  # from the project's folder
+    line: int = 0
+    keys: list[str] = []  # of game data
+    is_mentioned: bool | None = None  # whether a script has one of the keys. None if no code was read
+    offers: list[Offer] = []
+
+    @property
+    def text(self) -> str:
+        return f"{self.file}:{self.line} {self.description}" if self.file else self.description
+
+
 class Holdout(msgspec.Struct, frozen=True):
     """The draws that one reason holds."""
 
@@ -31,6 +55,24 @@ class Holdout(msgspec.Struct, frozen=True):
     description: str
     examples: list[str]
     remedy: str
+    causes: list[Cause] = []  # largest first
+
+
+class CodeUse(msgspec.Struct, frozen=True):
+    """A line of the game's code, and how much was kept for it."""
+
+    file: str
+    line: int
+    text: str  # a name, or a glob
+    nodes: int
+    materials: int
+
+
+class CodeRead(msgspec.Struct, frozen=True):
+    """What was read of the game's code, and what it kept."""
+
+    scripts: int | None = None  # None without a project, or if reading is off
+    uses: list[CodeUse] = []
 
 
 class View(msgspec.Struct, frozen=True):
@@ -59,6 +101,7 @@ class Audit(Counts, frozen=True, kw_only=True):
     warnings: list[str]
     engine: str = DEFAULT_ENGINE
     needs: Needs = msgspec.field(default_factory=Needs)
+    code: CodeRead = msgspec.field(default_factory=CodeRead)
 
 
 class Compression(msgspec.Struct, frozen=True):
@@ -80,3 +123,4 @@ class Report(Stored, frozen=True, kw_only=True):
     warnings: list[str]
     engine: str = DEFAULT_ENGINE
     needs: Needs = msgspec.field(default_factory=Needs)
+    code: CodeRead = msgspec.field(default_factory=CodeRead)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from ..auditing.results import Counts
+from ..auditing.results import CodeRead, Counts, Holdout
 from ..settings.options import Options
 from ..support.files import label, relative
 from ..version import VERSION
@@ -20,7 +20,7 @@ CACHE_NAME = ".meshbake-cache.json"
 FORMAT_VERSION = 1
 
 
-class CacheEntry(msgspec.Struct, frozen=True):
+class CacheEntry(msgspec.Struct, frozen=True, omit_defaults=True):
     """What one output was made from, and the figures of its bake."""
 
     recipe: str  # from `recipe_digest`
@@ -32,6 +32,14 @@ class CacheEntry(msgspec.Struct, frozen=True):
     after: Counts
     warnings: list[str]
     misses: dict[str, str]  # the message for each pattern that matched nothing, by `Options.pattern_keys`
+    # Earlier entries lack the rest, and their recipes fit no run.
+    scripts: str = ""  # a digest of the game's scripts
+    findings: str = ""  # and of what they look up in the source
+    script_warnings: list[str] = []
+    code: CodeRead = CodeRead()
+    reasons: list[Holdout] = []
+    lost_node_names: list[str] = []
+    lost_material_names: list[str] = []
 
 
 class CacheFile(msgspec.Struct):
@@ -60,14 +68,11 @@ def origin_digest(source: Path, output: Path) -> str:
     return digest([way_to_source.encode()])[:16]
 
 
-def recipe_digest(source: Path, options: Options, code_digest: str) -> str:
-    """A digest of all that shapes a bake, besides the source's contents. It is the same on every machine.
-
-    `code_digest` stands for the game's scripts.
-    """
+def recipe_digest(source: Path, options: Options) -> str:
+    """A digest of all that shapes a bake, besides the source and the scripts. It is the same on every machine."""
     root = relative(options.root, source.parent)
     portable = msgspec.structs.replace(options, keep_from=(), project="", exclude=(), root=root)
-    recipe = [VERSION, label(source.name), portable, code_digest]
+    recipe = [VERSION, label(source.name), portable]
     return digest([msgspec.json.encode(recipe)])
 
 

@@ -10,20 +10,22 @@ from msgspec.structs import replace
 
 from ..errors import MeshbakeError, MismatchError
 from ..inputs.assets import as_paths, idle_override_warnings
-from ..keep.code.scripts import game_scripts
+from ..inputs.game_files import game_files
+from ..keep.code.scripts import Scripts, game_scripts
 from ..settings.config import Choice, Config, load_config
 from ..settings.fields import Values, parse_fields
 from ..settings.options import Options
 from ..support.files import PathLike, default_root, label
 from ..support.globs import escape
 from ..support.progress import stage
-from ..support.run_context import new_run, within
+from ..support.run_context import one_run
 from ..support.threads import core_count
 from ..writing.drafts import clear_left_over_drafts
 from ..writing.gate import Gate
 from ..writing.kinds import BAKE
-from .cache import Cache, CacheEntry, recipe_digest
+from .cache import Cache, CacheEntry, digest, recipe_digest
 from .jobs import BakeJob, FinishedJobs, JobResult, in_this_process, on_executor
+from .misses import never_matched
 from .outputs import clashes, common_folder, pair_outputs
 from .process_pool import in_processes
 from .results import FileOutcome, FolderReport
@@ -58,11 +60,15 @@ def optimize_folder(
     outputs, stray_bakes = pair_outputs(paths, folder, project, exclude)
     cache_folder = folder or common_folder(paths)
     cache = Cache(cache_folder)
-    all_jobs = _make_jobs(outputs, project, given, force)
-    gate = Gate(force, [*outputs, *project.files_read(given)])
-
-    results = _settle_without_baking(all_jobs, gate, cache)
-    pending = [job for job in all_jobs if job.source not in results]
+    with one_run() as run:
+        all_jobs = _make_jobs(outputs, project, given, run, force)
+        of_game = game_files([job.options for job in all_jobs], outputs)
+        gate = Gate(force, [*outputs, *project.files_read(given), *of_game])
+        results = _settle_without_baking(all_jobs, gate, cache)
+        pending = [job for job in all_jobs if job.source not in results]
+        for scripts in {game_scripts(job.options) for job in pending}:
+            if scripts:
+                _ = scripts.variable_tests  # indexes them, which forked workers then find done
     # The largest files start first, so that no core is left alone with one at the end.
     pending.sort(key=lambda job: _size(job.source), reverse=True)
     clear_left_over_drafts({cache_folder, *(file.parent for file in outputs.values())})
@@ -83,22 +89,30 @@ def optimize_folder(
         cache.save(gate)
 
     baked = {job.source for job in pending}
+    entries = [results[job.source] for job in all_jobs]
+    warnings += sorted({text for entry in entries if isinstance(entry, CacheEntry) for text in entry.script_warnings})
     return FolderReport(
         files=[_outcome(job, results[job.source], job.source in baked) for job in all_jobs],
-        errors=_never_matched(all_jobs, results),
+        errors=never_matched((job.options, _misses(results[job.source])) for job in all_jobs),
         warnings=warnings,
     )
 
 
-def _make_jobs(outputs: dict[Path, Path], project: Config, given: Values, force: bool) -> list[BakeJob]:
-    run = new_run()
+def _make_jobs(outputs: dict[Path, Path], project: Config, given: Values, run: str, force: bool) -> list[BakeJob]:
+    digest_of = functools.cache(_scripts_digest)
     jobs = []
     for source, output in outputs.items():
         options = _with_absolute_paths(project.settings(Options, source, given), source)
-        scripts = within(run, functools.partial(game_scripts, options))
-        recipe = recipe_digest(source, options, str(scripts and scripts.checksum))
-        jobs.append(BakeJob(source, output, options, recipe, run, force))
+        scripts = digest_of(game_scripts(options))
+        jobs.append(BakeJob(source, output, options, recipe_digest(source, options), scripts, run, force))
     return jobs
+
+
+def _scripts_digest(scripts: Scripts | None) -> str:
+    if scripts is None:
+        return ""
+    names = [scripts.name_of(script.path) for script in scripts.all]
+    return digest([repr([scripts.checksum, names, scripts.warnings]).encode()])
 
 
 def _with_absolute_paths(options: Options, source: Path) -> Options:
@@ -117,7 +131,8 @@ def _settle_without_baking(jobs: Sequence[BakeJob], gate: Gate, cache: Cache) ->
         stage(f"comparing {label(job.source)}")
         if job.source in results:
             continue
-        if not job.force and (entry := cache.current_entry(job.source, job.output, job.recipe)):
+        if not job.force and (entry := _current_entry(job, cache)):
+            cache.add(job.output, entry)
             results[job.source] = entry
             continue
         try:
@@ -125,6 +140,15 @@ def _settle_without_baking(jobs: Sequence[BakeJob], gate: Gate, cache: Cache) ->
         except MeshbakeError as error:
             results[job.source] = MeshbakeError(f"{label(job.source)}: its output {error}")
     return results
+
+
+def _current_entry(job: BakeJob, cache: Cache) -> CacheEntry | None:
+    entry = cache.current_entry(job.source, job.output, job.recipe)
+    if entry is None or entry.scripts == job.scripts:
+        return entry
+    from .findings import after_edit  # only now, so that a run with nothing to do loads no numpy
+
+    return after_edit(entry, job.source, job.options, job.scripts)
 
 
 def _size(file: Path) -> int:
@@ -157,18 +181,12 @@ def _outcome(job: BakeJob, result: JobResult, was_baked: bool) -> FileOutcome:
         after=result.after,
         side_files=[label(job.source.parent / name) for name in result.side_files],
         warnings=result.warnings,
+        reasons=result.reasons,
+        lost_node_names=result.lost_node_names,
+        lost_material_names=result.lost_material_names,
+        code=result.code,
     )
 
 
-def _never_matched(jobs: Sequence[BakeJob], results: dict[Path, JobResult]) -> list[str]:
-    """An error for each pattern that matched in no file. A file that failed might have matched, so it counts as one."""
-    messages: dict[str, str] = {}
-    matched: set[str] = set()
-    for job in jobs:
-        result = results[job.source]
-        misses = result.misses if isinstance(result, CacheEntry) else {}
-        matched.update(key for key in job.options.pattern_keys() if key not in misses)
-        for key, message in misses.items():
-            if key not in messages or "Did you mean" in message:
-                messages[key] = message
-    return [f"in all files, {message}" for key, message in messages.items() if key not in matched]
+def _misses(result: JobResult) -> dict[str, str]:
+    return result.misses if isinstance(result, CacheEntry) else {}

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from ..api import bake
 from ..checking.results import figures_of
 from ..errors import MeshbakeError
-from ..inputs.assets import SOURCE_SUFFIXES, is_folder, search, walk
+from ..inputs.assets import SOURCE_SUFFIXES, is_folder, search
 from ..settings.budgets import MEASURES, PRESETS, Frame, figure
-from ..settings.config import FORMAT_VERSION, NAME, load_config
+from ..settings.config import FORMAT_VERSION, NAME, Config, load_config
 from ..settings.fields import key_name
 from ..settings.options import Options
 from ..support.files import PathLike, label, relative
@@ -24,14 +24,13 @@ from ..writing.gate import FORCE, Gate
 from ..writing.kinds import CONFIG
 
 HEADROOM = 1.1  # so that a small edit does not fail the check of an asset that is over the preset
-CODE_SUFFIXES = ("js", "jsx", "mjs", "svelte", "ts", "tsx", "vue")
 HEADER = f"""# The options of `meshbake optimize` and the limits of `meshbake check`, without their dashes.
 version = {FORMAT_VERSION}
 
 # 300 draws a frame, shadows included, and 5 MB for each file.
 preset = "phone"
 
-# What the game looks up by name must be kept. Other names go with the merge.
+# What the project's scripts look up is kept. Name here what they do not show.
 # keep = ["Door*"]"""
 
 
@@ -53,18 +52,14 @@ def init(folder: PathLike = ".", *, force: bool = False) -> Path:
     if not force and not target.exists():
         _refuse_to_hide_config(folder)
 
-    globs = _code_globs(folder)
-    options = Options(keep_from=tuple(f"{escape(folder)}/{glob}" for glob in globs))
     summaries = {}
     run = new_run()
     for file in sources:
         stage(f"baking {label(file)}")
+        options = Config().settings(Options, file, {})  # with the project and the engine that a bake will find
         summaries[file] = within(run, partial(_summarize, file, options))
 
-    lines = [HEADER]
-    if globs:
-        lines.append(f"keep-from = {json.dumps(globs)}")
-    lines.append("")
+    lines = [HEADER, ""]
     lines += [f"# {_quoted(relative(file, folder))}: {summary.comment}" for file, summary in summaries.items()]
     lines += _override_lines(summaries)
     text = "\n".join(lines).rstrip() + "\n"
@@ -77,15 +72,6 @@ def _refuse_to_hide_config(folder: Path) -> None:
     existing = load_config(True, [folder]).file
     if existing and existing.parent.resolve() == folder.resolve():
         raise MeshbakeError(f"{label(existing.name)}: already holds a config. Edit it, or overrule it with {FORCE}.")
-
-
-def _code_globs(folder: Path) -> list[str]:
-    """One glob for each kind of script in src."""
-    code = folder / "src"
-    if not code.is_dir():
-        return []
-    suffixes = {file.suffix.removeprefix(".") for file in walk(code)}
-    return [f"src/**/*.{suffix}" for suffix in sorted(suffixes.intersection(CODE_SUFFIXES))]
 
 
 def _summarize(file: Path, options: Options) -> AssetSummary:

@@ -25,6 +25,7 @@ class BakeJob(NamedTuple):
     output: Path
     options: Options
     recipe: str  # for the cache
+    scripts: str  # likewise: a digest of the game's scripts
     run: str  # the id of the run that it belongs to
     force: bool
 
@@ -92,6 +93,9 @@ def _bake_and_write(job: BakeJob, misses: dict[str, str]) -> "Result":
 
 
 def _cache_entry(job: BakeJob, result: "Result", misses: dict[str, str]) -> CacheEntry:
+    from .findings import findings_digest
+
+    report = result.report
     folder = job.source.parent.resolve()
     side_files = {
         label(file.relative_to(folder).as_posix()): digest([data])
@@ -104,10 +108,17 @@ def _cache_entry(job: BakeJob, result: "Result", misses: dict[str, str]) -> Cach
         source=digest([result.sources[job.source]]),
         output=digest(result.pieces),
         side_files=side_files,
-        before=result.report.before,
-        after=result.report.after,
-        warnings=result.report.warnings,
+        before=report.before,
+        after=report.after,
+        warnings=[warning for warning in report.warnings if warning not in result.in_code.warnings],
         misses=misses,
+        scripts=job.scripts,
+        findings=findings_digest(result.in_code),
+        script_warnings=result.in_code.warnings,
+        code=report.code,
+        reasons=report.reasons,
+        lost_node_names=report.lost_node_names,
+        lost_material_names=report.lost_material_names,
     )
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from ..auditing.results import REPORT_VERSION, Counts
+from ..auditing.results import REPORT_VERSION, Audit, CodeRead, Counts, Holdout
 from ..writing.versioned import Stored
 
 
@@ -19,6 +19,10 @@ class FileOutcome(msgspec.Struct, frozen=True, kw_only=True):
     side_files: list[str] = []
     warnings: list[str] = []
     errors: list[str] = []
+    reasons: list[Holdout] = []
+    lost_node_names: list[str] = []
+    lost_material_names: list[str] = []
+    code: CodeRead = msgspec.field(default_factory=CodeRead)
 
 
 class FolderReport(Stored, frozen=True, kw_only=True):
@@ -36,3 +40,14 @@ class FolderReport(Stored, frozen=True, kw_only=True):
         if self.errors or any(outcome.status == "failed" for outcome in self.files):
             return 2
         return 0 if self.ok else 1
+
+
+class FolderAudit(Stored, frozen=True, kw_only=True):
+    version: int = REPORT_VERSION
+    files: list[Audit]
+    errors: list[str]  # of the files that have no audit, and of the run
+    warnings: list[str]
+
+    @property
+    def ok(self) -> bool:
+        return not self.errors

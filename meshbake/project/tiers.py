@@ -13,6 +13,7 @@ from ..auditing.results import REPORT_VERSION, Report
 from ..codecs import FOR_DOWNLOADS, readable_choice
 from ..errors import MeshbakeError
 from ..gltf.meshoptimizer import simplifier
+from ..inputs.game_files import game_files
 from ..inputs.sources import Source, path_of, read_source, working_on
 from ..settings.config import Choice, Config, level_names, load_config, merged
 from ..settings.engines import ENGINES, Engine
@@ -89,7 +90,7 @@ def tiers(
         stage(f"baking the {level} level")
         settings = settings_for(level, source_codec)
         result = within(run, partial(bake, source, settings.options))
-        gate.protect(result.inputs)
+        gate.protect(result.inputs + within(run, partial(game_files, [settings.options], inputs)))
         files[scenes[level]] = result.pieces
         if parts:
             files[part_maps[level]] = result.parts.pieces()

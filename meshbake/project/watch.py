@@ -9,10 +9,13 @@ from typing import NamedTuple
 
 from ..errors import MeshbakeError
 from ..inputs.assets import SOURCE_SUFFIXES, is_baked_name, search
+from ..keep.code.files import project_scripts
 from ..settings.config import Choice, load_config
 from ..settings.fields import Values
+from ..settings.options import Options
 from ..support.files import absolute
 from ..writing.bakes import has_record
+from ..writing.kinds import PAGE
 
 POLL_SECONDS = 0.25
 SIDE_SUFFIXES = (".bin", ".mtl", ".png", ".jpg", ".jpeg", ".webp", ".avif", ".ktx2", ".dds")
@@ -53,11 +56,25 @@ def watched_files(paths: Sequence[Path], output: Path | None, config: Choice, gi
     # Not every file: a log of this very run may lie there. Side files are watched before a bake finds them, too.
     suffixes = (*SOURCE_SUFFIXES, *SIDE_SUFFIXES)
     skipped = absolute(output) if output else None
+    assets_by_folder = {}
     for path in paths:
         for file in search(path, suffixes, lambda each: absolute(each) == skipped):
             if file == path or not _is_output(file):
+                assets_by_folder[file.parent] = file
                 yield file
-    yield from load_config(config, paths).files_read(given)
+    project = load_config(config, paths)
+    yield from project.files_read(given)
+    typed: Values = {name: given[name] for name in ("project", "read_code") if name in given}
+    options = [project.settings(Options, file, typed) for file in assets_by_folder.values()]
+    for game in {each.project for each in options if each.project and each.read_code and not each.keep_from}:
+        yield from (file for file in project_scripts(Path(game), []) if not _is_page(file))
+
+
+def _is_page(file: Path) -> bool:
+    """As this very run may write with --report."""
+    with suppress(OSError):
+        return file.suffix.lower() in (".html", ".htm") and file.is_file() and PAGE.is_ours(file)
+    return False
 
 
 def _is_output(file: Path) -> bool:

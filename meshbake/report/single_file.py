@@ -1,21 +1,20 @@
 """The bake or the audit of one file as plain text."""
 
-from ..auditing.results import Audit, Holdout, Needs, Report, View
+from ..auditing.results import Audit, Needs, Report, View
 from ..settings.budgets import figure
 from ..settings.engines import ENGINES
 from ..settings.units import number
 from .comparison import COUNT_TITLES, change, loss_lines
+from .reasons import code_text, lost_name_lines, paragraph, reason_lines
 from .terminal import as_text, warning_lines, wrapped
-
-LONGEST_EXAMPLE = 32  # so that two fit on a line
 
 
 def render_report(report: Report, output: str) -> str:
     lines = [*wrapped(f"{report.file} -> {output}"), "", *_before_and_after(report)]
     if losses := loss_lines(report):
         lines += ["", *losses]
-    lines += _reason_lines(f"What holds the {number(report.after.draws, 'remaining draw')}", report.reasons)
-    lines += _lost_name_lines(report)
+    lines += reason_lines(f"What holds the {number(report.after.draws, 'remaining draw')}", report.reasons)
+    lines += lost_name_lines(len(report.lost_node_names), len(report.lost_material_names), [report.code])
     lines += warning_lines(report.warnings)
     lines += _requirement_lines("output", report.engine, report.needs)
     return "\n".join(lines)
@@ -32,7 +31,8 @@ def render_audit(audit: Audit) -> str:
         heading = f"What holds the {number(audit.draws, 'draw')}"
     else:
         heading = f"`meshbake optimize` would leave {number(audit.baked_draws, 'draw')}, held by"
-    lines += _reason_lines(heading, audit.reasons)
+    lines += reason_lines(heading, audit.reasons)
+    lines += paragraph(code_text([audit.code], "names would be" if audit.baked_draws < audit.draws else ""))
     lines += warning_lines(audit.warnings)
     lines += _requirement_lines("file", audit.engine, audit.needs)
     return "\n".join(lines)
@@ -46,31 +46,6 @@ def _before_and_after(report: Report) -> list[str]:
         line = f"  {title:17}{figure(field, before):>14}{figure(field, after):>14}{change(before, after):>9}"
         lines.append(line.rstrip())
     return lines
-
-
-def _reason_lines(heading: str, reasons: list[Holdout]) -> list[str]:
-    if not reasons:
-        return []
-    lines = ["", f"{heading}:"]
-    for reason in reasons:
-        examples = ", ".join(map(_shortened, reason.examples))
-        lines += wrapped(f"{reason.description}: {examples}", f"{reason.draws:7,}  ")
-        lines += wrapped(reason.remedy, f"{'':9}fewer: ")
-    return lines
-
-
-def _shortened(name: str) -> str:
-    return name if len(name) <= LONGEST_EXAMPLE else name[: LONGEST_EXAMPLE - 3] + "..."
-
-
-def _lost_name_lines(report: Report) -> list[str]:
-    nodes = len(report.lost_node_names)
-    materials = len(report.lost_material_names)
-    if not nodes and not materials:
-        return []
-    lost = f"{number(nodes, 'node name')} and {number(materials, 'material name')} went with the merge"
-    advice = "Keep those that the game looks up with --keep, --keep-material or --keep-from."
-    return ["", *wrapped(f"{lost} (--json lists them). {advice}")]
 
 
 def _camera_lines(views: list[View]) -> list[str]:

@@ -1,7 +1,8 @@
 """Tells the work on one file which run over many files it belongs to."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import Context, ContextVar
 from typing import TypeVar
 
@@ -13,6 +14,16 @@ current_run = ContextVar("current_run", default="")
 def new_run() -> str:
     """A fresh id."""
     return os.urandom(8).hex()
+
+
+@contextmanager
+def one_run() -> Iterator[str]:
+    """Joins the current run, or else begins one. Gives its id."""
+    token = current_run.set(current_run.get() or new_run())
+    try:
+        yield current_run.get()
+    finally:
+        current_run.reset(token)
 
 
 def within(run: str, work: Callable[[], Outcome]) -> Outcome:

@@ -288,6 +288,13 @@ def toggles(b, fixed):
         crates(b, parent=groups[0] if fixed else group)
 
 
+@by_hand("group", "leave out of --group", "--group *", "")
+def grouped(b, fixed):
+    stone = b.material("Stone", [0.5, 0.5, 0.5, 1])
+    for number, name in enumerate(("Rock.001", "Rock.002", "Wall.001", "Wall.002")):
+        b.part(name, box(), stone, at=[2 * number, 0, 0])
+
+
 @by_hand("camera", "out from under it")
 def under_a_camera(b, fixed):
     crates(b)

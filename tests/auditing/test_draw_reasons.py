@@ -93,5 +93,8 @@ def test_a_click_has_the_words_of_the_audit(b):
     crates(b, extras={"gold": 5})
     result = meshbake.optimize(b.glb())
     clicked = set(explain(result).reasons.values())
-    assert clicked == {(each.description, each.remedy) for each in result.report.reasons}
-    assert all(any(word in " ".join(pair) for pair in clicked) for word in ("--rig", "(gold)"))
+    told = {(each.description, each.remedy) for each in result.report.reasons}
+    assert clicked == {
+        (text.replace(" (gold)", ": with gold"), remedy) for text, remedy in told
+    }  # a click has its cause
+    assert all(any(word in " ".join(pair) for pair in clicked) for word in ("--rig", "with gold"))

@@ -67,7 +67,7 @@ def test_names_print_on_a_console_without_unicode(b, tmp_path):
 def assert_same_reasons(printed, reasons):
     fields = ("reason", "draws", "description", "remedy")
     for shown, reason in zip(printed, reasons, strict=True):
-        assert shown == {name: getattr(reason, name) for name in fields} | {"examples": list(reason.examples)}
+        assert shown == {name: getattr(reason, name) for name in fields} | {"examples": reason.examples, "causes": []}
 
 
 def test_optimize_json_is_the_report(run, village):

@@ -79,7 +79,7 @@ def test_check_offers_every_format():
         ("optimize a.glb -o --json", "'-o' requires an argument"),
         ("optimize a.glb --jobs many", "--jobs"),
         ("check a.glb --format [red]x[/red]", "--format"),
-        ("audit a.glb [bold]b[/nothing]", "[bold]b[/nothing]"),
+        ("verify a.glb b.glb [bold]b[/nothing]", "[bold]b[/nothing]"),
         ("tiers a.glb", "--output"),
     ],
 )

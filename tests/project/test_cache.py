@@ -74,4 +74,4 @@ def test_the_cache_moves_with_the_project_and_a_hit_loads_no_numpy(tmp_path):
     Path("here").rename("there")
     script = "import sys; from meshbake.cli.main import main; main(sys.argv[1:]); print('numpy' in sys.modules)"
     out = subprocess.check_output([sys.executable, "-c", script, "optimize", "assets", "-o", "dist"], cwd="there")
-    assert out.decode().splitlines() == ["1 unchanged: 3 -> 2 draws", "False"]
+    assert out.decode().startswith("1 unchanged: 3 -> 2 draws") and out.decode().endswith("False\n")

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.usefixtures("cli")
 
 def test_init_writes_a_config_that_the_project_passes_but_cannot_outgrow(cli):
     write("src/main.ts", " ".join(f"'Crate{number}'" for number in range(400)))
+    write("package.json", "{}")
     odd = "assets/l'été [1] {a,b}.glb"
     asset(odd, 160)
     asset("assets/a/same.glb", 200)
@@ -21,7 +22,7 @@ def test_init_writes_a_config_that_the_project_passes_but_cannot_outgrow(cli):
     asset("assets/small.glb")
     assert cli("init")[0] == cli("optimize assets -o dist --jobs 1")[0] == 0
     config = tomllib.loads(Path("meshbake.toml").read_text("utf-8"))
-    assert (config["preset"], config["keep-from"], len(config["override"])) == ("phone", ["src/**/*.ts"], 2)
+    assert (config["preset"], "keep-from" in config, len(config["override"])) == ("phone", False, 2)
     assert cli("check dist") == (0, "4 files checked: all within budget.\n", "")
     asset(odd, 190)
     assert cli("check --bake", odd)[0] == 1

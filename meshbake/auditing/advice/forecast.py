@@ -106,7 +106,9 @@ class Forecast:
         """If these batches no longer had to stay on their nodes."""
         return self.saved(batches & self._has_no_second_reason & ~self._is_depth_sorted, None, None, **columns)
 
-    def saved_by_releasing(self, nodes: Array, unkept: Array | None = None, merge_blended: bool = False) -> int:
+    def saved_by_releasing(
+        self, nodes: Array, unkept: Array | None = None, merge_blended: bool = False, **columns: Array
+    ) -> int:
         """If nothing held these nodes any more: they are no anchors, and their kept meshes may merge.
 
         `unkept` are the materials that only a kept mesh keeps. Both it and `nodes` are masks.
@@ -123,7 +125,9 @@ class Forecast:
         if unkept is not None:
             unkept = unkept.copy()
             unkept[self.material[is_untouched & ~nodes[self.node]]] = False  # another kept mesh still uses them
-        return self.saved(is_unpinned | moves_up, self.material_groups(unkept=unkept), anchor=new_anchor)
+        return self.saved(
+            is_unpinned | moves_up, self.material_groups(unkept=unkept), None, anchor=new_anchor, **columns
+        )
 
     def material_groups(self, fold: bool | None = None, unkept: Array | None = None) -> Array:
         """For each source material: equal for those that would share a draw, and negative for one that stays alone.

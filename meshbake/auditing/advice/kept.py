@@ -1,5 +1,6 @@
 """Remedies for what is kept: by name, as a collider, or for its game data."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from ...gltf.record import Kept, read_record
 from ...gltf.references import pointed_at
 from ...keep.game_data import NEVER_DROPPED, data_keys
 from ...scene.reasons import KEEPING, Reason
+from ...settings.units import number
 from ...support.arrays import Array, distinct, lookup, mask
 from ..names import EXAMPLES, node_data_keys
 from .forecast import Forecast
@@ -37,11 +39,13 @@ def kept_meshes(forecast: Forecast, held: Array) -> Iterator[Remedy]:
     why_kept = scene.keeps.own_mesh
     anchors = distinct(forecast.anchor[held & (forecast.anchor >= 0)])
     keys = {node: frozenset(node_data_keys(scene, node)) for node in anchors[:MOST_NODES].tolist()}
-    unkept = _materials_kept_only_by_use(forecast)
+    unkept = materials_kept_only_by_use(forecast)
 
     def saved(nodes: Array | list[int], merge_blended: bool = False) -> int:
         is_released = mask(scene.graph.size, nodes) & (scene.keeps.anchor != Reason.ANIMATED)
         return forecast.saved_by_releasing(is_released, unkept, merge_blended) if is_released.any() else 0
+
+    yield from _regenerating(forecast, anchors, unkept)
 
     kept_for_data = {node: own for node, own in keys.items() if own and why_kept[node] == Reason.GAME_DATA}
     for drop in data_to_drop(kept_for_data):
@@ -63,8 +67,30 @@ def kept_meshes(forecast: Forecast, held: Array) -> Iterator[Remedy]:
     yield Remedy(saved(descendants), f"use --keep instead of --keep-tree{where}, so that descendants merge")
 
     named = without_data[reason == Reason.KEPT]
-    text = f"take them out of --keep and --keep-from{where}, and remove their marks, if the game does not look them up"
-    yield Remedy(saved(named), text)
+    is_in_code = np.isin(named, list(scene.keeps.in_code.nodes))
+    yield Remedy(saved(named[is_in_code]), f"take the names out of the code{where}, if the game does not need them")
+    text = f"take them out of --keep and of extras{where}, and remove their marks, if the game does not look them up"
+    yield Remedy(saved(named[~is_in_code]), text)
+
+
+def _regenerating(forecast: Forecast, nodes: Array, unkept: Array) -> Iterator[Remedy]:
+    """For a component that gltfjsx wrote, which names what it draws."""
+    scene = forecast.scene
+    in_code = scene.keeps.in_code
+    generated = {node: use.file for node, use in in_code.nodes.items() if use.is_from_gltfjsx}
+    if generated.keys().isdisjoint(nodes.tolist()):
+        return
+    file, count = Counter(generated.values()).most_common(1)[0]
+    named = mask(scene.graph.size, [node for node in generated if generated[node] == file])
+    names_all = named[scene.graph.mesh >= 0].all()
+    its_materials = [material for material, use in in_code.materials.items() if use.file == file]
+    unkept = unkept | mask(forecast.material_count, its_materials)
+    yield Remedy(
+        forecast.saved_by_releasing(named & (scene.keeps.anchor != Reason.ANIMATED), unkept),
+        f"gltfjsx wrote {file}, which names {'every mesh' if names_all else number(count, 'node')}. Move it out of "
+        f"the project, bake again with --keep for what your edits of it use, and write it anew from the bake: "
+        f"npx gltfjsx BAKE.glb --keepnames -o {shlex.quote(file)}",
+    )
 
 
 def data_to_drop(keys_of: dict[int, DataKeys]) -> Iterator[DataToDrop]:
@@ -86,7 +112,7 @@ def _drop_data_advice(keys: DataKeys) -> str:
     return flags({"drop_data": ("*",)}) + ", if the game reads no data from the file"
 
 
-def _materials_kept_only_by_use(forecast: Forecast) -> Array:
+def materials_kept_only_by_use(forecast: Forecast) -> Array:
     """For each material: whether nothing keeps it but a kept mesh that uses it."""
     scene = forecast.scene
     document = scene.graph.document

@@ -48,7 +48,7 @@ def different_materials(forecast: Forecast, held: Array) -> Iterator[Remedy]:
         yield Remedy(saved_unless_kept(drop.freed), drop.advice)
 
     kept_by_name = [index for index in requested if not keys[index]]
-    text = "take them out of --keep-material and --keep-from, if the game does not look them up"
+    text = "take them out of --keep-material and the code, if the game does not look them up"
     yield Remedy(saved_unless_kept(kept_by_name), text)
 
     foldable = [materials[index] for index in used if groups[index] >= 0]

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from ...auditing.results import Counts, Holdout
 from ...settings.budgets import figure
 from ..comparison import COUNT_TITLES, change
+from ..reasons import offer_text, own_remedy
 from .markup import Content, Html, table, tag
 
+MOST_CAUSES = 200  # of one reason
 THINNEST = 0.6  # percent, so that a bar of next to nothing still shows
 RIGHTMOST = 99.6  # percent, so that the line of a limit is not cut off
 
@@ -49,8 +51,10 @@ def reasons_table(reasons: Sequence[Holdout]) -> Html:
 
     def row(reason: Holdout) -> list[Content]:
         examples = ", ".join(f"{name:.60}" for name in reason.examples)
-        why = [reason.description, tag("p.note", examples)]
-        return [f"{reason.draws:,}", bar(reason.draws, most, "after"), why, reason.remedy]
+        causes = [tag("p.note", f"{cause.draws:,}: {cause.text}") for cause in reason.causes[:MOST_CAUSES]]
+        offers = [tag("p", offer_text(offer)) for cause in reason.causes[:MOST_CAUSES] for offer in cause.offers]
+        why = [reason.description, tag("p.note", examples), causes]
+        return [f"{reason.draws:,}", bar(reason.draws, most, "after"), why, [own_remedy(reason), offers]]
 
     columns = {"draws": "number", "": "chart", "why": "name", "to get fewer": "advice"}
     return table(columns, map(row, reasons))

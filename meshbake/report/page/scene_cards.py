@@ -26,6 +26,7 @@ from ...settings.units import number
 from ...support.files import PathLike
 from ...support.progress import stage
 from ..comparison import describe_losses
+from ..reasons import code_text
 from .budget import FigureLimit, budget_card
 from .charts import before_and_after, reasons_table
 from .heaviest import heaviest_of_bake, heaviest_of_source
@@ -113,12 +114,15 @@ class SceneCards:
                 heaviest = card(f"The heaviest draws, {wording.after}", heaviest_of_bake(bake_map, result))
             else:
                 heaviest = card(f"The heaviest draws, {wording.before}", heaviest_of_source(source_map))
+        has_lost_names = bool(report.lost_node_names or report.lost_material_names)
+        code = code_text([report.code], "names are" if has_lost_names else "")
         reasons_heading = wording.reasons_heading.format(number(report.after.draws, "draw"))
         return [
             before_and_after(report.before, report.after, wording.before, wording.after),
             card(reasons_heading, reasons_table(report.reasons)) if report.reasons else "",
             card("Map", tag("div.maps", pictures), note=MAP_NOTE) if report.before.triangles else "",
             heaviest if report.reasons else "",
+            listing("The game's code", [code] if code else []),
             listing("What the bake gives up", describe_losses(report)),
         ]
 

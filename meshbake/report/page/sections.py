@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ...errors import MeshbakeError
-from ...support.run_context import new_run, within
+from ...support.run_context import current_run, new_run, within
 from .markup import Content, listing, tag
 
 MOST_SCENES = 8  # shown in full. Each costs a bake and two pictures
@@ -27,6 +27,6 @@ def section_link(name: str, rank: int, sections: int) -> Content:
 def cards_or_error(make_cards: Callable[[], Content]) -> Content:
     """One file that cannot be baked must not cost the page of all."""
     try:
-        return within(new_run(), make_cards)
+        return within(current_run.get() or new_run(), make_cards)
     except MeshbakeError as error:
         return listing("No map of this file", error.lines)
