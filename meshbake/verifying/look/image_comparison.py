@@ -35,6 +35,7 @@ UNIFORM = -1  # it has one value all over, as a folded colour does
 SMALL = 0
 LARGE_TEXELS = (2**8, 2**14)  # a triangle over more texels than these is in the next classes
 LARGE_SPOTS = (32, 256)
+FIRST_SPOTS = 4
 
 MOST_SAMPLES = 2**17  # in hand at a time
 PATCH_RADIUS = 3  # in texels. Codecs keep the mean of such a square far better than one texel
@@ -103,8 +104,12 @@ class ImageComparison:
         worst_texel, mean, worst_patch, worst_far = np.zeros((4, len(source)))
         for size_class, alike in members(size_classes):
             spots = _spots(size_class, source.per_element)
+            if size_class > SMALL:  # most wrong pairs show at a few spots, which spares them the many
+                patched = alike[by_patch[alike]]
+                worst_patch[patched] = self._patch_errors(patched, spots.patches[:FIRST_SPOTS], allowed_patch)
+                alike = alike[worst_patch[alike] <= allowed_patch[alike]]
             pieces = math.ceil(len(alike) * len(spots.texels) / MOST_SAMPLES)
-            for rows in np.array_split(alike, pieces):
+            for rows in np.array_split(alike, pieces) if pieces else ():
                 errors = self._errors(rows, Probe(spots.texels, AS_STORED, TEXEL_CONTRAST), allowed_texel)
                 worst_texel[rows] = largest(np.abs(errors))
                 mean[rows] = largest(np.abs(errors.mean(1))) * (size_class > SMALL)
