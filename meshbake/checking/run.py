@@ -6,6 +6,7 @@ from typing import Any
 
 from ..errors import MeshbakeError
 from ..inputs.assets import as_paths, idle_override_warnings
+from ..inputs.game_files import game_files
 from ..inputs.sources import Source, name_of, path_of
 from ..settings.budgets import Budget, Frame, limits_of
 from ..settings.config import Choice, Config, Section, load_config
@@ -41,6 +42,8 @@ def check(
     checker = Checker(project, given, None if update_baseline else baseline)
 
     files = checker.find(paths)
+    if update_baseline:
+        gate.protect(game_files([project.settings(Options, file, given) for file in files], files))
     totals = [total for total in project.totals if any(project.covers(total.files, file) for file in files)]
     budgets = [checker.budget(file) for file in files]
     if objects:
