@@ -17,7 +17,6 @@ from ...support.run_context import current_run
 from .files import is_generated, project_scripts
 from .lookups import Lookup, find_lookups, guessed_lookups, quoted_lookups
 from .mentions import Index
-from .positions import goes_by_place
 
 MOST_BYTES = 20_000_000  # of one script. A larger one is data
 GLTFJSX_MARK = b"pmndrs/gltfjsx"
@@ -61,6 +60,8 @@ class Scripts:
 
     @cached_property
     def going_by_place(self) -> list[Script]:
+        from .positions import goes_by_place  # only now, so that a run with nothing to do loads no numpy
+
         return [script for script in self.all if goes_by_place(script.code)]
 
     @cached_property
