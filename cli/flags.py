@@ -9,7 +9,7 @@ import typer
 
 from meshbake.errors import MeshbakeError
 from meshbake.inputs.assets import SOURCE_SUFFIXES, is_folder, is_glob, search
-from meshbake.settings.config import Config, load_config
+from meshbake.settings.config import load_config
 from meshbake.settings.fields import Values, parse_fields
 from meshbake.settings.options import FILES, Options
 from meshbake.support.files import label
@@ -65,7 +65,7 @@ def open_gate(inputs: Sequence[Path], settings: Values, report: Path | None, for
     gate = Gate(force, [*inputs, *config.files_read(settings)])
     if report:
         if os.path.lexists(report):  # else it is no script, and they need not be read for it
-            gate.protect(_game_files(config, inputs, settings))
+            gate.protect(files_of_game(inputs, settings))
         try:
             gate.claim(report, PAGE)
         except MeshbakeError as error:
@@ -73,9 +73,10 @@ def open_gate(inputs: Sequence[Path], settings: Values, report: Path | None, for
     return gate
 
 
-def _game_files(config: Config, inputs: Sequence[Path], settings: Values) -> list[Path]:
+def files_of_game(inputs: Sequence[Path], settings: Values) -> list[Path]:
     from meshbake.inputs.game_files import game_files
 
+    config = load_config(settings["config"], inputs)
     given = parse_fields({name: settings[name] for name in settings.keys() & Options.__struct_fields__}, [Options])
     assets = [file for path in inputs for file in search(path, SOURCE_SUFFIXES, lambda _: False)]
     return game_files([config.settings(Options, file, given) for file in assets], assets)

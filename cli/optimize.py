@@ -19,7 +19,7 @@ from meshbake.support.run_context import one_run
 
 from .cluster import cluster_executor
 from .console import complain, progress
-from .flags import ForceFlag, JsonFlag, ReportFlag, names_many, open_gate
+from .flags import ForceFlag, JsonFlag, ReportFlag, files_of_game, names_many, open_gate
 from .setting_flags import with_settings
 from .tuning import reuse_freed_memory, tune_for_one_scene
 
@@ -171,6 +171,7 @@ def _bake_on_every_save(request: Request, bake: Callable[[], int]) -> None:
             try:
                 with one_run():
                     bake()
+                    request.side_files.update(files_of_game(as_paths(request.inputs), request.settings))
             except MeshbakeError as error:
                 complain(*error.lines)
             sys.stdout.flush()

@@ -135,7 +135,7 @@ def _compare(source: Source, baked: Source, options: Options, reads_code: bool =
         in_code = pipeline.look_up(before, options, name) if reads_code else CodeUses()
         if not (in_code.nodes or in_code.trees or in_code.materials):
             return verdict
-        named_outright = {node for node, use in in_code.nodes.items() if use.is_exact}
+        named_outright = {node for node, use in in_code.nodes.items() if use.is_exact and not use.is_loop}
         lookups = Lookups(_places(in_code.nodes), _places(in_code.trees), _places(in_code.materials), named_outright)
         return with_lost_lookups(verdict, before, after, lookups)
 

@@ -37,12 +37,10 @@ def offer_text(offer: Offer) -> str:
 
 def lost_name_lines(nodes: int, materials: int, reads: Sequence[CodeRead]) -> list[str]:
     """Of a bake. `reads` has an entry for each file."""
-    sentences = []
-    if nodes or materials:
-        lost = f"{number(nodes, 'node name')} and {number(materials, 'material name')} went with the merge"
-        sentences.append(f"{lost} (--json lists them).")
-    sentences.append(code_text(reads, "names were" if sentences else ""))
-    return paragraph(" ".join(sentences))
+    if not nodes and not materials:
+        return paragraph(code_text(reads, ""))
+    lost = f"{number(nodes, 'node name')} and {number(materials, 'material name')} went with the merge"
+    return paragraph(f"{lost} (--json lists them).") + wrapped(code_text(reads, "names were"))
 
 
 def code_text(reads: Sequence[CodeRead], dropped: str) -> str:

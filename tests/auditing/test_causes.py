@@ -122,6 +122,8 @@ def test_verify_and_check_know_what_the_code_looks_up_now(cli):
     (difference,) = meshbake.verify(LEVEL, "baked.glb").differences
     assert "Wall: src/more.js:1" in difference.message
     assert cli(f"verify {LEVEL} baked.glb --no-read-code")[0] == 0
+    meshbake.optimize(LEVEL, "baked.glb", read_code=False)
+    assert cli(f"verify {LEVEL} baked.glb")[0] == 1
 
 
 @pytest.mark.parametrize(
