@@ -20,6 +20,8 @@ SAMPLES = 4096  # of one image
 FEWEST_TEXELS = 512  # with fewer, a codec's errors do not even out
 LOST_SHARE = 0.6  # of an image's variation: with a larger error it is another picture
 LEAST_ERROR = 5 / 255  # less than this tells nothing
+# Of the allowed error, for the median. A few simplified triangles may be paired across a seam, and are then far off.
+WIDESPREAD = 0.25
 LUMA = np.array([[0.299], [0.587], [0.114]])  # codecs keep this at each texel, and colour only for a patch
 
 
@@ -82,8 +84,10 @@ def _is_other_picture(source: Corners, baked: Corners, slot: str, texels: Texels
         least = colours(before, uv_before, view._replace(longest=longest)) @ channels
         greatest = colours(before, uv_before, view._replace(longest=longest, greatest=True)) @ channels
         found = colours(after, uv_after, view) @ channels
-        error = np.sqrt(np.square(found - found.clip(least, greatest)).mean())
+        errors = np.abs(found - found.clip(least, greatest))
         variation = np.sqrt(least.var(axis=0).mean())
-        if error > max(LOST_SHARE * variation, LEAST_ERROR):
+        allowed = max(LOST_SHARE * variation, LEAST_ERROR)
+        is_widespread = np.median(errors) > WIDESPREAD * allowed
+        if is_widespread and np.sqrt(np.square(errors).mean()) > allowed:
             return True
     return False

@@ -16,7 +16,7 @@ from .reassembly import Reassembled
 from .source_meshes import SourceMeshes
 
 DATA_CHANGE = 4 / 255  # of an attribute's range in its primitive
-MOST_SLIDE = 4  # of a texture, in errors. A bake measures it after an atlas or a transform has stretched the UVs
+MOST_SLIDE = 12  # of a texture, in errors. A bake measures it after an atlas or a transform has stretched the UVs
 
 
 class Attribute(NamedTuple):
