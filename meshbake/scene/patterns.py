@@ -56,6 +56,9 @@ class NameIndex:
         matching = filter(glob.match, self.containing(max(plain_stretches, key=len)))
         return self.exactly([pattern]) + [item for name in matching for item in self.items[name]]
 
+    def has_text(self, text: str) -> bool:
+        return text in self._joined
+
     def containing(self, text: str) -> list[str]:
         if not text:
             return self._names

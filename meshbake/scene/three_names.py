@@ -32,12 +32,29 @@ def loaded_names(graph: Graph) -> Iterator[tuple[int, str]]:
     """Each node with the names that it and its primitives load under, such as Door_1."""
     named = [(node, name) for node, name in _reserved_names(graph) if name]
     clean_names = sanitized([name for _, name in named])
+    sharers = _users_of_meshes_with_several_primitives(graph)
+    has_own_name = set()
     uses: dict[str, int] = {}
     for (node, _), name in zip(named, clean_names, strict=True):
         number = uses.get(name, 0)
         uses[name] = number + 1
-        if node >= 0:
-            yield node, f"{name}_{number}" if number else name
+        if node < 0:
+            continue
+        loaded = f"{name}_{number}" if number else name
+        is_of_primitive = node in has_own_name or not graph.nodes[node].get("name")
+        has_own_name.add(node)
+        # Every other node with that mesh gets a clone, whose primitives bear the same names.
+        for holder in sharers.get(int(graph.mesh[node]), [node]) if is_of_primitive else [node]:
+            yield holder, loaded
+
+
+def _users_of_meshes_with_several_primitives(graph: Graph) -> dict[int, list[int]]:
+    counts = graph.document.primitives.count_in_mesh.tolist()
+    users: dict[int, list[int]] = {}
+    for node, mesh in enumerate(graph.mesh.tolist()):
+        if mesh >= 0 and counts[mesh] > 1:
+            users.setdefault(mesh, []).append(node)
+    return users
 
 
 def earlier_namesakes(graph: Graph, nodes: list[int]) -> list[int]:

@@ -266,3 +266,65 @@ def test_a_file_that_is_named_as_a_collider_keeps_its_meshes(b, tmp_path, name, 
     for number in range(3):
         b.part(f"Cube{number}", box(), at=[2 * number, 0, 0])
     assert meshbake.optimize(b.save(tmp_path / name), verify=True).report.after.draws == draws
+
+
+@pytest.mark.parametrize(
+    ("file", "code", "names"),
+    [
+        ("a.js", "const pick = (p) => Object.keys(nodes).filter((k) => k.startsWith(p)); pick('Big')", {"BigSpike"}),
+        ("a.js", "const k = 'Spike'; scene.traverse((o) => { const n = o.name; n.includes(k) })", {"BigSpike"}),
+        ("a.js", "const r = new RegExp(['Spike'].join('|')); scene.traverse((o) => r.test(o.name))", {"BigSpike"}),
+        ("a.js", "const table = { Door(part) {} }; table[part.name]()", {"Door"}),
+        ("a.js", "scene.traverse((o) => ({ door: 1 })[o.name.toLowerCase()])", {"Door"}),
+        ("a.js", "find(part.name + '_L')", {"wheel_L"}),
+        ("a.js", "find(part.name.replace('Button', 'Spike'))", {"BigSpike"}),
+        ("a.js", "find(['wheel', side].join('_'))", {"wheel_L"}),
+        ("a.js", "/^P\\d+$/.test(part.name)", {"P1"}),
+        ("a.js", "const [first, second] = gltf.scene.children", {"Door", "Old Gate"}),
+        ("a.js", "gltf.scene.clone().children.at(1)", {"Door", "Old Gate"}),
+        ("a.js", "const copy = SkeletonUtils.clone(gltf.scene); copy.children[0]", {"Door"}),
+        ("a.js", "load(url, ({ scene: model }) => model.children[0])", {"Door"}),
+        ("a.js", "keys[event.key.toLowerCase()] = true\nconst shapes = [{ type: 'coin' }, 'plane']", set()),
+        ("a.js", "scene.getObjectByName(side + '_L')", {"wheel_L"}),
+        ("a.js", "const table = { door: 1 }; table[part.name.toLowerCase()]", {"Door"}),
+        ("a.js", "load('level.glb'); parts.push(gltf.scene.children[i])", {*NAMES, "Rubble", "Rubble.001"}),
+        ("a.ts", "enum Part { Door, P1 = 3 }", {"Door", "P1"}),
+        ("a.astro", "<script>use(nodes.Door)</script>", {"Door"}),
+        ("a.html", '<a-entity hide="parts: Door,P1">', {"Door", "P1"}),
+        ("a.svelte", '<Part name="Torch_{i}" />', TORCHES),
+        ("a.gd", 'func f():\n\tif "Spike" in child.name:\n\t\tpass\n', {"BigSpike"}),
+        ("a.cs", 'if (n.Name.Contains("spike")) GetNode($"Torch_{i}");', {"BigSpike", *TORCHES}),
+        ("a.tres", 'tracks/0/path = NodePath("Level/Door:position")', {"Door"}),
+        ("level.glb.import", '_subresources={"nodes": {"PATH:Door": {}}}', {"Door"}),
+    ],
+)
+def test_lookups_that_take_a_detour(game, file, code, names):
+    assert kept(game({file: code})) == names
+
+
+@pytest.mark.parametrize("code", ["import p from '@/data/parts.json'", "require('./data/parts')"])
+def test_json_is_found_through_an_alias_or_without_its_suffix(game, code):
+    assert kept(game({"src/a.js": code, "src/data/parts.json": '["Door"]'})) == {"Door"}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "const CAR = 'Car'; const car = scene.getObjectByName(CAR); car.children[1]",
+        "const NAMES = { car: 'Car' }; const found = scene.getObjectByName(NAMES.car);\nfound.children[1]",
+        "scene.traverse((o) => o.parent.name === 'Car')",
+        "const { children } = scene.getObjectByName('Car')",
+    ],
+)
+def test_children_that_are_reached_by_a_detour(b, game, code):
+    car = b.node("Car")
+    for number in range(2):
+        b.part(f"Piece{number}", box(), parent=car, at=[number, 5, 0])
+    assert kept(game({"a.js": code})) == {"Piece0", "Piece1"}
+
+
+def test_every_copy_of_a_mesh_bears_the_names_of_its_primitives(b, game):
+    mesh = b.mesh(b.primitive(box(), 0), b.primitive(box(2), 1), name="Cylinder")
+    for number in range(3):
+        b.node(f"Barrel{number}", mesh=mesh, at=[3 * number, 9, 0])
+    assert kept(game({"a.js": "part.name === 'Cylinder_1'"})) == {"Barrel0", "Barrel1", "Barrel2"}

@@ -84,7 +84,7 @@ TAKEN_PLACES = [
     ("optimize a.glb --report index.html", "index.html"),
     ("audit a.glb --report index.html", "index.html"),
     ("check a.glb --max-draws 9 --report index.html", "index.html"),
-    ("check a.glb --update-baseline --baseline package.json", "package.json"),
+    ("check a.glb --update-baseline --baseline data.json", "data.json"),
     (TIERS, "a.ultra.glb"),
     (TIERS, "a.ultra.parts.json"),
     (TIERS, "a.tiers.json"),

@@ -25,6 +25,8 @@ DEEPEST = 2000  # level of the tree that is searched. The time of a query grows 
 SCRIPT_QUERY = """
 [(string) (template_string)] @string
 (regex) @regex
+[(enum_body name: (property_identifier) @key) (enum_assignment name: (property_identifier) @key)]
+(object (method_definition name: (property_identifier) @key))
 (member_expression property: (property_identifier) @property)
 [(pair key: (property_identifier) @key) (shorthand_property_identifier) @key]
 [(pair_pattern key: (property_identifier) @property) (shorthand_property_identifier_pattern) @property]
@@ -50,8 +52,8 @@ LANGUAGES = {
     ".rs": RUST,
 }
 MARKUP_SUFFIXES = (".html", ".htm", ".vue", ".svelte")
-QUOTED_SUFFIXES = (".tscn", ".cs", ".astro")  # without a grammar: every quoted text counts
-SCRIPT_SUFFIXES = (*LANGUAGES, *MARKUP_SUFFIXES, *QUOTED_SUFFIXES)
+QUOTED_SUFFIXES = (".tscn", ".tres", ".cs", ".astro")  # without a grammar: every quoted text counts
+SCRIPT_SUFFIXES = (*LANGUAGES, *MARKUP_SUFFIXES, *QUOTED_SUFFIXES, ".glb.import", ".gltf.import")
 
 
 @cache

@@ -9,7 +9,7 @@ from .languages import LANGUAGES, MARKUP_SUFFIXES, QUOTED_SUFFIXES, TSX, TYPESCR
 from .literals import literal_texts, quoted_stretches
 from .markup import code_snippets
 from .patterns import Pattern, containing, ending, regex_patterns, starting
-from .variable_tests import variable_tests_in
+from .variable_tests import changes_case_of_names, variable_tests_in
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -33,6 +33,11 @@ MATERIAL_NAME = re.compile(r"(?i)(\bmat|material)\??\.name\b[^&|=]*$")
 TRACK_PROPERTY = re.compile(r"\.(position|quaternion|rotation|scale|visible|material|morphTargetInfluences)\b.*")
 PROPERTY = re.compile(r"(?<!THREE)\.(\w+)")
 PRIMITIVE_SUFFIX = re.compile(r"_primitive\d*$")  # which Babylon.js adds to the name of a node
+NAME_PLUS = re.compile(r"[nN]ame ?\+ ?$")
+NAME_REPLACE = re.compile(r"\bname\??\.replace$")
+PIECE_BY_WHAT_FOLLOWS = re.compile(rb"""(?:, ?[\w.]+){1,4}\]\.join\(["'][-_.]?["']| in [\w.(]{0,40}name\b""")
+C_SHARP_TEST = re.compile(r'\.(StartsWith|EndsWith|Contains)\("([^"\n]+)"')
+C_SHARP_TEMPLATE = re.compile(r'\$"([^"\n]+)"|"([^"\n]+)" ?\+')
 CONTEXT_BYTES = 80
 MOST_PARSED_BYTES = 1_000_000  # a larger script is generated, and could take minutes
 MOST_UNCLOSED_BRACKETS = 5000  # so could more of these
@@ -54,7 +59,11 @@ class Lookups(NamedTuple):
 
 
 def find_lookups(suffix: str, code: bytes) -> Lookups:
-    if suffix in (*QUOTED_SUFFIXES, ".json"):
+    if suffix == ".astro":
+        return Lookups(guessed_lookups(code), has_error=False)
+    if suffix == ".cs":
+        return Lookups([*quoted_lookups(code), *_c_sharp_lookups(code)], has_error=False)
+    if suffix in (*QUOTED_SUFFIXES, ".import", ".json"):
         return Lookups(quoted_lookups(code), has_error=False)
     if suffix in LANGUAGES:
         return _Reader(LANGUAGES[suffix], code).read()
@@ -87,9 +96,19 @@ def guessed_lookups(code: bytes) -> list[Lookup]:
     ]
 
 
+def _c_sharp_lookups(code: bytes) -> Iterator[Lookup]:
+    tests = {"StartsWith": starting, "EndsWith": ending, "Contains": containing}
+    for number, line in enumerate(code.decode(errors="replace").split("\n"), 1):
+        patterns = [tests[test](text) for test, text in C_SHARP_TEST.findall(line)]
+        for template, start in C_SHARP_TEMPLATE.findall(line):
+            patterns.append(_last_step(re.split(r"\{[^}]*\}", template) if template else [start, ""]))
+        yield from (Lookup(pattern, number, ignores_case=True) for pattern in patterns if pattern.has_word)
+
+
 def _names_in(text: str) -> set[str]:
-    """A string may be a path, "House/%Door:position", a track, "Door.quaternion", or "Door_primitive0"."""
-    steps = [step.lstrip("%").partition(":")[0] for step in text.split("/")]
+    """A string may be a path, "House/%Door:position", a track, "Door.quaternion", "Door_primitive0", or
+    the "PATH:Door" of Godot's import settings."""
+    steps = [step.lstrip("%").partition(":")[0] for step in text.removeprefix("PATH:").split("/")]
     return {text, *text.split("/"), *steps, TRACK_PROPERTY.sub("", text), PRIMITIVE_SUFFIX.sub("", text)} - {""}
 
 
@@ -97,7 +116,9 @@ class _Reader:
     def __init__(self, language: Language, code: bytes) -> None:
         self._language = language
         self._code = code
+        # Any change of case may bear on a test of a name. A plain string could be about anything, so it asks for more.
         self._changes_case = bool(CASE_CHANGE.search(code))
+        self._names_change_case = self._changes_case and changes_case_of_names(code)
         self._tests_variables = bool(variable_tests_in(code))
         self._children = ChildAccess(code)
 
@@ -128,7 +149,7 @@ class _Reader:
         key = self._text(node)
         lookup = self._lookup(node, Pattern((key,)))
         if self._tests_variables and key.lower() not in COMMON_WORDS:
-            lookup = lookup._replace(is_string=True, ignores_case=self._changes_case)
+            lookup = lookup._replace(is_string=True, ignores_case=self._names_change_case)
         yield lookup
 
     def _path(self, node: "Node") -> Iterator[Lookup]:
@@ -153,6 +174,8 @@ class _Reader:
         if REGEX_CALL.search(callee):
             for pattern in regex_patterns(".*".join(texts)):
                 yield lookup._replace(pattern=pattern, ignores_case=True)
+        if lookup.pattern.has_word and self._is_piece_of_a_name(node, callee):
+            yield lookup._replace(pattern=containing(*texts), builds_name=True)
         if test := NAME_TESTS.get(re.split(r"\W", callee)[-1]):
             pattern = test(*texts)
             # A mark such as "_L" or "#" is no word, but asked of a name it is a convention.
@@ -167,13 +190,19 @@ class _Reader:
             is_string = not is_common and not EXACT_CALL.search(callee)
             lookup = lookup._replace(is_string=is_string, only_materials=on_material)
             for name in _names_in(texts[0]):
-                yield lookup._replace(pattern=Pattern((name,)), ignores_case=is_string and self._changes_case)
+                yield lookup._replace(pattern=Pattern((name,)), ignores_case=is_string and self._names_change_case)
         elif lookup.pattern.has_word:
             yield lookup
             yield lookup._replace(pattern=_last_step(texts))
             yield lookup._replace(pattern=Pattern((PRIMITIVE_SUFFIX.sub("", texts[0]),)))
         elif texts[0] and not any(texts[1:]):  # `P${number}`
             yield lookup._replace(pattern=Pattern((texts[0],), numbered=True))
+        elif any(texts) and (NAME_PLUS.search(before) or EXACT_CALL.search(callee)):  # lamp.name + '_on', floor + 'F'
+            yield lookup
+
+    def _is_piece_of_a_name(self, node: "Node", callee: str) -> bool:
+        """As in `name.replace('Button', 'Door')`, `['wheel', side].join('_')` or GDScript's `"Lamp" in name`."""
+        return bool(NAME_REPLACE.search(callee) or PIECE_BY_WHAT_FOLLOWS.match(self._code, node.end_byte))
 
     def _lookup(self, node: "Node", pattern: Pattern, ignores_case: bool = False) -> Lookup:
         reaches_children = self._children.follows(node.start_byte, node.end_byte)

@@ -40,7 +40,9 @@ class _Collector(HTMLParser):
             if name.startswith((":", "@", "#", "v-", "on")):
                 self.snippets.append(Snippet(f"({value})", own_line, False))
             elif name not in ("class", "style"):
-                words = [value, *re.split(r"\s*[:;]\s*", value)]  # A-Frame writes gltf-part="part: Door; src: #house"
+                if "{" in value:  # Svelte fills in name="Torch_{i}"
+                    self.snippets.append(Snippet("`" + re.sub(r"\{[^}]*\}", "${_}", value) + "`", own_line, False))
+                words = [value, *re.split(r"\s*[:;,]\s*", value)]  # A-Frame writes gltf-part="part: Door; src: #house"
                 self.snippets.append(Snippet(json.dumps(words), own_line, False))
 
     def handle_endtag(self, tag: str) -> None:

@@ -24,6 +24,7 @@ REGEXES = [
     re.compile(rb"\.(?:match|search|compile).*"),
 ]
 OPAQUE = [
+    re.compile(rb"""ame ?\+ ?["'][-_.]"""),
     re.compile(rb"\\(?:u(?!00[01])|x[2-9a-fA-F])"),
     re.compile(rb"""ame\S{0,24}(?:[wW]ith|includes|indexOf|contains)\(\s*["'`](?![a-zA-Z]{3})"""),
 ]

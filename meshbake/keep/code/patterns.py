@@ -61,6 +61,8 @@ def regex_patterns(source: str) -> list[Pattern]:
         words = [text for text in texts if WORD.search(text)]
         if words and branch.startswith("^") and texts[0]:
             found.append(starting(texts[0]))
+        elif not words and branch.startswith("^") and texts[0].strip("-_. ") and REQUIRED_DIGIT.search(branch):
+            found.append(Pattern((texts[0],), numbered=True))  # /^WP\d+$/
         else:
             found += map(containing, words)
     needs_digit = bool(REQUIRED_DIGIT.search(source))

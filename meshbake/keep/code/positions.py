@@ -11,12 +11,16 @@ from ...scene.graph import Graph
 from .children import ChildAccess
 from .patterns import FEWEST_LETTERS
 
-ROOTS = re.compile(rb"scene\.children(?:\[(\d{1,3})\])?")
+CHILDREN = rb"\.children(?:(?:\[|\.at\()(\d{1,3})[\])])?"
+ROOTS = re.compile(rb"scene(?:s\[0\]|\.clone\(\w*\)|\))?" + CHILDREN)
+DESTRUCTURED = re.compile(rb"\[([\w\s,]+)\] ?= ?[\w.]*$")  # const [floor, walls] = gltf.scene.children
 OWNER = re.compile(rb"""(\w+)["'\])!?]*\.$""")  # of the scene: gltf, or fencesModel
-SCENE_ALIAS = re.compile(rb"(\w{1,40}) ?= ?(?!this\.scene)[\w.]{1,80}\.scene\b(?![.\w])")
+SCENE_ALIAS = re.compile(rb"(\w{1,40}) ?= ?(?!this\.scene)[\w.(]{1,80}[.(]scene\b(?!\.(?!clone)|\w)")
+RENAMED_SCENE = re.compile(rb"scene: ?(\w{1,40})[\w\s,:]{0,80}\}")
 LOOP = re.compile(rb"\]?\.(?:forEach|map|length|slice)|\[[a-z]")
 FOR_OF = re.compile(rb" of [^;\n]*$")
 HANDED_ON = re.compile(rb"\]?[ \t]*[,;)\r\n]")
+HANDED_ON_BY_INDEX = re.compile(rb"\[[a-z]\w*\] ?[,)]")  # wheels.push(scene.children[i])
 PLACEMENT = re.compile(rb"\.(?:position|quaternion|rotation|scale|matrix|geometry|getWorld)")
 # Babylon.js lists a file's meshes after a root of its own, and Bevy labels what is in a file by its index.
 BY_INDEX = re.compile(
@@ -69,8 +73,9 @@ def _roots(code: bytes, graph: Graph, stem: bytes, names_file: bool) -> Iterator
     for found in _uses_of_roots(code):
         before = code[max(found.start() - BYTES_BEFORE, 0) : found.start()]
         text = found[0].decode()
-        if found[1]:  # that root, and those before it, must stay in their places
-            number = int(found[1])
+        destructured = DESTRUCTURED.search(before)
+        if found[1] or destructured:  # that root, and those before it, must stay in their places
+            number = destructured[1].count(b",") if destructured else int(found[1])
             goes_deeper = may_load_file and children.follows(*found.span())
             yield Place(found.start(), text, roots[: number + 1], roots[number : number + goes_deeper])
         elif _is_about_file(before, found[0], stem, names_file) and _takes_each_root(code, before, found.end()):
@@ -80,11 +85,14 @@ def _roots(code: bytes, graph: Graph, stem: bytes, names_file: bool) -> Iterator
 def _uses_of_roots(code: bytes) -> Iterator[re.Match[bytes]]:
     """`gltf.scene.children`, also after `model = gltf.scene`."""
     yield from ROOTS.finditer(code)
-    ends = (found.end() + 1 for found in re.finditer(rb"\.scene\b", code))
+    ends = (found.end() + len(b".clone") for found in re.finditer(rb"[.(]scene\b", code))
     lines = (code[max(end - 2 * BYTES_BEFORE, 0) : end] for end in ends)
-    aliases = {alias for line in lines for alias in SCENE_ALIAS.findall(line)} - {b"scene"}
+    aliases = {
+        alias for line in lines for alias in SCENE_ALIAS.findall(line) if b"clone" in line or b"(scene" not in line
+    }
+    aliases = aliases.union(RENAMED_SCENE.findall(code)) - {b"scene"}
     if aliases:
-        yield from re.finditer(rb"\b(?:%s)\.children(?:\[(\d{1,3})\])?" % b"|".join(sorted(aliases)), code)
+        yield from re.finditer(rb"\b(?:%s)" % b"|".join(sorted(aliases)) + CHILDREN, code)
 
 
 def _is_about_file(before: bytes, text: bytes, stem: bytes, names_file: bool) -> bool:
@@ -100,6 +108,8 @@ def _is_about_file(before: bytes, text: bytes, stem: bytes, names_file: bool) ->
 
 def _takes_each_root(code: bytes, before: bytes, end: int) -> bool:
     """A loop that only sets shadows or materials works on batches too, and a search by name is found as such."""
+    if HANDED_ON_BY_INDEX.match(code, end):
+        return True
     if LOOP.match(code, end) or FOR_OF.search(before):
         return bool(PLACEMENT.search(code, end, end + BYTES_OF_A_LOOP))
     return bool(HANDED_ON.match(code, end)) and b"add(..." not in before

@@ -19,8 +19,12 @@ from .lookups import Lookup, find_lookups, guessed_lookups, quoted_lookups
 from .mentions import Index
 
 MOST_BYTES = 20_000_000  # of one script. A larger one is data
+BYTES_OF_TEXT = 2000  # without a NUL. Video segments end in .ts too
 GLTFJSX_MARK = b"pmndrs/gltfjsx"
-IMPORTED_JSON = re.compile(rb"""(?:from|require\(|import\() ?["'](\.[^"'\n\0]{1,200}\.json)["']""")
+IMPORTED_JSON = re.compile(rb"""(?:from|require\(|import\() ?["']([^"'\n\0]{1,200}\.json)["']""")
+REQUIRED = re.compile(rb"""require\(["'](\.{1,2}/[\w/-]{1,200})["']""")  # Node.js tries .json after .js
+ALIAS = re.compile(r"^(?:[@~$#]\w*)?/")  # as in @/data or $lib/data
+ALIASED_FOLDERS = ("", "src", "src/lib", "app")
 OWN_JSON = ("package.json", ".parts.json")  # a part map names every node
 
 
@@ -32,10 +36,18 @@ class Script(NamedTuple):
     def is_from_gltfjsx(self) -> bool:
         return GLTFJSX_MARK in self.code[:500]
 
-    def imported_json(self) -> list[Path]:
-        """Games list their levels and items there."""
-        names = map(os.fsdecode, IMPORTED_JSON.findall(self.code)) if b".json" in self.code else ()
-        return [Path(os.path.normpath(self.path.parent / name)) for name in names if not name.endswith(OWN_JSON)]
+    def imported_json(self, project: Path) -> list[Path]:
+        """The files that it may mean. Games list their levels and items there."""
+        names = IMPORTED_JSON.findall(self.code) if b".json" in self.code else []
+        names += [name + b".json" for name in REQUIRED.findall(self.code)]
+        paths = []
+        for name in map(os.fsdecode, names):
+            if name.startswith("."):
+                paths.append(self.path.parent / name)
+            else:
+                spellings = {ALIAS.sub("", name).lstrip("/"), name.lstrip("@~$#/")}
+                paths += [project / folder / each for folder in ALIASED_FOLDERS for each in sorted(spellings)]
+        return [Path(os.path.normpath(path)) for path in paths if not path.name.endswith(OWN_JSON)]
 
 
 class Scripts:
@@ -47,7 +59,7 @@ class Scripts:
         self._lookups: dict[Path, list[Lookup]] = {}
         read = (Script(path, self._read(path)) for path in files)
         self.all = [script for script in read if script.code and (are_named or not is_generated(*script))]
-        tables = dict.fromkeys(path for script in self.all for path in script.imported_json())
+        tables = dict.fromkeys(path for script in self.all for path in script.imported_json(folder))
         self.all += [Script(path, self._read(path)) for path in tables if os.path.isfile(path)]  # noqa: PTH113
 
     @cached_property
@@ -101,7 +113,7 @@ class Scripts:
             status = path.stat()
             if not stat.S_ISREG(status.st_mode) or status.st_size > MOST_BYTES:  # a pipe may never end
                 cause = "it is no file of code"
-            elif b"\0" in (code := path.read_bytes())[:100]:
+            elif b"\0" in (code := path.read_bytes())[:BYTES_OF_TEXT]:
                 cause = "it is UTF-16, or no text. Save it as UTF-8"
             else:
                 return code

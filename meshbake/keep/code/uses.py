@@ -49,6 +49,8 @@ class _Names:
             pattern = pattern._replace(texts=tuple(text.casefold() for text in pattern.texts))
         if pattern.is_exact:
             return index.exactly(pattern.texts)
+        if not all(map(index.has_text, pattern.texts)):  # most do not, and a glob is slow to compile
+            return []
         if not pattern.numbered:
             return index.find(pattern.glob)
         stem = pattern.texts[0]
