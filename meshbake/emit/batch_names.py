@@ -7,6 +7,7 @@ from itertools import chain, count
 import numpy as np
 
 from ..gltf.extensions import LIGHTS, extension
+from ..scene.name_stems import NameStems
 from ..scene.table import Scene
 from ..scene.three_names import loaded_names, sanitized
 from ..support.arrays import Array
@@ -18,7 +19,7 @@ class BatchNames:
         self._groups = scene.keeps.groups
         self._survives = survives
         self._plain = _plain_names(scene.graph.names)
-        self._candidates = [chain(group.names, _numbered_like(group.names)) for group in self._groups.all]
+        self._candidates = [chain(group.names, self._numbered_like(group.names)) for group in self._groups.all]
         self.of_groups: list[str] = []  # those that were given out
 
     def take(self, group: int) -> str:
@@ -29,6 +30,21 @@ class BatchNames:
         self._taken.update(sanitized([name]))
         self.of_groups.append(name)
         return name
+
+    def _numbered_like(self, names: list[str]) -> Iterator[str]:
+        """Endless names in the style of the last of these, or as three.js numbers one that has no number."""
+        last = names[-1]
+        start = last if last in self._stems else last.rstrip("0123456789")
+        digits = len(last) - len(start)
+        separator = "" if digits else "_"
+        for number in count(1):
+            name = f"{start}{separator}{str(number).zfill(digits)}"
+            if name not in self._stems:  # it would name another group
+                yield name
+
+    @cached_property
+    def _stems(self) -> set[str]:
+        return NameStems(self._graph.names).with_copies
 
     @cached_property
     def _taken(self) -> set[str]:
@@ -53,12 +69,3 @@ def _plain_names(source_names: list[str]) -> Iterator[str]:
     for number in count():
         if (name := f"batch_{number}") not in taken:
             yield name
-
-
-def _numbered_like(names: list[str]) -> Iterator[str]:
-    """Endless names in the style of the last of these, or as three.js numbers one that has no number."""
-    start = names[-1].rstrip("0123456789")
-    digits = len(names[-1]) - len(start)
-    separator = "" if digits else "_"
-    for number in count(1):
-        yield f"{start}{separator}{str(number).zfill(digits)}"

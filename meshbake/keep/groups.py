@@ -9,6 +9,7 @@ import numpy as np
 from ..gltf.schema import Json
 from ..scene.graph import Graph
 from ..scene.keeps import CodeUses, Group, Groups, Use
+from ..scene.name_stems import NameStems
 from ..scene.patterns import Matcher
 from ..scene.three_names import loaded_names, name_stem, sanitized
 from ..settings.options import Options
@@ -54,8 +55,9 @@ def plain_members(graph: Graph, chosen: Members) -> Array:
 def form_groups(graph: Graph, chosen: Members, merging: Array, earlier_batches: list[int]) -> Groups:
     """A member that the game finds by its name goes by that too, even if only its data made it a member."""
     nodes = np.flatnonzero(merging)
-    stems = {node: name_stem(graph.names[node]) for node in nodes.tolist()}
-    matched_stems = {name_stem(graph.names[node]) for node in chosen.patterns}
+    stem_of = NameStems(graph.names if len(nodes) else []).of
+    stems = {node: stem_of(graph.names[node]) for node in nodes.tolist()}
+    matched_stems = {stem_of(graph.names[node]) for node in chosen.patterns}
     named = {*chosen.uses, *earlier_batches, *(node for node, stem in stems.items() if stem in matched_stems)}
 
     def identity(node: int) -> tuple[str | None, bytes]:
@@ -68,7 +70,7 @@ def form_groups(graph: Graph, chosen: Members, merging: Array, earlier_batches: 
     groups = []
     for _, places in members(identities.ids):
         alike = nodes[places].tolist()
-        names = _batch_names(graph, alike, chosen) if alike[0] in named else []
+        names = _batch_names(graph, stems[alike[0]], alike, chosen) if alike[0] in named else []
         groups.append(Group(names, chosen.data.get(alike[0], {})))
     return Groups(of_node, groups, mask(graph.size, [*named, *chosen.patterns]) & chosen.all)
 
@@ -107,12 +109,13 @@ def _values_of(graph: Graph, matcher: Matcher, key: str) -> dict[int, object]:
     return {}
 
 
-def _batch_names(graph: Graph, nodes: list[int], chosen: Members) -> list[str]:
+def _batch_names(graph: Graph, stem: str, nodes: list[int], chosen: Members) -> list[str]:
     """The stem, if it passes the tests that the members pass. Then their own names, which pass any."""
     names = list(dict.fromkeys(graph.names[node] for node in nodes))
-    stem = name_stem(names[0])
-    would_pass_for_another = stem != name_stem(stem)  # Rock_1, of Rock_1.001, for a Rock
-    if would_pass_for_another or not chosen.by_number.isdisjoint(nodes):
+    if stem != name_stem(stem):  # without Rock_1.001 beside it, a second bake would take Rock_1 for a Rock
+        copies = [name for name in names if name != stem]
+        return copies if copies and _passes_tests(copies[0], nodes, chosen) else names
+    if not chosen.by_number.isdisjoint(nodes):
         return names
     # Blender's `.001` is an accident that games allow for. Any other number may be part of what they look for.
     is_in_code = any(node in chosen.uses for node in nodes)

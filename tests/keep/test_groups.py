@@ -50,6 +50,31 @@ def test_a_batch_holds_the_nodes_of_one_name(b):
     assert {reason.reason: reason.draws for reason in out.report.reasons} == {"group": 2, "material": 1}
 
 
+def test_a_number_is_part_of_a_name_that_has_copies(b):
+    row(b, ["team_1", "team_1.001", "team_2", *copies("team_2", 2)])
+    out = bake(b, group=["team*"])
+    assert parts_by_holder(out) == {
+        "team_1.001": {"team_1", "team_1.001"},
+        "team_2.001": {"team_2", *copies("team_2", 2)},
+    }
+    assert drawn(bake(out.glb, group=["team*"])) == drawn(out)
+
+
+def test_such_a_name_goes_to_the_batch_if_the_code_finds_no_copy(b, in_game):
+    row(b, ["team_red2", "team_red2.001"])
+    assert drawn(in_game("part.name.endsWith('_red2')", group=["team*"])) == ["team_red2"]
+
+
+def test_a_new_number_makes_no_name_of_another_group(b):
+    mesh = b.mesh(*(b.primitive(box(size), b.material(f"M{size}", [size / 4, 0, 0, 1])) for size in (1, 2, 3)))
+    for number, name in enumerate(["team_1.001", "team_1.002", "team_2", "team_2", "team_3", "team_4"]):
+        b.node(name, mesh=mesh, at=[0, 5 * number, 0])
+    b.node("team_2.001")
+    holders = parts_by_holder(bake(b, group=["team_*"]))
+    assert sorted(name for name in holders if "team_2" in holders[name]) == ["team_2", "team_2_2", "team_2_3"]
+    assert sorted(name for name in holders if "team_3" in holders[name]) == ["team_3", "team_4", "team_5"]
+
+
 def test_a_batch_carries_the_value_of_its_nodes(b):
     for value in (False, 0, {"cost": [1, 2]}):
         row(b, copies("Tile"), extras={"walkable": value, "castShadow": False})

@@ -38,7 +38,13 @@ def _group_names(source: ComparedFile, baked: ComparedFile, rules: Rules) -> tup
     finder = NodeFinder(source.document)
     matched = {node for pattern in rules.options.group for node in finder.find(pattern)}
     matched = {node for node in matched if _is_plain_mesh(source, node)}
-    stems = [_stem(name) for name in source.names]
+    copied = {_less_number(name) for name in source.names}
+
+    def stem_of(name: str) -> str:
+        """Beside team_2.001, the 2 of team_2 is part of the name."""
+        return name if name in copied else _less_number(name)
+
+    stems = list(map(stem_of, source.names))
     groups = {stems[node] for node in matched}
     # Nodes that are grouped by their data keep the name of a group too.
     values = _values(source, rules).values()
@@ -50,10 +56,10 @@ def _group_names(source: ComparedFile, baked: ComparedFile, rules: Rules) -> tup
         name = baked.names[node]
         if name in left_out:
             return _name_and_place(baked, node) in in_place
-        return _stem(name) in groups and _is_plain_mesh(baked, node)
+        return stem_of(name) in groups and _is_plain_mesh(baked, node)
 
     before = [stem if node in matched else "" for node, stem in enumerate(stems)]
-    after = [_stem(name) if is_member(node) else "" for node, name in enumerate(baked.names)]
+    after = [stem_of(name) if is_member(node) else "" for node, name in enumerate(baked.names)]
     return before, after
 
 
@@ -77,7 +83,7 @@ def _name_and_place(file: ComparedFile, node: int) -> Hashable:
     return file.names[node], *file.rest.world[node].astype(np.float32).flat
 
 
-def _stem(name: str) -> str:
+def _less_number(name: str) -> str:
     """Without a number at its end, and the separator before that."""
     start = name.rstrip("0123456789")
     return start[:-1] if start != name and start[-1:] in (".", "_", "-", " ") else start

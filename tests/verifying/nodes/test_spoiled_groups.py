@@ -65,3 +65,12 @@ def test_members_that_merged_with_other_nodes_are_caught(level, lossy):
     found = differences(level, baked)
     assert "toonBlue.000" in found
     assert "Rubble.000" in found
+
+
+def test_a_batch_of_two_numbered_names_that_have_copies_is_caught(b):
+    for x, name in enumerate(["team_1", "team_2", "team_1.001", "team_2.001"]):
+        b.part(name, box(), at=[3 * x, 0, 0])
+    baked = Edited(meshbake.optimize(b.glb(), keep=["team_?.001"]).to_bytes())
+    baked.named("batch_0")["name"] = "team_1"
+    baked.doc["asset"]["extras"]["meshbake"]["options"]["group"] = ["team*"]
+    assert 'group was "team_2" and is "team_1"' in differences(b.glb(), baked)
