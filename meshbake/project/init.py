@@ -15,6 +15,7 @@ from ..settings.budgets import MEASURES, PRESETS, Frame, figure
 from ..settings.config import FORMAT_VERSION, NAME, Config, load_config
 from ..settings.fields import key_name
 from ..settings.options import Options
+from ..settings.units import number
 from ..support.files import PathLike, label, relative
 from ..support.globs import escape
 from ..support.progress import stage
@@ -86,7 +87,7 @@ def _summarize(file: Path, options: Options) -> AssetSummary:
         if after[name] > PRESETS["phone"].get(measure.limit, math.inf):
             over_preset[measure.limit] = after[name]
     size = figure("file_bytes", after["file_bytes"])
-    comment = f"{before['frame_draws']:,} draws a frame; baked, {after['frame_draws']:,} and {size}."
+    comment = f"{number(before['frame_draws'], 'draw')} a frame; baked, {after['frame_draws']:,} and {size}."
     return AssetSummary(comment, over_preset)
 
 

@@ -16,7 +16,7 @@ def render_folder(report: FolderReport) -> str:
     lines = []
     for outcome in report.files:
         if outcome.status == "baked" and outcome.before and outcome.after:
-            draws = f"{outcome.before.draws:,} -> {outcome.after.draws:,} draws"
+            draws = _draws_change(outcome.before.draws, outcome.after.draws)
             lines += _file_lines(outcome.output, draws, outcome.after.file_bytes, outcome.warnings)
     lines.append(_summary(report))
     done = [outcome for outcome in report.files if outcome.after]
@@ -32,7 +32,7 @@ def render_folder(report: FolderReport) -> str:
 def render_folder_audit(run: FolderAudit) -> str:
     lines = []
     for audit in run.files:
-        draws = f"{audit.draws:,} -> {audit.baked_draws:,} draws"
+        draws = _draws_change(audit.draws, audit.baked_draws)
         lines += _file_lines(audit.file, draws, audit.file_bytes, audit.warnings)
         for view in audit.cameras or ():
             lines += wrapped(f"{view.camera} sees {number(view.draws, 'draw')}", "  camera: ", 4)
@@ -43,6 +43,10 @@ def render_folder_audit(run: FolderAudit) -> str:
     lines += reason_lines(f"`meshbake optimize` would leave {number(after, 'draw')}, held by", reasons)
     lines += paragraph(code_text([audit.code for audit in run.files], "names would be" if after < before else ""))
     return "\n".join(lines + warning_lines(run.warnings))
+
+
+def _draws_change(before: int, after: int) -> str:
+    return f"{before:,} -> {number(after, 'draw')}"
 
 
 def _file_lines(name: str, draws: str, file_bytes: int, warnings: list[str]) -> list[str]:
@@ -60,4 +64,4 @@ def _summary(report: FolderReport) -> str:
         return tally
     total_before = sum(before for before, _ in draws)
     total_after = sum(after for _, after in draws)
-    return f"{tally}: {total_before:,} -> {total_after:,} draws"
+    return f"{tally}: {_draws_change(total_before, total_after)}"

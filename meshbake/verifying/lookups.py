@@ -1,7 +1,7 @@
 """Holds a bake to what the game's code looks up now. The bake may have been made without it, or before an edit."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,8 @@ from .reading.names import NodeFinder, node_names
 from .rules import Rules
 from .verdict import Difference, Verdict
 
+MOST_NAMES = 3  # in one message
+
 
 class Lookups(NamedTuple):
     """By index in the source: the place in the code, such as src/main.js:12."""
@@ -24,16 +26,38 @@ class Lookups(NamedTuple):
     named_outright: set[int]  # the nodes that no group can stand in for
 
 
+class Lost(NamedTuple):
+    name: str
+    place: str
+    node: int | None = None
+
+
 def with_lost_lookups(verdict: Verdict, source: Document, baked: Document, lookups: Lookups) -> Verdict:
     """What the bake's record lists as kept has been compared already."""
     rules = Rules(baked)
-    lost = [*_lost_nodes(source, baked, lookups, rules), *_lost_materials(source, baked, lookups, rules)]
+    lost = [
+        *_one_for_each_place(_lost_nodes(source, baked, lookups, rules), "node"),
+        *_one_for_each_place(_lost_materials(source, baked, lookups, rules), "material"),
+    ]
     if len(lost) > MOST_DIFFERENCES:
         lost[MOST_DIFFERENCES:] = [Difference(f"and {len(lost) - MOST_DIFFERENCES:,} more lookups", "more")]
     return replace(verdict, same=False, differences=lost + verdict.differences) if lost else verdict
 
 
-def _lost_nodes(source: Document, baked: Document, lookups: Lookups, rules: Rules) -> Iterator[Difference]:
+def _one_for_each_place(lost: Iterable[Lost], noun: str) -> Iterator[Difference]:
+    by_place: dict[str, list[Lost]] = defaultdict(list)
+    for each in lost:
+        by_place[each.place].append(each)
+    for place, alike in by_place.items():
+        names = ", ".join(each.name for each in alike[:MOST_NAMES])
+        if len(alike) > MOST_NAMES:
+            names += f" and {len(alike) - MOST_NAMES:,} more"
+        what = f"this {noun}" if len(alike) == 1 else f"these {noun}s"
+        them = "it" if len(alike) == 1 else "them"
+        yield Difference(f"{names}: {place} looks {what} up, but the bake has lost {them}", "lookup", alike[0].node)
+
+
+def _lost_nodes(source: Document, baked: Document, lookups: Lookups, rules: Rules) -> Iterator[Lost]:
     names = node_names(source)
     nodes = source.items("nodes")
     recorded_trees = set(rules.kept.trees)
@@ -54,7 +78,7 @@ def _lost_nodes(source: Document, baked: Document, lookups: Lookups, rules: Rule
         left = drawing if "mesh" in nodes[node] else present
         left[name] -= 1
         if left[name] < 0:
-            yield Difference(f"{name}: {place} looks this node up, but the bake has lost it", "lookup", node)
+            yield Lost(name, place, node)
 
 
 def _grouped(source: Document, rules: Rules) -> set[int]:
@@ -64,10 +88,10 @@ def _grouped(source: Document, rules: Rules) -> set[int]:
     return by_name | {node for node, held in extras if isinstance(held, dict) and held.keys() & rules.group_keys}
 
 
-def _lost_materials(source: Document, baked: Document, lookups: Lookups, rules: Rules) -> Iterator[Difference]:
+def _lost_materials(source: Document, baked: Document, lookups: Lookups, rules: Rules) -> Iterator[Lost]:
     remaining = {material.get("name") for material in baked.items("materials")}.union(rules.kept.materials)
     used = set(source.primitives.material.tolist())
     for material, place in sorted(lookups.materials.items()):
         name = source.items("materials")[material].get("name")
         if material in used and name not in remaining:
-            yield Difference(f"{name}: {place} looks this material up, but the bake has lost it", "lookup")
+            yield Lost(str(name), place)

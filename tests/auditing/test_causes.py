@@ -77,6 +77,31 @@ def test_no_group_is_offered_to_code_that_builds_each_name():
     assert causes(meshbake.audit(LEVEL))["src/main.js:1 looks up toonA*"].offers == []
 
 
+def test_a_match_that_is_no_lookup_has_a_way_out():
+    write("src/main.js", "scene.getObjectByName(`toonA${number}`)")
+    (remedy,) = (reason.remedy for reason in meshbake.audit(LEVEL).reasons if reason.reason == "kept")
+    assert "--keep-from" in remedy and "--no-read-code" in remedy
+
+
+def test_an_offer_counts_a_batch_for_each_numbered_name_that_has_copies(b):
+    for name in ("team_1", "team_1.001", "team_2", "team_2.001", "team_2.002"):
+        b.part(name, box(), at=[len(b.doc["nodes"]), 6, 0])
+    b.save(Path(LEVEL))
+    write("src/main.js", "part.name.startsWith('team_')")
+    audit = meshbake.audit(LEVEL)
+    (offer,) = causes(audit)["src/main.js:1 looks up team_*"].offers
+    assert offer.saved == audit.baked_draws - meshbake.audit(LEVEL, group=["team_*"]).baked_draws == 3
+
+
+def test_verify_gives_one_difference_for_each_line_of_code():
+    meshbake.optimize(LEVEL, "baked.glb", read_code=False)
+    assert [difference.message for difference in meshbake.verify(LEVEL, "baked.glb").differences] == [
+        "Door: src/main.js:1 looks this node up, but the bake has lost it",
+        "toonA.001, toonA.002, toonA.003 and 3 more: src/main.js:2 looks these nodes up, but the bake has lost them",
+        "Spike.001, Spike.002, Spike.003: src/main.js:3 looks these nodes up, but the bake has lost them",
+    ]
+
+
 def test_a_component_from_gltfjsx_is_told_how_to_be_made_again():
     asset("assets/crates.glb", 4)
     meshes = "".join(f"<mesh geometry={{nodes.Crate{number}.geometry}} />" for number in range(4))

@@ -18,6 +18,13 @@ from meshbake.project import cache
 pytestmark = pytest.mark.usefixtures("cli")
 
 
+@pytest.mark.parametrize("command", ["optimize assets -o dist", "audit assets"])
+def test_one_draw_is_singular(cli, command):
+    asset("assets/a.glb", 1)
+    out = cli(command)[1]
+    assert "1 -> 1 draw" in out and "1 draws" not in out
+
+
 def test_the_tree_is_mirrored_past_a_bad_file_with_the_bytes_of_single_bakes(cli):
     asset("assets/a.glb")
     split_asset("assets/x/b.gltf", "b.bin")

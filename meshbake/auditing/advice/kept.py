@@ -24,6 +24,7 @@ from .steps import (
 MOST_NODES = 1000  # whose data is read for one remedy, so that an audit of a huge scene stays quick
 MOST_NAMED_KEYS = 2 * EXAMPLES  # a longer command would not be read
 OWN_KEYS = frozenset({"meshbake"})  # under which a file marks what to keep
+NO_REAL_LOOKUP = "if a match is no real lookup, name the scripts that count with --keep-from, or use --no-read-code"
 
 DataKeys = frozenset[str]
 
@@ -68,7 +69,8 @@ def kept_meshes(forecast: Forecast, held: Array) -> Iterator[Remedy]:
 
     named = without_data[reason == Reason.KEPT]
     is_in_code = np.isin(named, list(scene.keeps.in_code.nodes))
-    yield Remedy(saved(named[is_in_code]), f"take the names out of the code{where}, if the game does not need them")
+    text = f"take the names out of the code{where}, if the game does not need them; {NO_REAL_LOOKUP}"
+    yield Remedy(saved(named[is_in_code]), text)
     text = f"take them out of --keep and of extras{where}, and remove their marks, if the game does not look them up"
     yield Remedy(saved(named[~is_in_code]), text)
 
