@@ -197,8 +197,8 @@ class _Reader:
             yield lookup._replace(pattern=Pattern((PRIMITIVE_SUFFIX.sub("", texts[0]),)))
         elif texts[0] and not any(texts[1:]):  # `P${number}`
             yield lookup._replace(pattern=Pattern((texts[0],), numbered=True))
-        elif any(texts) and (NAME_PLUS.search(before) or EXACT_CALL.search(callee)):  # lamp.name + '_on', floor + 'F'
-            yield lookup
+        elif any(map(str.isalnum, "".join(texts))) and (NAME_PLUS.search(before) or EXACT_CALL.search(callee)):
+            yield lookup  # lamp.name + '_on', or getObjectByName(floor + 'F')
 
     def _is_piece_of_a_name(self, node: "Node", callee: str) -> bool:
         """As in `name.replace('Button', 'Door')`, `['wheel', side].join('_')` or GDScript's `"Lamp" in name`."""
