@@ -108,13 +108,30 @@ class SurfaceChecks:
         return np.flatnonzero(after > most)
 
     def turned_over(self, reassembled: Reassembled) -> Array:
-        """The draws whose faces look against their normals, and did not in the source."""
+        """The draws whose faces look against their normals, and did not in the source.
+
+        A flat-shaded mesh gets new normals, and those of its source can mislead: a lid that sinks onto the rim below
+        it takes vertices that faced down. So it is cleared if the source faces its way near each of its triangles.
+        """
         if "NORMAL" not in self._meshes.file.columns:
             return np.zeros(0, int)
         source = self._source_triangles(reassembled)
         before = self._agreement(source, source.primitive, len(self._meshes.is_flat))
         after = self._agreement(self._triangles(reassembled), reassembled.draw, self._draw_count)
-        return np.flatnonzero((before > SHADED)[self._primitive] & (after < -SHADED / 2))
+        is_against_normals = (before > SHADED)[self._primitive] & (after < -SHADED / 2)
+        is_flat = self._meshes.is_flat[self._primitive]
+        in_doubt = reassembled.take((is_against_normals & is_flat)[reassembled.draw])
+        return np.union1d(np.flatnonzero(is_against_normals & ~is_flat), self._against_the_source(in_doubt))
+
+    def _against_the_source(self, reassembled: Reassembled) -> Array:
+        """The draws that have a triangle, however narrow, with no source nearby that faces its way."""
+        if not len(reassembled.draw):
+            return reassembled.draw
+        triangles = self._triangles(reassembled)
+        reach = self._reach[reassembled.draw]
+        points = _samples(self._faces(triangles), EDGES_AND_INSIDE, reach, facing=self._area_normals(triangles))
+        misses = self._index(self._faces(self._source_triangles(reassembled))).misses(points)
+        return np.repeat(reassembled.draw, len(EDGES_AND_INSIDE))[misses]
 
     def _points_of_removed(self, reassembled: Reassembled, draws: Array) -> Points:
         """The centres and the vertices of the source triangles that these draws no longer have, keyed by draw."""

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from shapes import box, join, terrain
+from shapes import box, join, lathe, polygon, terrain
 from support.editing import Edited, differences, recorded, verdict_on
 from support.scenes import ball, noisy
 from support.verifying import one_part
@@ -127,3 +127,22 @@ def test_a_texture_may_slide_only_where_that_does_not_show(texels, same):
     shape["TEXCOORD_0"][12] += 0.3
     baked = recorded(one_part(bridged(shape), textured), simplify=0.01)
     assert verdict_on(one_part(shape, textured), baked).same == same
+
+
+def inside_out(shape):
+    return shape | {"NORMAL": -shape["NORMAL"], "indices": np.reshape(shape["indices"], (-1, 3))[:, ::-1].ravel()}
+
+
+def test_a_faceted_lid_may_sink_onto_a_rim_that_faced_down():
+    lid = join(lathe([(1, 0.05), (0, 0.05)], 8), lathe([(0.9, 0), (1, 0), (1, 0.05)], 8))
+    angles = np.arange(8) * np.pi / 4
+    rim = 0.9 * np.column_stack([np.sin(angles), np.zeros(8), np.cos(angles)])
+    assert verdict_on(one_part(lid), recorded(one_part(polygon(rim)), simplify=0.2)).same
+
+
+@pytest.mark.parametrize("error", [0.1, 0.3])
+def test_a_faceted_mesh_may_not_turn_inside_out(error):
+    angles = np.linspace(0, np.pi, 9)
+    rock = lathe(np.column_stack([np.sin(angles).round(9), -np.cos(angles)]), 16)
+    baked = recorded(one_part(inside_out(rock)), simplify=error)
+    assert "facing the other way" in differences(one_part(rock), baked)
