@@ -1,7 +1,8 @@
 """Swaps the shadows of chosen characters and props for a soft disc on the ground below each, for `--blob-shadows`.
 
-A caster is a matching node with all below it, or all matching meshes of one skeleton. Its rows stop casting, and the
-scene gains a row for its disc, which follows it when it moves. A caster without any width keeps its shadow.
+A caster is a matching node with all below it, one instance, or all matching meshes of one skeleton. Its rows stop
+casting, and the scene gains a row for its disc, which follows it when it moves. A caster without any width keeps its
+shadow, and so does a node whose instances pass through as one row.
 """
 
 from dataclasses import replace
@@ -36,7 +37,7 @@ LONGEST = 2  # times its width: outstretched arms must not make a long shadow
 THINNEST = 1 / 8  # of its length: a flat cut-out counts as this wide
 DEEPEST = 0.15  # of a caster's height may lie below its origin and count as under ground, as the roots of a tree do
 LIFT = 0.03  # of the radius, so that the disc does not flicker against the ground
-NOT_SURFACES = (Reason.INSTANCE_DATA, Reason.COLLIDER, Reason.UNUSED)
+NOT_SURFACES = (Reason.COLLIDER, Reason.UNUSED)
 
 
 class Casters(NamedTuple):
@@ -79,13 +80,15 @@ def _find_casters(scene: Scene) -> Casters:
     low, high = world_bounds(scene)
     size = high - low
     is_surface = (scene.triangles > 0) & np.isfinite(size).all(axis=1) & ~np.isin(draws.reason, NOT_SURFACES)
-    rows = np.flatnonzero((root >= 0) & is_surface)
+    is_still_instanced = graph.instanced[draws.node] & (draws.instance < 0)
+    rows = np.flatnonzero((root >= 0) & is_surface & ~is_still_instanced)
     rows = rows[np.argsort(-size[rows].sum(axis=1), kind="stable")]  # the largest first
 
     # The meshes of one skeleton are one character, also where a pattern matches them one by one.
     first_joints = ints(skin["joints"][0] for skin in graph.document.items("skins"))
     skeleton = lookup(first_joints, skins_of(graph, root[rows]), -1)
-    caster, first = group(np.where(skeleton < 0, root[rows], -1), skeleton, draws.instance[rows])
+    instance = np.where(draws.instance >= 0, draws.part, -1)[rows]
+    caster, first = group(np.where(skeleton < 0, root[rows], -1), skeleton, instance)
     low, high = joined_bounds(caster, low[rows], high[rows])
     return Casters(rows, caster, rows[first], root[rows[first]], low[first], high[first])
 
