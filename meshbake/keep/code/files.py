@@ -4,13 +4,14 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...support.files import relative
 from ...writing.kinds import PAGE_MARK, RUNTIME_MARK
 from .languages import SCRIPT_SUFFIXES
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 # An engine's own code names everything that an exporter names by default: Mesh, Plane, Light, Material.
 ENGINE = re.compile(r"(three|babylon|playcanvas|aframe|ammo|cannon|rapier)\b", re.IGNORECASE)
@@ -28,7 +29,7 @@ MINIFIED_STATEMENTS_IN_ONE_LINE = 500  # the shaders in a bundle keep their many
 
 class IgnoreFile(NamedTuple):
     folder: str  # with a separator at its end
-    spec: GitIgnoreSpec
+    spec: "GitIgnoreSpec"
 
 
 def project_scripts(project: Path, warnings: list[str]) -> Iterator[Path]:
@@ -89,6 +90,8 @@ def _ignore_files_above(project: Path) -> list[IgnoreFile]:
 
 
 def _ignore_file(folder: Path) -> IgnoreFile:
+    from pathspec import GitIgnoreSpec  # slow to import, and of no use without a project
+
     try:
         spec = GitIgnoreSpec.from_lines((folder / ".gitignore").read_text("utf-8-sig", errors="replace").splitlines())
     except (OSError, ValueError):  # then more is read, which is the safe side
