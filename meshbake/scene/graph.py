@@ -96,6 +96,15 @@ class Graph:
         return np.array(["extensions" in item and VARIANTS in item["extensions"] for item in primitives], bool)
 
     @cached_property
+    def mesh_users(self) -> dict[int, list[int]]:
+        """For each mesh in use, the nodes that hold it, in rising order."""
+        users: dict[int, list[int]] = {}
+        for node, mesh in enumerate(self.mesh.tolist()):
+            if mesh >= 0:
+                users.setdefault(mesh, []).append(node)
+        return users
+
+    @cached_property
     def is_animated(self) -> Array:
         return self.referenced_by("animations.*.channels.*.target.node")
 

@@ -32,7 +32,8 @@ def loaded_names(graph: Graph) -> Iterator[tuple[int, str]]:
     """Each node with the names that it and its primitives load under, such as Door_1."""
     named = [(node, name) for node, name in _reserved_names(graph) if name]
     clean_names = sanitized([name for _, name in named])
-    sharers = _users_of_meshes_with_several_primitives(graph)
+    counts = graph.document.primitives.count_in_mesh.tolist()
+    sharers = {mesh: nodes for mesh, nodes in graph.mesh_users.items() if counts[mesh] > 1}
     has_own_name = set()
     uses: dict[str, int] = {}
     for (node, _), name in zip(named, clean_names, strict=True):
@@ -46,15 +47,6 @@ def loaded_names(graph: Graph) -> Iterator[tuple[int, str]]:
         # Every other node with that mesh gets a clone, whose primitives bear the same names.
         for holder in sharers.get(int(graph.mesh[node]), [node]) if is_of_primitive else [node]:
             yield holder, loaded
-
-
-def _users_of_meshes_with_several_primitives(graph: Graph) -> dict[int, list[int]]:
-    counts = graph.document.primitives.count_in_mesh.tolist()
-    users: dict[int, list[int]] = {}
-    for node, mesh in enumerate(graph.mesh.tolist()):
-        if mesh >= 0 and counts[mesh] > 1:
-            users.setdefault(mesh, []).append(node)
-    return users
 
 
 def earlier_namesakes(graph: Graph, nodes: list[int]) -> list[int]:
@@ -95,8 +87,7 @@ def name_rivals(graph: Graph, nodes: list[int]) -> list[int]:
         return []
     node_names = sanitized([node.get("name", "") for node in graph.nodes])
     rivals = [node for node, name in enumerate(node_names) if name in contested]
-    users = {mesh: node for node, mesh in reversed(list(enumerate(graph.mesh.tolist()))) if mesh >= 0}
-    return rivals + [node for mesh, node in users.items() if mesh_names[mesh] in contested]
+    return rivals + [nodes[0] for mesh, nodes in graph.mesh_users.items() if mesh_names[mesh] in contested]
 
 
 def _reserved_names(graph: Graph) -> Iterator[tuple[int, str]]:

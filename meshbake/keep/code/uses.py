@@ -121,8 +121,8 @@ def _add_places(uses: CodeUses, scripts: Scripts, graph: Graph, file_name: str) 
 def _first_user_by_mesh_name(graph: Graph) -> dict[str, int]:
     """Bevy and PlayCanvas hand out meshes by their own names, and one node is enough to keep a mesh."""
     meshes = graph.document.items("meshes")
-    users = reversed(list(enumerate(graph.mesh.tolist())))
-    return {meshes[mesh]["name"]: node for node, mesh in users if mesh >= 0 and meshes[mesh].get("name")}
+    users = reversed(graph.mesh_users.items())  # of meshes with one name, the first in use wins
+    return {meshes[mesh]["name"]: nodes[0] for mesh, nodes in users if meshes[mesh].get("name")}
 
 
 def _note(uses: dict[int, Use], items: list[int], use: Use) -> None:
